@@ -1,0 +1,25 @@
+"""The errors that this package raises. Each message names the cause and, if there is one, the fix."""
+
+
+class SrvError(Exception):
+    """Base of every error that bad input, rather than a bug, can cause."""
+
+
+class ExamplesError(SrvError):
+    """An example, or a file of examples, is malformed."""
+
+
+class TrainingError(SrvError):
+    """Nothing at all can be learned from the examples."""
+
+
+class ModelError(SrvError):
+    """A model is missing, damaged or too new, or needs a feature that is not registered."""
+
+
+class StoreError(SrvError):
+    """A store cannot be opened or written."""
+
+
+class PageError(SrvError):
+    """A page is refused, because it is past a limit or is neither HTML nor text."""

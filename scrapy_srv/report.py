@@ -1,0 +1,37 @@
+"""What training tells its caller: progress, and what became of each label."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+Progress = Callable[[str, int, int], None]
+"""Called during long work with the stage's name, the steps done and the steps in all."""
+
+
+@dataclass(frozen=True)
+class LabelProblem:
+    """A label that was left out of training, or that looks wrong."""
+
+    url: str
+    field: str
+    label: object
+    reason: str
+    nearest: str = ""
+
+    def __str__(self) -> str:
+        hint = f"; the nearest is {self.nearest!r:.120}" if self.nearest else ""
+        return f"{self.url}: {self.field}: {self.label!r:.120} {self.reason}{hint}"
+
+
+@dataclass
+class FieldSummary:
+    """How many values a field was given, how many are on their pages, and the rules learned."""
+
+    labels: int = 0
+    found: int = 0
+    rules: int = 0
+
+
+@dataclass
+class TrainingReport:
+    fields: dict[str, FieldSummary] = field(default_factory=dict)
+    problems: list[LabelProblem] = field(default_factory=list)
