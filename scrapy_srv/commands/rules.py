@@ -1,0 +1,16 @@
+"""Print the rules that a model has learned."""
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.settings import Settings
+
+import scrapy_srv
+from scrapy_srv.commands._options import add_model
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+
+
+def run(opts: Namespace, settings: Settings) -> None:
+    print(scrapy_srv.load(opts.model).rules())
