@@ -1,0 +1,89 @@
+"""Labels and where they came from. A save never overwrites: the newest of a page counts."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from scrapy_srv.store.credentials import clean_label
+from scrapy_srv.store.database import Database, now
+from scrapy_srv.store.pages import Pages, Snapshot
+
+LABEL_KEYS = ("site", "fields", "positions", "images", "lead_image")
+"""The keys of an example that are kept as its label."""
+
+
+class Origin(StrEnum):
+    PERSON = "person"
+    MODEL = "model"
+    IMPORT = "import"
+
+
+@dataclass(frozen=True)
+class Label:
+    id: int
+    page: int
+    origin: Origin
+    data: dict[str, Any]
+
+
+class Labels:
+    def __init__(self, db: Database, pages: Pages) -> None:
+        self._db = db
+        self._pages = pages
+
+    def save(self, page: int, label: Mapping[str, Any], origin: Origin) -> bool:
+        """Label a saved page, and say whether that changed anything.
+
+        A model's label never replaces one that a person gave or imported.
+        """
+        data = {key: clean_label(label[key]) for key in LABEL_KEYS if key in label}
+        with self._db.transaction():
+            self._pages.get(page)
+            if old := self.get(page):
+                if origin == Origin.MODEL and old.origin != Origin.MODEL:
+                    return False
+                if old.data == data and origin in (old.origin, Origin.IMPORT):
+                    return False
+            self._db.rows(
+                "INSERT INTO labels (page, origin, data, saved_at) VALUES (?, ?, ?, ?)",
+                *(page, origin, json.dumps(data), now()),
+            )
+            self._db.rows("UPDATE pages SET state = 'labelled' WHERE id = ?", page)
+        return True
+
+    def add_example(self, example: Mapping[str, Any], origin: Origin) -> bool:
+        """Save an example's page, unless it is saved already, and its label."""
+        snapshot = Snapshot.of(example.get("url", ""), example["html"])
+        with self._db.transaction():
+            page = self._pages.find(snapshot) or self._pages.add(
+                snapshot, self._pages.template_of(snapshot), reason=origin
+            )
+            return self.save(page, example, origin)
+
+    def get(self, page: int) -> Label | None:
+        labels = self._select("labels WHERE page = ? ORDER BY id DESC LIMIT 1", page)
+        return labels[0] if labels else None
+
+    def all(self) -> list[Label]:
+        """The label that counts for each labelled page, oldest first."""
+        return self._select("current_labels ORDER BY id")
+
+    def take_back(self, page: int) -> None:
+        """Undo the page's newest save. With no earlier one, the page returns to the queue."""
+        with self._db.transaction():
+            if label := self.get(page):
+                self._db.rows("DELETE FROM labels WHERE id = ?", label.id)
+            if not self.get(page):
+                self._db.rows("UPDATE pages SET state = 'queued' WHERE id = ?", page)
+
+    def examples(self) -> Iterator[dict[str, Any]]:
+        """Every labelled page as an example, with its ``origin``, in the order they were saved."""
+        for label in sorted(self.all(), key=lambda label: label.page):
+            url, html = self._pages.get(label.page).url, self._pages.html(label.page)
+            yield {"url": url, "origin": label.origin.value, **label.data, "html": html}
+
+    def _select(self, source: str, *parameters: object) -> list[Label]:
+        rows = self._db.rows(f"SELECT id, page, origin, data FROM {source}", *parameters)
+        return [Label(row[0], row[1], Origin(row[2]), json.loads(row[3])) for row in rows]
