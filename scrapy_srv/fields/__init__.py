@@ -1,0 +1,1 @@
+"""Field extraction: finding labels on their pages, learning from them, and answering."""

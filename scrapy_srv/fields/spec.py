@@ -1,0 +1,75 @@
+"""What a field is, what it is taught with, and what it answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.page import Element, Page
+
+Shape: TypeAlias = Literal["one", "many", "records"]
+Record: TypeAlias = dict[str, Scalar | None]
+Value: TypeAlias = Scalar | list[Scalar] | list[Record] | None
+
+
+@dataclass(frozen=True)
+class FieldSpec:
+    """A field's shape and form. `whole` says that its numbers were all taught as integers."""
+
+    name: str
+    shape: Shape = "one"
+    form: Form = "text"
+    parts: dict[str, "FieldSpec"] = field(default_factory=dict)
+    whole: bool = False
+
+    def empty(self) -> Value:
+        return None if self.shape == "one" else []
+
+    def to_data(self) -> dict[str, Any]:
+        if self.shape == "records":
+            return {"shape": self.shape, "parts": {n: p.to_data() for n, p in self.parts.items()}}
+        return {"shape": self.shape, "form": self.form, "whole": self.whole}
+
+    @classmethod
+    def from_data(cls, name: str, data: dict[str, Any]) -> "FieldSpec":
+        if data["shape"] == "records":
+            parts = {part: cls.from_data(part, spec) for part, spec in data["parts"].items()}
+            return cls(name, "records", parts=parts)
+        return cls(name, data["shape"], data["form"], whole=data["whole"])
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One checked example. It holds no tree, so that thousands fit in memory and in a worker.
+
+    A name that is not in `labels` says nothing; None or [] says that the page lacks the field.
+    """
+
+    url: str
+    html: str
+    site: str
+    labels: dict[str, Any]
+    positions: dict[str, Any] = field(default_factory=dict)
+
+    def parse(self) -> Page:
+        return Page.of(self.html, self.url)
+
+    def values(self, name: str) -> list[Any]:
+        """A field's label as a list, whatever its shape."""
+        label = self.labels.get(name)
+        return label if isinstance(label, list) else [] if label is None else [label]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A field's best value on one page, however unsure, and the cues for and against it.
+
+    `elements` has the shape of `value`, and None where a value is in no element.
+    `notes` are sentences for `explain`, such as the runners-up or why there is no value.
+    """
+
+    value: Value
+    confidence: float
+    matched: tuple[str, ...] = ()
+    missed: tuple[str, ...] = ()
+    elements: Element | list[Any] | None = None
+    notes: tuple[str, ...] = ()

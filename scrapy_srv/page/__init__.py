@@ -1,0 +1,7 @@
+"""Read-only views of one page. Each is computed when it is first asked for."""
+
+from scrapy_srv.page.document import Page
+from scrapy_srv.page.flow import Element, Flow, collapse, text_of
+from scrapy_srv.page.json_ld import JsonValue
+
+__all__ = ["Element", "Flow", "JsonValue", "Page", "collapse", "text_of"]

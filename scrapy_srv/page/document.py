@@ -1,0 +1,146 @@
+"""A parsed page, within the limits that keep the work on it linear."""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from urllib.parse import urljoin
+
+from lxml import etree
+from parsel import Selector
+
+from scrapy_srv.errors import PageError
+from scrapy_srv.page import json_ld
+from scrapy_srv.page.flow import Element, Flow, collapse
+
+if TYPE_CHECKING:
+    from scrapy.http import Response
+
+MAX_BYTES = 16 * 2**20
+MAX_ELEMENTS = 200_000
+MAX_DEPTH = 2000
+
+PageSource: TypeAlias = "Page | Response | str"
+
+_MARKUP = re.compile(r"<(?:!doctype|html|body|meta|img|br|p)[\s>/]|</[a-z][\w-]*>", re.IGNORECASE)
+
+
+class Page:
+    """A page's tree, which is shared with the spider and must never be changed."""
+
+    def __init__(self, root: Element, url: str = "") -> None:
+        self.url = url
+        # The parser puts whatever follows </html> beside the root.
+        self.roots = [root, *root.itersiblings("*")]
+        self._check_limits()
+
+    @classmethod
+    def of(cls, source: PageSource, url: str = "") -> "Page":
+        """The page in a response, or in a string of HTML or plain text."""
+        if isinstance(source, Page):
+            return source
+        if isinstance(source, str):
+            _check_size(len(source))
+            markup = source if _MARKUP.search(source) else f"<pre>{html.escape(source)}</pre>"
+            return cls(Selector(markup, type="html").root, url)
+        return cls._of_response(source, url)
+
+    @classmethod
+    def _of_response(cls, response: "Response", url: str) -> "Page":
+        from scrapy.http import HtmlResponse, Response, TextResponse
+
+        if not isinstance(response, Response):
+            raise TypeError(f"expected a response or a string, not {type(response).__name__}")
+        _check_size(len(response.body))
+        if isinstance(response, HtmlResponse) and response.selector.type == "html":
+            return cls(response.selector.root, url or response.url)
+        if type(response) is TextResponse:
+            return cls.of(response.text, url or response.url)
+        raise PageError("the response is neither HTML nor plain text")
+
+    def _check_limits(self) -> None:
+        count = int(cast("float", self.roots[0].xpath("count(/descendant::*)")))
+        if count > MAX_ELEMENTS:
+            raise PageError(f"the page has {count:,} elements; the limit is {MAX_ELEMENTS:,}")
+        # The parser stops at its own limit of depth, so a cut page ends at its deepest element.
+        last: Element | None = self.roots[-1]
+        for _ in range(MAX_DEPTH):
+            if last is None:
+                return
+            last = next(last.iterchildren("*", reversed=True), None)
+        raise PageError(f"the page nests more than {MAX_DEPTH:,} elements, so its end is lost")
+
+    def iter(self, *tags: str) -> Iterator[Element]:
+        """The elements with any of these tags, or all elements, in document order."""
+        return chain.from_iterable(root.iter(*(tags or ("*",))) for root in self.roots)
+
+    def resolve(self, href: str) -> str | None:
+        """An absolute URL, or None if the reference is malformed."""
+        return _join(self.base_url, href)
+
+    @cached_property
+    def base_url(self) -> str:
+        href = next((base.get("href") for base in self.iter("base") if base.get("href")), None)
+        return (href and _join(self.url, href)) or self.url
+
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.roots)
+
+    @cached_property
+    def title(self) -> str:
+        return next((collapse(title.text or "") for title in self.iter("title")), "")
+
+    @cached_property
+    def language(self) -> str:
+        """The declared language tag, such as `en-GB`, or an empty string."""
+        return (self.roots[0].get("lang") or self.roots[0].get("xml:lang") or "").strip()
+
+    @cached_property
+    def meta(self) -> dict[str, str]:
+        """The content of the first meta tag of each name."""
+        found: dict[str, str] = {}
+        for element in self.iter("meta"):
+            if (name := meta_name(element)) and (content := element.get("content")):
+                found.setdefault(name, collapse(content))
+        return found
+
+    @cached_property
+    def json_ld(self) -> list[Any]:
+        scripts = (s for s in self.iter("script") if "ld+json" in (s.get("type") or "").lower())
+        return [document for script in scripts for document in json_ld.parse(script.text or "")]
+
+    @cached_property
+    def json_values(self) -> list[json_ld.JsonValue]:
+        return json_ld.flatten(self.json_ld)
+
+    def xpath_of(self, element: Element) -> str:
+        return element.getroottree().getpath(element)
+
+    def element_at(self, xpath: str) -> Element | None:
+        """The element that `xpath_of` named, if the page has it."""
+        try:
+            found = self.roots[0].xpath(xpath)
+        except (etree.XPathError, ValueError):
+            return None
+        first = found[0] if isinstance(found, list) and found else None
+        return first if isinstance(first, Element) else None
+
+
+def meta_name(element: Element) -> str:
+    name = element.get("property") or element.get("name") or element.get("itemprop") or ""
+    return name.strip().lower()
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise PageError(f"the page has {size:,} bytes; the limit is {MAX_BYTES:,}")
+
+
+def _join(base: str, href: str) -> str | None:
+    try:
+        return urljoin(base, href.strip())
+    except ValueError:
+        return None

@@ -1,0 +1,98 @@
+"""JSON-LD, as a flat list of values that each know the path that leads to them."""
+
+import html
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from w3lib.html import replace_tags
+
+from scrapy_srv.page.flow import collapse
+
+MAX_DEPTH = 32
+_WRAPPERS = frozenset({"@graph", "@list", "@set", "@value"})
+
+
+class JsonValue(NamedTuple):
+    """One string or number.
+
+    `path` has a `Type.key` step for each object on the way, such as
+    `("Recipe.author", "Person.name")`. `owners` numbers those objects, so that the values of one
+    review can be told from the next one's.
+    """
+
+    path: tuple[str, ...]
+    owners: tuple[int, ...]
+    raw: str
+
+    @property
+    def text(self) -> str:
+        """The value without the markup and entities that sites often leave in it."""
+        text = self.raw
+        if "&" in text:
+            text = html.unescape(html.unescape(text))
+        if "<" in text and ("</" in text or "<br" in text):
+            text = replace_tags(text.replace("<br", " <br").replace("</p>", " "))
+        return collapse(text)
+
+
+def parse(source: str) -> list[Any]:
+    """The document in a script, if it is well formed. Numbers stay as they are written."""
+    try:
+        text = source.strip().removesuffix(";")
+        return [json.loads(text, strict=False, parse_int=str, parse_float=str)]
+    except (ValueError, RecursionError):
+        return []
+
+
+def flatten(documents: list[Any]) -> list[JsonValue]:
+    """Every value, in order. A bare `@id` stands for the plain values of the node that it names."""
+    values: list[JsonValue] = []
+    named = {node["@id"]: node for node in _top_nodes(documents) if isinstance(node.get("@id"), str)}
+    count = 0
+
+    def visit(node: Any, path: tuple[str, ...], owners: tuple[int, ...], depth: int) -> None:
+        nonlocal count
+        if type(node) is str:
+            if path:
+                values.append(JsonValue(path, owners, node))
+        elif depth > MAX_DEPTH:
+            return
+        elif type(node) is list:
+            for child in node:
+                visit(child, path, owners, depth + 1)
+        elif type(node) is dict:
+            if path and len(node) <= 2 and "name" not in node:
+                node = _referent(node, named)
+            count += 1
+            kind, inside = _type_of(node), (*owners, count)
+            for key, child in node.items():
+                if key in _WRAPPERS:
+                    visit(child, path, owners, depth + 1)
+                elif not key.startswith("@"):
+                    visit(child, (*path, f"{kind}.{key}"), inside, depth + 1)
+
+    visit(documents, (), (), 0)
+    return values
+
+
+def _top_nodes(documents: list[Any]) -> Iterator[dict[str, Any]]:
+    for document in documents:
+        nodes = document.get("@graph", [document]) if isinstance(document, dict) else document
+        if isinstance(nodes, list):
+            yield from (node for node in nodes if isinstance(node, dict))
+
+
+def _referent(node: dict[str, Any], named: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    name = node.get("@id")
+    if not isinstance(name, str) or name not in named:
+        return node
+    target = named[name]
+    return {key: target[key] for key in ("@type", "name", "url") if key in target} | node
+
+
+def _type_of(node: dict[str, Any]) -> str:
+    kind = node.get("@type")
+    if isinstance(kind, list) and kind:
+        kind = kind[0]
+    return kind.rpartition("/")[2] if isinstance(kind, str) else ""

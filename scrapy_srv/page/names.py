@@ -1,0 +1,36 @@
+"""The words in the names that a page's author gave to its elements."""
+
+import re
+from functools import lru_cache
+
+from scrapy_srv.page.flow import Element
+
+MAX_NAME_LENGTH = 400
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_GENERATED = re.compile(r"\d[a-zA-Z]+\d|[a-zA-Z]\d+[a-zA-Z]|\d{3}|^\d+[a-zA-Z]{3}")
+_HASHED = re.compile(r"(?:css|sc|jsx|svelte|emotion)-")
+
+
+def is_generated(name: str) -> bool:
+    """Whether a class or id looks made by a build tool or a database, so that it will not last."""
+    return bool(_HASHED.match(name) or _GENERATED.search(name))
+
+
+def name_words(names: str) -> tuple[str, ...]:
+    """The lower-case words of a class, id or key, without the generated ones."""
+    return _name_words(names[:MAX_NAME_LENGTH])
+
+
+@lru_cache(maxsize=16384)
+def _name_words(names: str) -> tuple[str, ...]:
+    kept = (name for name in names.split() if not _HASHED.match(name))
+    parts = (part for name in kept for part in re.split(r"[\W_]+", name))
+    words = (word for part in parts if not _GENERATED.search(part) for word in _WORD.findall(part))
+    return tuple(dict.fromkeys(word.lower() for word in words if len(word) > 1))
+
+
+def element_words(element: Element) -> tuple[str, ...]:
+    """The words of an element's class, id and itemprop."""
+    get = element.get
+    return name_words(f"{get('class', '')} {get('id', '')} {get('itemprop', '')}")
