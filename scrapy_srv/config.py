@@ -22,3 +22,12 @@ def register_features(settings: BaseSettings) -> None:
             import_module(name)
         except ImportError as error:
             raise SettingsError(f"SRV_FEATURE_MODULES: cannot import {name}: {error}") from error
+
+
+def min_confidence(settings: BaseSettings) -> float:
+    return settings.getfloat("SRV_MIN_CONFIDENCE", 0.5)
+
+
+def store_folder(settings: BaseSettings) -> str | None:
+    model = str(settings.get("SRV_MODEL") or "")
+    return settings.get("SRV_STORE") or (model[6:] if model.startswith("store:") else None)

@@ -1,6 +1,19 @@
 """Arguments that several subcommands take."""
 
-from argparse import ArgumentParser
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+from scrapy.settings import Settings
+
+import scrapy_srv
+from scrapy_srv.commands._console import warn
+from scrapy_srv.commands._download import download
+from scrapy_srv.config import min_confidence
+from scrapy_srv.errors import ExamplesError
+from scrapy_srv.examples import Example, read_examples
+
+FORMS = ("text", "number", "date", "url")
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -9,3 +22,142 @@ def add_model(parser: ArgumentParser) -> None:
         metavar="MODEL",
         help="a model file, builtin:NAME, pkg:PACKAGE/PATH or store:FOLDER",
     )
+
+
+def add_min_confidence(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-confidence",
+        type=_probability,
+        metavar="P",
+        help="leave less sure fields empty (default: SRV_MIN_CONFIDENCE, 0.5)",
+    )
+
+
+def read_min_confidence(opts: Namespace, settings: Settings) -> float:
+    return min_confidence(settings) if opts.min_confidence is None else float(opts.min_confidence)
+
+
+def add_encoding(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", default="utf-8", help="of JSON Lines and CSV files (default: utf-8)"
+    )
+
+
+def add_sources(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "sources", nargs="+", metavar="SOURCE", help="a JSON Lines or CSV file of examples"
+    )
+    parser.add_argument(
+        "--list",
+        dest="lists",
+        action="append",
+        default=[],
+        type=_list_column,
+        metavar="COLUMN[=SEPARATOR]",
+        help="a CSV column whose cells are JSON arrays or separated values (default: a comma)",
+    )
+    add_encoding(parser)
+
+
+def read_sources(opts: Namespace, settings: Settings) -> list[Example]:
+    examples = [
+        example
+        for source in opts.sources
+        for example in read_examples(source, encoding=opts.encoding, lists=dict(opts.lists))
+    ]
+    fields = {name for example in examples for name in example.get("fields") or ()}
+    if unknown := dict(opts.lists).keys() - fields:
+        raise ExamplesError(f"--list {min(unknown)}: no such column has a value.")
+    if not (examples := with_pages(examples, settings)):
+        raise ExamplesError("None of the pages could be downloaded.")
+    return examples
+
+
+def with_pages(examples: list[Example], settings: Settings) -> list[Example]:
+    """Download the pages that examples lack. One that fails is reported and left out."""
+    downloads = download({it["url"]: None for it in examples if "html" not in it}, settings)
+    for url, reason in downloads.failures.items():
+        warn(f"{url}: left out, because it could not be downloaded: {reason}")
+    for example in examples:
+        if "html" not in example and example["url"] in downloads.pages:
+            example["url"], example["html"] = downloads.pages[example["url"]]
+    return [example for example in examples if "html" in example]
+
+
+def add_training(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("training")
+    group.add_argument("--base", metavar="MODEL", help="a model for the labels to improve on")
+    group.add_argument(
+        "--form",
+        dest="forms",
+        action="append",
+        default=[],
+        type=_form,
+        metavar="FIELD=FORM",
+        help=f"read a field, or a record's FIELD.PART, as one of: {', '.join(FORMS)}",
+    )
+    group.add_argument("--plain", action="store_true", help="use SRV alone, as published")
+    group.add_argument(
+        "--feature-set",
+        choices=["core", "html", "modern"],
+        default="modern",
+        help="the token features that rules may test (default: modern)",
+    )
+    group.add_argument(
+        "--no-layouts",
+        dest="layouts",
+        action="store_false",
+        help="learn nothing that is particular to one site's layout",
+    )
+    group.add_argument(
+        "--image-option",
+        dest="image_options",
+        action="append",
+        default=[],
+        type=_keyword,
+        metavar="NAME=VALUE",
+        help="an option of the image filter, such as classifier=svm or threshold=0.3",
+    )
+
+
+def training_options(opts: Namespace) -> dict[str, Any]:
+    """The keyword arguments of `scrapy_srv.train`."""
+    return {
+        "base": scrapy_srv.load(opts.base) if opts.base else None,
+        "forms": dict(opts.forms),
+        "plain": opts.plain,
+        "feature_set": opts.feature_set,
+        "layouts": opts.layouts,
+        "image_options": dict(opts.image_options),
+    }
+
+
+def _probability(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a number from 0 to 1")
+
+
+def _list_column(text: str) -> tuple[str, str]:
+    column, _, separator = text.partition("=")
+    return column, separator or ","
+
+
+def _form(text: str) -> tuple[str, str]:
+    field, _, form = text.rpartition("=")
+    if not field or form not in FORMS:
+        raise ArgumentTypeError(f"{text!r} is not FIELD=FORM, with one of: {', '.join(FORMS)}")
+    return field, form
+
+
+def _keyword(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    try:
+        return name.replace("-", "_"), json.loads(value)
+    except ValueError:
+        return name.replace("-", "_"), value

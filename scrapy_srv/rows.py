@@ -1,0 +1,129 @@
+"""Rows of JSON Lines, JSON and CSV files, as people and spreadsheets save them."""
+
+import csv
+import gzip
+import io
+import json
+import lzma
+import re
+from collections.abc import Callable, Collection, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+from scrapy_srv.errors import ExamplesError
+
+Row = tuple[str, dict[str, Any]]
+"""Where a row is, for messages, and its values."""
+
+KEY_COLUMNS = ("url", "path", "html", "site", "images", "lead_image")
+_OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open}
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r\n]")
+
+
+class Cells(dict[str, Any]):
+    """A row that came from a CSV file, so that every value is text."""
+
+
+def quote_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Reading takes it off again."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def read_rows(path: str | PathLike[str], *, encoding: str = "utf-8") -> Iterator[Row]:
+    path = Path(path)
+    text = _read_text(path, encoding).removeprefix("\ufeff")
+    is_json = {".json", ".jsonl", ".jl"} & set(path.suffixes) or re.match(r'[\s\[]*\{\s*"', text)
+    return _json_rows(text, path) if is_json else _csv_rows(text, path)
+
+
+def _read_text(path: Path, encoding: str) -> str:
+    try:
+        with _OPENERS.get(path.suffix, open)(path, "rt", encoding=encoding) as file:
+            return file.read()
+    except UnicodeError as error:
+        raise ExamplesError(
+            f"{path} is not {encoding} text ({error}). Save it as UTF-8, or name its "
+            "encoding, as in --encoding cp1252 or --encoding utf-16."
+        ) from error
+    except (OSError, EOFError, LookupError, lzma.LZMAError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ExamplesError(f"Cannot read {path}: {reason}") from error
+
+
+def _json_rows(text: str, path: Path) -> Iterator[Row]:
+    """One object after another: a line each, indented over many lines, or in an array."""
+    decoder = json.JSONDecoder()
+    line, counted, end = 1, 0, 0
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and (start := gap.end()) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        where = f"{path}, line {line}"
+        try:
+            row, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise ExamplesError(f"{where}: not valid JSON: {error}") from error
+        if not isinstance(row, dict):
+            raise ExamplesError(f"{where}: expected a JSON object, found {row!r:.40}")
+        yield where, row
+
+
+def _csv_rows(text: str, path: Path) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # A cell may hold a whole page.
+    lines = io.StringIO(text.rstrip("\x1a")).readlines()
+    skipped, delimiter = _find_header(lines, path)
+    reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    where = f"{path}, line {skipped + 1}"
+    try:
+        header = _column_names(next(reader))
+        if repeated := [name for name in header if name and header.count(name) > 1]:
+            raise ExamplesError(f"{where}: two columns are named {repeated[0]!r}")
+        while True:
+            where = f"{path}, line {skipped + reader.line_num + 1}"
+            if (cells := next(reader, None)) is None:
+                return
+            if _column_names(cells) != header and (row := _named_cells(header, cells, where)):
+                yield where, row
+    except csv.Error as error:
+        raise ExamplesError(f"{where}: a quote is misplaced or never closed: {error}") from error
+
+
+def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
+    """The number of title lines above the header, and the separator that the header uses."""
+    for number, line in enumerate(lines[:50]):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if len(cells) > 1 and {"url", "path", "html"} & set(_column_names(cells)):
+                return number, delimiter
+    raise ExamplesError(
+        f"{path} is neither JSON Lines nor a CSV file whose header has a url or path column "
+        "and a column for each field."
+    )
+
+
+def _column_names(cells: Collection[str]) -> list[str]:
+    names = [_cell_text(cell) for cell in cells]
+    keys = [re.sub(r"[ -]", "_", name.lower()) for name in names]
+    return [key if key in KEY_COLUMNS else name for name, key in zip(names, keys, strict=True)]
+
+
+def _named_cells(header: list[str], cells: list[str], where: str) -> Cells:
+    row = Cells()
+    for number, text in enumerate(map(_cell_text, cells)):
+        if not text:
+            continue
+        if number >= len(header) or not header[number]:
+            raise ExamplesError(
+                f"{where}: {text!r:.40} is in column {number + 1}, which has no name. "
+                "Name the column, or put quotes around a cell that holds the separator."
+            )
+        row[header[number]] = text
+    return row
+
+
+def _cell_text(cell: str) -> str:
+    """The cell without the marks that keep a spreadsheet from reading text as something else."""
+    cell = cell.strip()
+    if literal := re.fullmatch(r'="([^"]*)"', cell):
+        return literal[1]
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
