@@ -1,0 +1,174 @@
+"""Rules, how one fragment is matched against them, and the confidence that they give it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+from typing import Any
+
+from scrapy_srv.errors import ModelError
+from scrapy_srv.fields.srv.predicates import (
+    COMPARE,
+    Every,
+    Length,
+    Position,
+    Predicate,
+    Relop,
+    Relpos,
+    Some,
+    Test,
+    predicate_from_data,
+    predicate_to_data,
+)
+from scrapy_srv.page.tokens import Fragment
+
+M = 1.0
+"""The weight of the prior in an m-estimate, as a number of examples."""
+
+UNBOUNDED = 2**30
+
+
+@dataclass
+class Bounds:
+    """The whole numbers from `low` to `high`."""
+
+    low: int = 0
+    high: int = UNBOUNDED
+
+    def narrow(self, relop: Relop, n: int) -> None:
+        if relop != "<":
+            self.low = min(max(self.low, n + (relop == ">")), UNBOUNDED)
+        if relop != ">":
+            self.high = max(min(self.high, n - (relop == "<")), -1)
+
+
+@dataclass
+class Variable:
+    """All that a rule asks of one token, apart from its distance to other variables."""
+
+    tests: list[Test] = field(default_factory=list)
+    from_first: Bounds = field(default_factory=Bounds)
+    from_last: Bounds = field(default_factory=Bounds)
+
+    def choices(self, fragment: Fragment) -> list[int]:
+        last = len(fragment) - 1
+        low = max(self.from_first.low, last - self.from_last.high)
+        high = min(self.from_first.high, last - self.from_last.low)
+        return [i for i in range(low, high + 1) if all(t.holds(fragment[i]) for t in self.tests)]
+
+
+class Rule:
+    """A conjunction of predicates, gathered by what they constrain."""
+
+    def __init__(self, predicates: Iterable[Predicate]) -> None:
+        self.predicates = tuple(predicates)
+        self.length = Bounds()
+        self.every: list[Test] = []
+        self.variables: list[Variable] = []
+        self.distances: list[Relpos] = []
+        for predicate in self.predicates:
+            self._gather(predicate)
+
+    def _gather(self, predicate: Predicate) -> None:
+        match predicate:
+            case Length(relop, n):
+                self.length.narrow(relop, n)
+            case Every(test):
+                self.every.append(test)
+            case Some(number, test):
+                if number == len(self.variables):
+                    self.variables.append(Variable())
+                self.variables[number].tests.append(test)
+            case Position(number, from_last, relop, n):
+                variable = self.variables[number]
+                (variable.from_last if from_last else variable.from_first).narrow(relop, n)
+            case Relpos():
+                self.distances.append(predicate)
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.predicates)) or "true"
+
+    def matches(self, fragment: Fragment) -> bool:
+        if not self.length.low <= len(fragment) <= self.length.high:
+            return False
+        choices = []
+        for variable in self.variables:
+            choices.append(variable.choices(fragment))
+            if not choices[-1]:
+                return False
+        passes = all(test.holds(token) for test in self.every for token in fragment)
+        return passes and self.can_bind(choices)
+
+    def can_bind(self, choices: Sequence[Sequence[int]], bound: tuple[int, ...] = ()) -> bool:
+        """Whether each variable can take one of its choices, all distinct and rightly spaced."""
+        if len(bound) == len(choices):
+            return True
+        distances = [d for d in self.distances if d.second == len(bound)]
+        return any(
+            at not in bound
+            and all(COMPARE[d.relop](at - bound[d.first], d.n) for d in distances)
+            and self.can_bind(choices, (*bound, at))
+            for at in choices[len(bound)]
+        )
+
+    @classmethod
+    def from_data(cls, data: list[Any]) -> "Rule":
+        rule = cls(())
+        for item in data:
+            predicate = predicate_from_data(item, len(rule.variables))
+            rule.predicates += (predicate,)
+            rule._gather(predicate)
+        return rule
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """Rules, each with its right and total matches in validation.
+
+    `prior` is the share of all fragments that were instances of the field.
+    """
+
+    rules: Sequence[Rule] = ()
+    validation: Sequence[tuple[int, int]] = ()
+    prior: float = 0.0
+
+    @cached_property
+    def accuracies(self) -> list[float]:
+        """The m-estimate of each rule's accuracy."""
+        return [(right + M * self.prior) / (total + M) for right, total in self.validation]
+
+    def matching(self, fragment: Fragment) -> list[int]:
+        return [number for number, rule in enumerate(self.rules) if rule.matches(fragment)]
+
+    def confidence(self, matching: Iterable[int]) -> float:
+        return 1.0 - prod(1.0 - self.accuracies[number] for number in matching)
+
+    def describe(self, name: str) -> list[str]:
+        """Each rule as the paper prints it, under its record in validation."""
+        return [
+            f"% right in {right} of {total} matches, confidence {accuracy:.2f}\n{name} :-\n  "
+            + (",\n  ".join(map(str, rule.predicates)) or "true")
+            + "."
+            for rule, (right, total), accuracy in zip(
+                self.rules, self.validation, self.accuracies, strict=True
+            )
+        ]
+
+    def to_data(self) -> dict[str, Any]:
+        rules = [
+            {"if": [*map(predicate_to_data, rule.predicates)], "right": right, "matches": total}
+            for rule, (right, total) in zip(self.rules, self.validation, strict=True)
+        ]
+        return {"prior": self.prior, "rules": rules}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "RuleSet":
+        try:
+            rules = [Rule.from_data(rule["if"]) for rule in data["rules"]]
+            validation = [(int(rule["right"]), int(rule["matches"])) for rule in data["rules"]]
+            prior = float(data["prior"])
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise ModelError(f"the model's rules are damaged: {error}") from error
+        if not (0 <= prior <= 1 and all(0 <= right <= total < 2**53 for right, total in validation)):
+            raise ModelError("the model's rules are damaged: their counts are impossible")
+        return cls(rules, validation, prior)
