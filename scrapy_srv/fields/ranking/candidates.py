@@ -1,0 +1,189 @@
+"""The values that shortlisted passages offer: whole texts, typed mentions and token fragments."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scrapy_srv.fields import forms
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.matching import value_key
+from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.words import TOKEN, kind_of
+
+CONTEXT = 4
+"""The tokens kept on either side of a candidate."""
+MAX_TOKENS = 60
+MAX_MENTIONS = 6
+MAX_SCAN = 2000
+LINE_BREAK = "¶"
+
+_BULLET = re.compile(r"[•·▪-◿☐-☒✓✔➔-➾]\s*")
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a field's values lie on pages, which says what candidates are worth making.
+
+    A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
+    last) and `holds` (all). A page offers about `fragments` of them, which may be none.
+    """
+
+    form: Form = "text"
+    many: bool = False
+    repeats: bool = False
+    convention: str = ""
+    fragments: int = 0
+    tokens: int = 0
+    opens: str = ""
+    holds: str = ""
+    closes: str = ""
+
+    @property
+    def typed(self) -> bool:
+        return self.form in forms.CONVENTIONS
+
+    @property
+    def cuts(self) -> bool:
+        """Whether values may be parts of passages."""
+        return self.typed or self.fragments > 0
+
+
+class Window(NamedTuple):
+    """Some consecutive tokens, with their offsets."""
+
+    words: list[str]
+    starts: list[int]
+    ends: list[int]
+
+
+class Candidate(NamedTuple):
+    """One occurrence of a value. Its offsets are in the page's text, or in its datum's.
+
+    It runs from token `first` to token `last` of its window, if the field looks at tokens.
+    """
+
+    value: Scalar
+    key: str
+    text: str
+    row: int
+    start: int
+    end: int
+    window: Window | None = None
+    first: int = 0
+    last: int = 0
+
+
+def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> list[Candidate]:
+    """The candidates of some rows. Earlier rows get the first share of the fragments."""
+    found: dict[tuple[int, int, int], Candidate] = {}
+    allowance = habits.fragments
+    for row in rows:
+        if habits.typed:
+            offered = list(_mentions(passages, row, habits))
+        else:
+            offered = list(_whole(passages, row, habits))
+            if allowance > 0 and not passages.pieces <= row < passages.visible:
+                offered += _fragments(passages, row, habits)
+                allowance -= len(offered)
+        for candidate in offered:
+            place = row if row >= passages.visible else -1, candidate.start, candidate.end
+            if place not in found or passages.pieces <= row < passages.visible:
+                found[place] = candidate
+    return list(found.values())
+
+
+def bounds(passages: Passages, row: int) -> tuple[str, int, int]:
+    """The text that a row is part of, and the row's offsets in it."""
+    if datum := passages.datum_at(row):
+        return datum.text, 0, len(datum.text)
+    return passages.text, *passages.spans[row]
+
+
+def without_bullet(text: str) -> str:
+    bullet = _BULLET.match(text)
+    return text[bullet.end() :] if bullet else text
+
+
+def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, int]]:
+    """The mentions in a row. A run has only those that cross from one of its pieces to the next."""
+    text, start, end = bounds(passages, row)
+    spans = [
+        (start + left, start + right)
+        for left, right in forms.mentions(form, text[start : min(end, start + MAX_SCAN)])
+    ]
+    if passages.pieces <= row < passages.visible:
+        ends = passages.ends
+        spans = [
+            (left, right) for left, right in spans if ends[bisect_left(ends, left + 1)] < right
+        ]
+    return spans[:MAX_MENTIONS]
+
+
+def _whole(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
+    text, start, end = bounds(passages, row)
+    own = without_bullet(text[start:end])
+    value = forms.read(habits.form, own, passages.page)
+    if value is not None:
+        candidate = Candidate(value, value_key(value), own, row, end - len(own), end)
+        yield _with_tokens(passages, candidate) if habits.cuts else candidate
+
+
+def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
+    text = bounds(passages, row)[0]
+    for start, end in mention_spans(passages, row, habits.form):
+        own = text[start:end]
+        value = forms.read(habits.form, own, passages.page, habits.convention)
+        if value is not None:
+            yield _with_tokens(passages, Candidate(value, value_key(value), own, row, start, end))
+
+
+def _fragments(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
+    """The fragments that start in a row. They may run on past its end."""
+    text, start, end = bounds(passages, row)
+    window = _window(passages, row, start, end, habits.tokens + CONTEXT)
+    kinds = [*map(kind_of, window.words)]
+    for first in range(bisect_left(window.starts, start), bisect_left(window.starts, end)):
+        if kinds[first] not in habits.opens:
+            continue
+        for last in range(first, min(first + habits.tokens, len(kinds))):
+            if kinds[last] not in habits.holds:
+                break
+            if kinds[last] in habits.closes:
+                left, right = window.starts[first], window.ends[last]
+                own = text[left:right]
+                value = own.replace("\n", " ")
+                yield Candidate(value, value_key(value), own, row, left, right, window, first, last)
+
+
+def _with_tokens(passages: Passages, candidate: Candidate) -> Candidate:
+    start, end = candidate.start, candidate.end
+    window = _window(passages, candidate.row, start, end, CONTEXT)
+    first, last = bisect_left(window.starts, start), bisect_left(window.starts, end) - 1
+    return Candidate(*candidate[:6], window, min(first, last), last)
+
+
+def _window(passages: Passages, row: int, start: int, end: int, after: int) -> Window:
+    """The tokens from a little before `start` to `after` tokens past `end`."""
+    text = bounds(passages, row)[0]
+    end = min(end, start + 8 * MAX_TOKENS)
+    left, right = max(0, start - 8 * CONTEXT), min(len(text), end + 8 * after)
+    cuts = [left, start, right]
+    if row < passages.visible:
+        # Markup ends a token even where no space does.
+        starts = passages.starts
+        cuts = sorted({*cuts, *starts[bisect_left(starts, left) : bisect_left(starts, right)]})
+    window = Window([], [], [])
+    for low, high in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
+        for token in TOKEN.finditer(text, low, high):
+            window.words.append(token[0])
+            window.starts.append(token.start())
+            window.ends.append(token.end())
+        if text[high - 1 : high] == "\n" and low < high:
+            window.words.append(LINE_BREAK)
+            window.starts.append(high - 1)
+            window.ends.append(high)
+    low = max(0, bisect_left(window.starts, start) - CONTEXT)
+    high = min(bisect_left(window.starts, end), low + MAX_TOKENS) + after
+    return Window(window.words[low:high], window.starts[low:high], window.ends[low:high])

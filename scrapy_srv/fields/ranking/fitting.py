@@ -1,0 +1,189 @@
+"""Fit a scorer so that, on each page, a right candidate beats the wrong ones and "no answer"."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, sparse
+
+from scrapy_srv.fields.ranking.linear import BAG, Block, Blocks, Floats, Ints, Scorer, Table
+
+WRONG = -1
+"""The mark of a wrong candidate. A right one is marked with the number of its label."""
+UNJUDGED = -2
+"""The mark of a candidate that is too nearly right to count either way."""
+
+MIN_PAGES = 2
+ONE_SITE_SCALE = 0.4
+"""How far a feature that only one of several sites has is trusted, beside the others."""
+
+
+class Coded(NamedTuple):
+    """A block with numbers for names, cut down to some candidates."""
+
+    features: Any
+    sizes: Any
+    index: Any
+    roles: tuple[str, ...]
+
+
+class Sample(NamedTuple):
+    """One page's candidates. Each wrong one stands for `exp(boost)` of them."""
+
+    blocks: dict[str, Coded]
+    marks: Ints
+    site: str
+    fold: int
+    boost: float = 0.0
+
+
+class Coder:
+    """Numbers feature names, so that thousands of pages fit in memory."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, dict[str, int]] = {}
+
+    def code(self, blocks: Blocks, rows: Ints) -> dict[str, Coded]:
+        return {name: self._code(name, block, rows) for name, block in blocks.items()}
+
+    def _code(self, name: str, block: Block, rows: Ints) -> Coded:
+        numbers = self.numbers.setdefault(name, defaultdict(count(1).__next__, {BAG: 0}))
+        features = np.fromiter(map(numbers.__getitem__, block.names), np.int32, len(block.names))
+        bags = np.cumsum(features == 0) - 1
+        used, index = np.unique(block.index[rows] % (bags[-1] + 1), return_inverse=True)
+        kept = np.isin(bags, used) & (features > 0)
+        sizes = np.bincount(bags[kept], minlength=bags[-1] + 1)[used]
+        shaped = index.reshape(len(rows), len(block.roles)).astype(np.int32)
+        return Coded(features[kept], sizes.astype(np.int32), shaped, block.roles)
+
+
+class _Design:
+    """One block of many pages, as two sparse matrices: features to bags, and bags to candidates."""
+
+    def __init__(self, coded: list[Coded], sites: list[str], names: list[str]) -> None:
+        self.roles = list(dict.fromkeys(coded[0].roles))
+        kept, self.scale = _trusted(coded, sites, len(names))
+        self.names = [names[number] for number in kept]
+        self.size = len(kept) * len(self.roles)
+        features = np.concatenate([block.features for block in coded])
+        sizes = np.concatenate([block.sizes for block in coded])
+        ones = np.ones(len(features), np.float32)
+        ends = np.concatenate([[0], np.cumsum(sizes)])
+        self.bags = sparse.csr_array((ones, features, ends), (len(sizes), len(names)))[:, kept]
+        firsts = np.cumsum([0, *(len(block.sizes) for block in coded)])
+        index = np.vstack(
+            [block.index + first for block, first in zip(coded, firsts, strict=False)]
+        )
+        filled = np.diff(self.bags.indptr)[index] > 0
+        cells = (index * len(self.roles) + [self.roles.index(r) for r in coded[0].roles])[filled]
+        ends = np.concatenate([[0], np.cumsum(filled.sum(axis=1))])
+        self.links = sparse.csr_array(
+            (np.ones(len(cells), np.float32), cells.astype(np.int32), ends.astype(np.int32)),
+            (len(index), len(sizes) * len(self.roles)),
+        )
+
+    def weights(self, flat: Floats) -> Any:
+        return flat.reshape(-1, len(self.roles)).astype(np.float32) * self.scale
+
+    def scores(self, flat: Floats) -> Any:
+        return self.links @ (self.bags @ self.weights(flat)).ravel()
+
+    def gradient(self, slopes: Any) -> Any:
+        by_bag = (self.links.T @ slopes).reshape(-1, len(self.roles))
+        return ((self.bags.T @ by_bag) * self.scale).ravel()
+
+
+def _trusted(coded: list[Coded], sites: list[str], width: int) -> tuple[Ints, Any]:
+    """The features that recur, and how far to trust each. No single page's words are kept."""
+    pages, spread = np.zeros(width, int), np.zeros(width, int)
+    by_site = defaultdict(list)
+    for block, site in zip(coded, sites, strict=True):
+        pages[block.features] += 1
+        by_site[site].append(block.features)
+    for features in by_site.values():
+        spread[np.concatenate(features)] += 1
+    kept = np.flatnonzero(pages >= MIN_PAGES)
+    scale = np.where(spread[kept] >= min(2, len(by_site)), 1, ONE_SITE_SCALE)
+    return kept, scale.astype(np.float32)[:, None]
+
+
+class _Contests:
+    """The loss. Each label, with all of its occurrences, competes with its page's wrong candidates.
+
+    "No answer" scores zero and competes too. It also has to beat the wrong candidates, as it
+    would if the page lacked the field: that is how pages that all have a field teach its absence.
+    """
+
+    def __init__(self, samples: Sequence[Sample], absence: float) -> None:
+        marks = np.concatenate([sample.marks for sample in samples])
+        pages = np.repeat(np.arange(len(samples)), [len(sample.marks) for sample in samples])
+        self.wrong, self.right = np.flatnonzero(marks == WRONG), np.flatnonzero(marks >= 0)
+        self.wrong_pages = pages[self.wrong]
+        self.boosts = np.array([sample.boost for sample in samples])[self.wrong_pages]
+        width = marks.max(initial=0) + 1
+        labels, self.labels = np.unique((pages * width + marks)[self.right], return_inverse=True)
+        self.label_pages = labels // width
+        counts = np.bincount(self.label_pages, minlength=len(samples))
+        self.label_weights = counts[self.label_pages] ** -0.5
+        self.absence = np.where(counts, absence, 1.0)
+
+    def loss(self, scores: Floats) -> tuple[float, Any]:
+        """The loss, and its slope by each score."""
+        scores = scores.clip(-200, 200)
+        wrong, right = np.exp(scores[self.wrong] + self.boosts), np.exp(scores[self.right])
+        rivals = 1 + np.bincount(self.wrong_pages, wrong, len(self.absence))
+        pooled = np.bincount(self.labels, right, len(self.label_pages))
+        totals = pooled + rivals[self.label_pages]
+        loss = self.label_weights @ np.log(totals / pooled) + self.absence @ np.log(rivals)
+        pulls = self.label_weights / totals
+        pushes = np.bincount(self.label_pages, pulls, len(rivals)) + self.absence / rivals
+        slopes = np.zeros(len(scores), np.float32)
+        slopes[self.wrong] = wrong * pushes[self.wrong_pages]
+        slopes[self.right] = right * (pulls - self.label_weights / pooled)[self.labels]
+        return float(loss), slopes
+
+
+def fit(
+    samples: Sequence[Sample], coder: Coder, *, penalty: float, absence: float, steps: int
+) -> Scorer:
+    sites = [sample.site for sample in samples]
+    designs = {
+        name: _Design([sample.blocks[name] for sample in samples], sites, list(numbers))
+        for name, numbers in coder.numbers.items()
+    }
+    contests = _Contests(samples, absence)
+    cuts = np.cumsum([design.size for design in designs.values()])
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        *parts, bias = np.split(flat, cuts)
+        scores = sum((d.scores(p) for d, p in zip(designs.values(), parts, strict=True)), bias)
+        loss, slopes = contests.loss(scores)
+        gradient = np.concatenate([*(d.gradient(slopes) for d in designs.values()), [slopes.sum()]])
+        return loss + penalty / 2 * float(flat @ flat), gradient + penalty * flat
+
+    options = {"maxiter": steps, "ftol": 1e-4, "maxcor": 6}
+    start = np.zeros(cuts[-1] + 1)
+    best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    *parts, bias = np.split(best, cuts)
+    tables = {
+        name: Table(design.names, design.roles, design.weights(part).astype(float))
+        for (name, design), part in zip(designs.items(), parts, strict=True)
+    }
+    return Scorer(tables, float(bias[0]))
+
+
+def average(scorers: Sequence[Scorer], floor: float) -> Scorer:
+    """The mean of some scorers, without the features whose weights are all under a floor."""
+    tables = {}
+    for block, first in scorers[0].tables.items():
+        parts = [scorer.tables[block] for scorer in scorers]
+        names = sorted({name for part in parts for name in part.names})
+        rows = {name: row for row, name in enumerate(names)}
+        weights = np.zeros((len(names), len(first.roles)))
+        for part in parts:
+            weights[[rows[name] for name in part.names]] += part.weights / len(parts)
+        kept = np.flatnonzero(np.abs(weights).max(axis=1) >= floor)
+        tables[block] = Table([names[row] for row in kept], first.roles, weights[kept].round(3) + 0)
+    return Scorer(tables, round(sum(scorer.bias for scorer in scorers) / len(scorers), 3))

@@ -1,0 +1,131 @@
+"""Linear scores over named features that many candidates share."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.intp]
+
+BAG = "\n"
+"""The name that opens each bag."""
+NO_BAG = -1
+
+
+class Block(NamedTuple):
+    """Bags of feature names, and the bags that each candidate draws on.
+
+    One bag, such as a token's features, serves many candidates in several roles: it is the first
+    token of one, and comes before another. `index[candidate, column]` is a bag's number, and
+    `roles[column]` is the role in which it counts. A feature has one weight for each role.
+    `names` lists every bag after a `BAG`, and ends with an empty bag, which is `NO_BAG`.
+    """
+
+    names: list[str]
+    index: Ints
+    roles: tuple[str, ...]
+
+    @classmethod
+    def of(cls, bags: Iterable[Iterable[str]], index: Any, roles: tuple[str, ...]) -> Self:
+        names = [BAG]
+        for bag in bags:
+            names += bag
+            names.append(BAG)
+        return cls(names, np.asarray(index, dtype=np.intp).reshape(-1, len(roles)), roles)
+
+
+Blocks: TypeAlias = Mapping[str, Block]
+
+
+class Table:
+    """The weights of one block: a row for each feature name, and a column for each role."""
+
+    def __init__(self, names: Sequence[str], roles: Sequence[str], weights: Floats) -> None:
+        self.names = list(names)
+        self.roles = list(roles)
+        self.weights = weights.reshape(len(names), len(roles))
+        # Row 0 stands for unknown names and row 1 for BAG.
+        self._rows = {name: row for row, name in enumerate(names, 2)} | {BAG: 1}
+        self._padded = np.vstack([np.zeros((2, len(roles))), self.weights])
+
+    def scores(self, block: Block) -> Floats:
+        rows = np.fromiter(map(self._rows.get, block.names, repeat(0)), np.intp, len(block.names))
+        rows = rows[rows > 0]
+        sums = np.add.reduceat(self._padded.take(rows, axis=0), np.flatnonzero(rows == 1))
+        columns = [self.roles.index(role) for role in block.roles]
+        scores: Floats = sums[block.index, columns].sum(axis=1)
+        return scores
+
+    def terms(self, block: Block, candidate: int) -> Iterator[tuple[str, float]]:
+        """The features behind one candidate's score."""
+        opens = [at for at, name in enumerate(block.names) if name == BAG]
+        for bag, role in zip(block.index[candidate].tolist(), block.roles, strict=True):
+            if bag != NO_BAG:
+                for name in block.names[opens[bag] + 1 : opens[bag + 1]]:
+                    weight = self._padded[self._rows.get(name, 0), self.roles.index(role)]
+                    yield f"{role} {name}".strip(), float(weight)
+
+
+class Scorer:
+    """A score for each candidate, on a scale where giving no answer scores zero."""
+
+    def __init__(self, tables: dict[str, Table], bias: float) -> None:
+        self.tables = tables
+        self.bias = bias
+
+    def scores(self, blocks: Blocks) -> Floats:
+        parts = [table.scores(blocks[name]) for name, table in self.tables.items()]
+        return sum(parts[1:], parts[0] + self.bias)
+
+    def terms(self, blocks: Blocks, candidate: int) -> dict[str, float]:
+        terms: dict[str, float] = {}
+        for block, table in self.tables.items():
+            for name, weight in table.terms(blocks[block], candidate):
+                terms[name] = terms.get(name, 0) + weight
+        return terms
+
+    def strongest(self, count: int) -> list[tuple[str, float]]:
+        terms = [
+            (f"{role} {name}".strip(), weight)
+            for table in self.tables.values()
+            for name, weights in zip(table.names, table.weights.tolist(), strict=True)
+            for role, weight in zip(table.roles, weights, strict=True)
+        ]
+        return sorted(terms, key=lambda term: -abs(term[1]))[:count]
+
+    def to_data(self) -> dict[str, Any]:
+        """Weights as one string for each feature, so that a file has one line for each."""
+        tables = {
+            block: {
+                "roles": table.roles,
+                "weights": {
+                    name: " ".join(f"{weight:g}" for weight in weights)
+                    for name, weights in zip(table.names, table.weights.tolist(), strict=True)
+                },
+            }
+            for block, table in self.tables.items()
+        }
+        return {"bias": self.bias, "tables": tables}
+
+    @classmethod
+    def from_data(cls, data: Any) -> Self:
+        tables = {
+            block: Table(
+                list(table["weights"]),
+                table["roles"],
+                finite(" ".join(table["weights"].values()).split()),
+            )
+            for block, table in data["tables"].items()
+        }
+        return cls(tables, float(finite(data["bias"])))
+
+
+def finite(numbers: Any) -> Floats:
+    """Numbers from a model file."""
+    array = np.array(numbers, dtype=float)
+    if not np.isfinite(array).all():
+        raise ValueError("a weight is not finite")
+    return array

@@ -1,0 +1,99 @@
+"""The first stage: cheap features of every passage, which pick the few that deserve a close look."""
+
+import numpy as np
+
+from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks, Floats, Ints
+from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.words import name_bags, stem_bags
+
+SHORTLIST = 16
+MARGIN = 7.0
+"""How far behind the best passage's score a shortlisted one may be."""
+KIN_MARGIN = 3.0
+
+_SOURCES = {"meta": 4, "json": 5, "attribute": 6, "url": 7}
+_STEPS = np.array([1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 140, 250])
+_NUMBERS = Block.of(([str(number)] for number in range(2 * len(_STEPS) + 2)), [], ("",)).names
+_NAME_ROLES = ("name", "parent", "above", "above", "far", "far", "far", "wrapper", "previous")
+_WORD_ROLES = ("word", "before", "after", "heading")
+_MEASURES = ("source", "length", "pieces", "place", "headline", "title", "case", "wrapped")
+
+
+def sieve_features(passages: Passages) -> Blocks:
+    return {"names": _names(passages), "words": _words(passages), "measures": _measures(passages)}
+
+
+def _names(passages: Passages) -> Block:
+    """The tags and class names around a passage, or the keys that lead to a datum."""
+    bags: dict[str, int] = {}
+    bag_of = np.array([*(bags.setdefault(name, len(bags)) for name in passages.names), NO_BAG])
+    index = np.full((passages.size, len(_NAME_ROLES)), NO_BAG)
+    visible, elements = index[: passages.visible], passages.hosts
+    for level in range(7):
+        visible[:, level] = bag_of[elements]
+        elements = passages.parents[elements]
+    visible[:, 7] = bag_of[passages.wrappers]
+    visible[:, 8] = bag_of[passages.hosts[passages.first - 1]]
+    if passages.data:
+        index[passages.visible :, [0, 7, 1]] = [
+            (
+                key := bags.setdefault(datum.key, len(bags)),
+                key,
+                bags.setdefault(datum.context, len(bags)),
+            )
+            for datum in passages.data
+        ]
+    return Block(name_bags(bags or [""]), index, _NAME_ROLES)
+
+
+def _words(passages: Passages) -> Block:
+    index = np.full((passages.size, len(_WORD_ROLES)), NO_BAG)
+    visible, after = index[: passages.visible], passages.last + 1
+    visible[:, 0] = passages.first
+    visible[:, 1] = passages.first - 1
+    visible[:, 2] = np.where(after < passages.pieces, after, NO_BAG)
+    visible[:, 3] = passages.headings[passages.first]
+    index[passages.visible :, 0] = np.arange(len(passages.data)) + passages.pieces
+    texts = passages.heads + [datum.text[:24].replace("\n", " ") for datum in passages.data]
+    return Block(stem_bags(texts), index, _WORD_ROLES)
+
+
+def _measures(passages: Passages) -> Block:
+    index = np.full((passages.size, len(_MEASURES)), NO_BAG)
+    visible, data = index[: passages.visible], index[passages.visible :]
+    first, last = passages.first, passages.last
+    lines = np.array([True, *passages.ends_line])
+    distance = first - passages.headline
+    cases = np.array([*map(_case, passages.heads), *(_case(d.text[:40]) for d in passages.data)])
+    visible[:, 0] = 2 * lines[first] + lines[last + 1]
+    visible[:, 1] = _STEPS.searchsorted(passages.lengths)
+    visible[:, 2] = _STEPS.searchsorted(last - first, side="right")
+    visible[:, 3] = _STEPS.searchsorted(first, side="right")
+    visible[:, 4] = len(_STEPS) + np.sign(distance) * _STEPS.searchsorted(abs(distance), "right")
+    visible[:, 5] = _STEPS.searchsorted(passages.in_title[first]) // 2
+    visible[:, 6] = cases[first]
+    visible[:, 7] = passages.wrappers >= 0
+    data[:, 0] = [_SOURCES[datum.source] for datum in passages.data]
+    data[:, 1] = _STEPS.searchsorted([len(datum.text) for datum in passages.data])
+    data[:, 6] = cases[passages.pieces :]
+    return Block(_NUMBERS, index, _MEASURES)
+
+
+def _case(text: str) -> int:
+    return text.istitle() + 2 * text[0].isupper() + 4 * text[0].isdigit() + 8 * (" " in text)
+
+
+def shortlist(passages: Passages, scores: Floats, *, many: bool) -> Ints:
+    """The best rows, best first. For a list, so are the look-alikes of the very best."""
+    order = np.argsort(-scores, kind="stable")
+    ranked = scores[order]
+    kept = np.zeros(len(order), bool)
+    kept[:SHORTLIST] = True
+    if not len(order):
+        return order
+    if many:
+        kin = passages.kin[order]
+        kept |= ranked > ranked[0] - KIN_MARGIN
+        kept |= np.isin(kin, kin[:SHORTLIST][ranked[:SHORTLIST] > ranked[0] - KIN_MARGIN])
+    chosen: Ints = order[kept & (ranked > ranked[0] - MARGIN)]
+    return chosen

@@ -1,0 +1,134 @@
+"""A first look at the labels, which settles what to read from pages and what candidates to make."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from scrapy_srv.fields import forms
+from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits
+from scrapy_srv.fields.ranking.labels import Finder, Sighting
+from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages, Reach
+from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
+from scrapy_srv.fields.spec import FieldSpec, Lesson
+
+PAGES = 150
+"""How many labelled pages are surveyed for each field."""
+WORTHWHILE = 0.04
+"""The share of a field's labels that must need a costly kind of reading before it is done."""
+MAX_FRAGMENT_TOKENS = 20
+LEXICON_SIZE = 4000
+
+_LOWER_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,20}(?=[ ,])")
+
+
+@dataclass
+class _Tally:
+    """What was seen of one field's labels."""
+
+    spec: FieldSpec
+    found: int = 0
+    cut: int = 0
+    deep: int = 0
+    hidden: int = 0
+    spellings: list[str] = field(default_factory=list)
+    conventions: Counter[str] = field(default_factory=Counter)
+    attributes: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+
+    def add(self, finder: Finder, lesson: Lesson) -> None:
+        labels, form = lesson.values(self.spec.name), self.spec.form
+        by_label = defaultdict(list)
+        for convention in ("", *forms.CONVENTIONS.get(form, ())):
+            sightings = finder.find(labels, form, convention)
+            self.conventions[convention] += len({sighting.label for sighting in sightings})
+            for sighting in sightings:
+                by_label[sighting.label].append(sighting)
+        for sightings in by_label.values():
+            self._add_label(finder.passages, sightings, lesson.url)
+
+    def _add_label(self, passages: Passages, sightings: list[Sighting], url: str) -> None:
+        plain = []
+        for sighting in sightings:
+            datum = passages.datum_at(sighting.row)
+            if datum is None or datum.source != "attribute":
+                plain.append(sighting)
+            elif sighting.whole or (self.spec.form != "text" and not sighting.depth):
+                for word in set(name_stems(datum.key)) - {"data"}:
+                    self.attributes[word].add(url)
+        self.found += 1
+        self.hidden += not plain
+        if plain and not any(sighting.whole for sighting in plain):
+            self.cut += 1
+            self.deep += min(sighting.depth for sighting in plain) > PIECE_LENGTH
+        self.spellings.append((plain or sightings)[0].text)
+
+    def needs(self, count: int) -> bool:
+        return count > WORTHWHILE * self.found
+
+    def attribute_words(self) -> set[str]:
+        if not self.needs(2 * self.hidden):
+            return set()
+        return {word for word, pages in self.attributes.items() if len(pages) > 1}
+
+    def habits(self) -> Habits:
+        many, form = self.spec.shape == "many", self.spec.form
+        if form != "text" or not self.needs(self.cut):
+            convention = max(self.conventions, key=self.conventions.__getitem__, default="")
+            return Habits(form, many, convention=convention)
+        kinds = [
+            [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
+            for text in self.spellings
+        ]
+        kinds = [tokens for tokens in kinds if tokens]
+        lengths = sorted(map(len, kinds))
+        if lengths[len(lengths) // 2] > MAX_FRAGMENT_TOKENS:
+            return Habits(form, many)
+        return Habits(
+            form,
+            many,
+            fragments=60 + 900 * self.cut // self.found,
+            tokens=min(lengths[len(lengths) * 98 // 100] + 1, MAX_FRAGMENT_TOKENS),
+            opens=_usual([tokens[0]] for tokens in kinds),
+            holds=_usual(kinds, 0),
+            closes=_usual([tokens[-1]] for tokens in kinds),
+        )
+
+
+def _usual(kinds: Iterable[list[str]], share: float = 0.015) -> str:
+    sets = [set(tokens) for tokens in kinds]
+    counts = Counter(kind for found in sets for kind in found)
+    return "".join(sorted(kind for kind, count in counts.items() if count > share * len(sets)))
+
+
+def spread(lessons: Sequence[Lesson], count: int) -> list[Lesson]:
+    """At most `count` lessons, evenly spaced."""
+    return list(lessons[:: -(-len(lessons) // count) or 1])
+
+
+def survey(
+    specs: dict[str, FieldSpec], lessons: Sequence[Lesson]
+) -> tuple[Reach, dict[str, Habits], frozenset[str]]:
+    """What to read, the habits of each field whose labels were found, and the common words."""
+    lengths = [len(str(v)) for lesson in lessons for name in specs for v in lesson.values(name)]
+    longest = max(200, 3 * sorted(lengths)[len(lengths) * 99 // 100] // 2) if lengths else 0
+    urls = any(spec.form == "url" for spec in specs.values())
+    everything = Reach(longest, frozenset("*"), urls=urls)
+    tallies = {name: _Tally(spec) for name, spec in specs.items()}
+    asked = {
+        name: set(map(id, spread([one for one in lessons if one.values(name)], PAGES)))
+        for name in specs
+    }
+    words: Counter[str] = Counter()
+    for lesson in lessons:
+        if names := [name for name in specs if id(lesson) in asked[name]]:
+            finder = Finder(Passages(lesson.parse(), everything))
+            words.update(filter(str.islower, set(_LOWER_WORD.findall(finder.passages.text))))
+            for name in names:
+                tallies[name].add(finder, lesson)
+    found = {name: tally for name, tally in tallies.items() if tally.found}
+    habits = {name: tally.habits() for name, tally in found.items()}
+    attributes = frozenset(word for tally in found.values() for word in tally.attribute_words())
+    prose = any(tally.needs(tally.deep) and habits[name].cuts for name, tally in found.items())
+    common = sorted((w for w in words if words[w] > 2), key=lambda word: (-words[word], word))
+    lexicon = common[:LEXICON_SIZE] if any(habit.cuts for habit in habits.values()) else []
+    return Reach(longest, attributes, prose, urls), habits, frozenset(lexicon)
