@@ -122,14 +122,17 @@ class Tests:
         column_of = np.full(len(paths) * stride, len(keys), dtype=np.int32)
         column_of[keys] = np.arange(len(keys))
         self.positive, self.negative = (
-            _matrix(column_of[found], counts, len(keys) + 1) for found, counts in (positive, negative)
+            _matrix(column_of[found], counts, len(keys) + 1)
+            for found, counts in (positive, negative)
         )
         tested = np.concatenate([keys[keys % stride != EXISTS], flags])
         negated = np.arange(len(tested)) >= len(tested) - len(flags)
         order = np.argsort(tested // stride, kind="stable")
         self._tested, self._negated = tested, negated = tested[order], negated[order]
         self.pathless = int(np.count_nonzero(tested < stride))
-        columns = np.column_stack([column_of[tested], column_of[tested // stride * stride + EXISTS]])
+        columns = np.column_stack(
+            [column_of[tested], column_of[tested // stride * stride + EXISTS]]
+        )
         signs = np.column_stack([1 - 2 * negated, negated]).astype(np.int32)
         self.sums = csc_array(
             (signs.ravel(), columns.ravel(), np.arange(len(tested) + 1) * 2),
@@ -212,8 +215,11 @@ class EveryTests(_TokenTests):
 
 def _chosen(cover: Cover, masks: Masks) -> tuple[Ints, Ints]:
     """The tokens that the masks choose, one fragment after another, and how many each has."""
-    tokens = cover.fragments.start.astype(np.int32)[:, None] + np.arange(cover.width, dtype=np.int32)
-    return tokens[unpack(masks, cover.width)], np.bitwise_count(masks).astype(np.intp)
+    tokens = cover.fragments.start.astype(np.int32)[:, None] + np.arange(
+        cover.width, dtype=np.int32
+    )
+    chosen: Ints = tokens[unpack(masks, cover.width)]
+    return chosen, np.bitwise_count(masks).astype(np.intp)
 
 
 def _matrix(columns: Ints, counts: Ints, width: int) -> Any:

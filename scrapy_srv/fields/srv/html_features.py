@@ -3,12 +3,19 @@
 from collections.abc import Callable
 
 from scrapy_srv.fields.srv.registry import registering
-from scrapy_srv.fields.srv.surroundings import Place, enclosing_tags, place_of, tags_before
+from scrapy_srv.fields.srv.surroundings import (
+    ENCLOSING,
+    Place,
+    enclosing_tags,
+    place_of,
+    tags_before,
+)
 from scrapy_srv.page.tokens import Token
 
 
 def add_inside(feature_set: str, name: str, *tags: str) -> None:
     """Add `in_<name>`, which is true within any of the tags."""
+    ENCLOSING.update(tags)
 
     @registering(feature_set, "node", name=f"in_{name}")
     def inside(token: Token) -> bool:

@@ -50,7 +50,7 @@ def itemprop(token: Token) -> str | None:
 
 @of_token
 def label(token: Token) -> str | None:
-    """The short text that introduces a value: up to a colon in its node, or else the node before."""
+    """The short text before a value: up to a colon in its node, or else the node before."""
     sequence = token.sequence
     text, start = sequence.text, sequence.starts[token.node]
     colon = text.find(":", start, min(token.start, start + MAX_LABEL_LENGTH))
@@ -100,10 +100,16 @@ def ends_line(token: Token) -> bool:
     return token.sequence.text[token.end : token.end + 1] in ("", "\n")
 
 
+def _is_outer_dd(element: Element) -> bool:
+    """The parser puts each `dd` that follows an unclosed one inside it."""
+    parent = element.getparent()
+    return element.tag == "dd" and parent is not None and parent.tag != "dd"
+
+
 @registering("modern", "node", relational=True)
 def dt_of(token: Token) -> Token | None:
     """From a definition to the first token of its term."""
-    definition = nearest(token, "dd", lambda element: element.tag == "dd")
+    definition = nearest(token, "dd", _is_outer_dd)
     if definition is None:
         return None
     terms: dict[Element, Element | None] = token.sequence.memo.setdefault("terms", {})

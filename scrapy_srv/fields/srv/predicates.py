@@ -5,7 +5,7 @@ import operator
 from dataclasses import astuple, dataclass
 from typing import Any, Literal, TypeAlias
 
-from scrapy_srv.fields.srv.registry import FeatureValue, feature_named
+from scrapy_srv.fields.srv.registry import Feature, FeatureValue, feature_named
 from scrapy_srv.page.tokens import Token
 
 MAX_VARIABLES = 4
@@ -26,6 +26,11 @@ class Test:
     path: Path
     feature: str
     value: FeatureValue
+
+    def features(self) -> list[Feature]:
+        """Raises ModelError if one is not registered."""
+        steps = [feature_named(name, relational=True) for name in self.path]
+        return [*steps, feature_named(self.feature, relational=False)]
 
     def holds(self, token: Token) -> bool:
         for name in self.path:
@@ -119,11 +124,11 @@ def predicate_from_data(data: object, bound: int) -> Predicate:
         case ["length", "=" | "<" | ">" as relop, int(n)]:
             return Length(relop, n)
         case ["every", str(name), str() | bool() as value]:
-            return Every(_checked_test((), name, value))
+            return Every(Test((), name, value))
         case ["some", int(variable), list(path), str(name), str() | bool() as value] if (
             0 <= variable <= min(bound, MAX_VARIABLES - 1) and len(path) <= MAX_PATH
         ):
-            return Some(variable, _checked_test(tuple(map(str, path)), name, value))
+            return Some(variable, Test(tuple(map(str, path)), name, value))
         case ["position", int(variable), bool(from_last), "=" | "<" | ">" as relop, int(n)] if (
             0 <= variable < bound
         ):
@@ -133,10 +138,3 @@ def predicate_from_data(data: object, bound: int) -> Predicate:
         ):
             return Relpos(first, second, relop, n)
     raise ValueError(f"{data!r:.120} is not a legal predicate")
-
-
-def _checked_test(path: Path, name: str, value: FeatureValue) -> Test:
-    for step in path:
-        feature_named(step, relational=True)
-    feature_named(name, relational=False)
-    return Test(path, name, value)

@@ -20,6 +20,7 @@ from scrapy_srv.fields.srv.predicates import (
     predicate_from_data,
     predicate_to_data,
 )
+from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.page.tokens import Fragment
 
 M = 1.0
@@ -137,6 +138,11 @@ class RuleSet:
         """The m-estimate of each rule's accuracy."""
         return [(right + M * self.prior) / (total + M) for right, total in self.validation]
 
+    def features(self) -> list[Feature]:
+        """The features that the rules use, with repeats."""
+        predicates = (predicate for rule in self.rules for predicate in rule.predicates)
+        return [f for p in predicates if isinstance(p, Some | Every) for f in p.test.features()]
+
     def matching(self, fragment: Fragment) -> list[int]:
         return [number for number, rule in enumerate(self.rules) if rule.matches(fragment)]
 
@@ -169,6 +175,10 @@ class RuleSet:
             prior = float(data["prior"])
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise ModelError(f"the model's rules are damaged: {error}") from error
-        if not (0 <= prior <= 1 and all(0 <= right <= total < 2**53 for right, total in validation)):
+        if not (
+            0 <= prior <= 1 and all(0 <= right <= total < 2**53 for right, total in validation)
+        ):
             raise ModelError("the model's rules are damaged: their counts are impossible")
-        return cls(rules, validation, prior)
+        loaded = cls(rules, validation, prior)
+        loaded.features()  # Refuses rules that need a feature which is not registered.
+        return loaded

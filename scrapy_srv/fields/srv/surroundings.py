@@ -11,10 +11,8 @@ from scrapy_srv.page.tokens import Token, Tokens
 
 MAX_COLUMNS = 100
 
-ENCLOSING = frozenset(
-    "a article aside b center dd dir dl dt em font footer h1 h2 h3 h4 h5 h6 header i main menu "
-    "nav ol strong table td th title tt ul".split()
-)
+ENCLOSING: set[str] = set()
+"""The tags that a feature asks about. Keeping no others bounds the cost of each element."""
 
 
 def nearest(token: Token, kind: str, wanted: Callable[[Element], object]) -> Element | None:
@@ -41,7 +39,7 @@ def enclosing_tags(token: Token) -> frozenset[str]:
         assert element is not None
         passed.append(element)
         element = element.getparent()
-    tags = known[element]
+    tags: frozenset[str] = known[element]
     for inner in reversed(passed):
         known[inner] = tags = tags | {inner.tag} if inner.tag in ENCLOSING else tags
     return tags

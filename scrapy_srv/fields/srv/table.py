@@ -87,7 +87,9 @@ class TokenTable:
                 links = self._links[name] = np.append(links, np.full(new, _UNKNOWN))
             if len(pending := rows[links[rows] == _UNKNOWN]):
                 relation = self.relations[name].function
-                links[pending] = self.rows_of(relation(self._tokens[row]) for row in pending.tolist())
+                links[pending] = self.rows_of(
+                    relation(self._tokens[row]) for row in pending.tolist()
+                )
             rows = links[rows]
         return rows
 

@@ -1,0 +1,208 @@
+"""SRV alone, as published: every fragment is a candidate, and the rules have the last word."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, zip_longest
+from typing import Any, NamedTuple
+
+from scrapy_srv.errors import ModelError, TrainingError
+from scrapy_srv.fields.forms import CONVENTIONS, Scalar
+from scrapy_srv.fields.matching import value_key
+from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson
+from scrapy_srv.fields.srv.fragments import MAX_LENGTH, Fragments, Scanner
+from scrapy_srv.fields.srv.learning import FOLDS, Sample, learn_rules, lengths_of
+from scrapy_srv.fields.srv.marking import Document
+from scrapy_srv.fields.srv.registry import features_of
+from scrapy_srv.fields.srv.rules import RuleSet
+from scrapy_srv.fields.srv.table import TokenTable
+from scrapy_srv.page import Page
+from scrapy_srv.page.tokens import Fragment, Token
+from scrapy_srv.report import FieldSummary, LabelProblem, Progress, TrainingReport
+
+LIKELY = 0.5
+"""A list holds the values that are at least this sure or, if there are none, the surest."""
+
+
+class Prediction(NamedTuple):
+    value: Scalar
+    confidence: float
+    fragment: Fragment
+    rules: list[int]
+
+
+@dataclass(frozen=True)
+class FieldRules:
+    """A field's rules, the lengths of fragment that they are for, and how its values are read."""
+
+    spec: FieldSpec
+    rules: RuleSet
+    lengths: range
+    convention: str
+
+    def predictions(self, document: Document, table: TokenTable) -> Iterator[Prediction]:
+        """Every fragment that a rule matches, in the order of the page."""
+        fragments = Fragments.within(table, document.sequences, self.lengths)
+        scanner, matching = Scanner(fragments), defaultdict(list)
+        for number, rule in enumerate(self.rules.rules):
+            for index in scanner.matches(rule).tolist():
+                matching[index].append(number)
+        for index, rules in sorted(matching.items()):
+            fragment = fragments[index]
+            if (value := document.value_of(fragment, self.spec.form, self.convention)) is not None:
+                yield Prediction(value, self.rules.confidence(rules), fragment, rules)
+
+    def answer(self, document: Document, table: TokenTable) -> Answer:
+        predictions = list(self.predictions(document, table))
+        if not predictions:
+            return Answer(self.spec.empty(), 0.0, notes=("No rule matches any fragment.",))
+        best = max(predictions, key=lambda prediction: prediction.confidence)
+        if self.spec.shape == "one":
+            element = best.fragment[0].element
+            return Answer(best.value, best.confidence, self._cues([best]), elements=element)
+        distinct = _distinct(predictions)
+        kept = _apart([p for p in distinct if p.confidence >= min(LIKELY, best.confidence)])
+        return Answer(
+            [p.value for p in kept],
+            sum(p.confidence for p in kept) / len(kept),
+            self._cues(kept),
+            elements=[p.fragment[0].element for p in kept],
+            scored=tuple((p.value, p.confidence) for p in distinct),
+        )
+
+    def _cues(self, predictions: Iterable[Prediction]) -> tuple[str, ...]:
+        numbers = sorted({number for prediction in predictions for number in prediction.rules})
+        return tuple(dict.fromkeys(str(self.rules.rules[number]) for number in numbers))
+
+
+def _distinct(predictions: Iterable[Prediction]) -> list[Prediction]:
+    """The surest prediction of each value, where the value first occurs."""
+    best: dict[str, Prediction] = {}
+    for prediction in predictions:
+        key = value_key(prediction.value)
+        if key not in best or prediction.confidence > best[key].confidence:
+            best[key] = prediction
+    return list(best.values())
+
+
+def _apart(predictions: Sequence[Prediction]) -> list[Prediction]:
+    """Of predictions that overlap, only the surest."""
+    taken: set[Token] = set()
+    kept = []
+    for number, prediction in sorted(enumerate(predictions), key=lambda p: -p[1].confidence):
+        if taken.isdisjoint(prediction.fragment):
+            taken.update(prediction.fragment)
+            kept.append(number)
+    return [predictions[number] for number in sorted(kept)]
+
+
+class PlainExtractor:
+    """One rule set for each field. `report` is there only after training."""
+
+    def __init__(
+        self, fields: dict[str, FieldRules], *, hidden: bool, report: TrainingReport | None = None
+    ) -> None:
+        self.fields = fields
+        self.hidden = hidden
+        self.report = report
+        used = (feature for field in fields.values() for feature in field.rules.features())
+        self._features = list(dict.fromkeys(used))
+
+    @classmethod
+    def train(
+        cls,
+        specs: dict[str, FieldSpec],
+        lessons: Sequence[Lesson],
+        *,
+        feature_set: str = "modern",
+        progress: Progress | None = None,
+    ) -> "PlainExtractor":
+        for name, spec in specs.items():
+            if spec.shape == "records":
+                raise TrainingError(f"plain SRV cannot learn records, such as the field {name!r}")
+        hidden = feature_set == "modern"
+        table = TokenTable(features_of(feature_set))
+        pages = [(lesson, Document(lesson.parse(), hidden=hidden)) for lesson in lessons]
+        report, done = TrainingReport(), count(1)
+
+        def on_fold() -> None:
+            if progress:
+                progress("learning rules", next(done), FOLDS * len(specs))
+
+        fields = {name: _learn(spec, pages, table, report, on_fold) for name, spec in specs.items()}
+        return cls(fields, hidden=hidden, report=report)
+
+    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
+        document, table = Document(page, hidden=self.hidden), TokenTable(self._features)
+        return {name: self.fields[name].answer(document, table) for name in names}
+
+    def describe(self, name: str) -> list[str]:
+        return self.fields[name].rules.describe(name)
+
+    def to_data(self) -> dict[str, Any]:
+        fields = {
+            name: {
+                "lengths": [field.lengths.start, field.lengths.stop - 1],
+                "convention": field.convention,
+                **field.rules.to_data(),
+            }
+            for name, field in self.fields.items()
+        }
+        return {"hidden": self.hidden, "fields": fields}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> "PlainExtractor":
+        fields = {name: _field_from_data(it, specs[name]) for name, it in data["fields"].items()}
+        return cls(fields, hidden=bool(data["hidden"]))
+
+
+def _field_from_data(data: dict[str, Any], spec: FieldSpec) -> FieldRules:
+    match data:
+        case {"lengths": [int(shortest), int(longest)], "convention": convention} if (
+            1 <= shortest <= longest + 1 <= MAX_LENGTH + 1
+            and convention in ("", *CONVENTIONS.get(spec.form, ()))
+        ):
+            lengths = range(shortest, longest + 1)
+            return FieldRules(spec, RuleSet.from_data(data), lengths, convention)
+    raise ModelError(f"the model's rules for {spec.name!r} are damaged")
+
+
+def _learn(
+    spec: FieldSpec,
+    pages: Sequence[tuple[Lesson, Document]],
+    table: TokenTable,
+    report: TrainingReport,
+    on_fold: Callable[[], None],
+) -> FieldRules:
+    taught = [(lesson, document) for lesson, document in pages if spec.name in lesson.labels]
+    conventions = ("", *CONVENTIONS.get(spec.form, ()))
+    marked = {convention: _mark(spec, taught, convention) for convention in conventions}
+    convention = min(conventions, key=lambda convention: len(marked[convention][1]))
+    samples, problems = marked[convention]
+    rules = learn_rules(samples, table, on_fold=on_fold)
+    labels = sum(len(lesson.values(spec.name)) for lesson, _ in taught)
+    report.fields[spec.name] = FieldSummary(labels, labels - len(problems), len(rules.rules))
+    report.problems += problems
+    return FieldRules(spec, rules, lengths_of(samples), convention)
+
+
+def _mark(
+    spec: FieldSpec, pages: Sequence[tuple[Lesson, Document]], convention: str
+) -> tuple[list[Sample], list[LabelProblem]]:
+    """Tag the pages. One whose labels are all missing is left out, not taken to lack the field."""
+    samples, problems = [], []
+    for lesson, document in pages:
+        labels, positions = lesson.values(spec.name), lesson.positions.get(spec.name)
+        positions = positions if isinstance(positions, list) else [positions]
+        positives: list[Fragment] = []
+        for label, xpath in zip_longest(labels, positions[: len(labels)]):
+            found = document.at(document.instances(label, spec.form, convention), xpath)
+            positives += (usable := [f for f in found if len(f) <= MAX_LENGTH])
+            if not usable:
+                reason = (
+                    f"is over {MAX_LENGTH} tokens long" if found else "is not in the page's text"
+                )
+                problems.append(LabelProblem(lesson.url, spec.name, label, reason))
+        if positives or not labels:
+            samples.append(Sample(positives, sequences=document.sequences))
+    return samples, problems
