@@ -1,0 +1,81 @@
+"""Which answers are right. Every kind of field comes down to pairing answers with labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import urljoin
+
+from scrapy_srv.fields.forms import CONVENTIONS, form_of, mentions, read_date, read_number
+from scrapy_srv.fields.matching import LONG_TEXT_WORDS, same_value, value_key
+
+
+def is_empty(value: object) -> bool:
+    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+
+
+def readings(label: Any, form: str, url: str) -> Iterator[object]:
+    """The values that a label stands for. One written as text may be a number, date or link."""
+    yield label
+    if not isinstance(label, str):
+        yield str(label)
+    elif form == "url":
+        try:
+            yield urljoin(url, label.strip())
+        except ValueError:
+            return
+    elif form == "number" and (span := next(mentions("number", label), None)):
+        yield read_number(label[slice(*span)])
+    elif form == "date" and form_of(label) != "date":
+        text = label[slice(*next(mentions("date", label), (0, 0)))]
+        yield from (read_date(text, order) for order in CONVENTIONS["date"] if text)
+
+
+class Labels:
+    """Labels in which to look answers up, without comparing each with each."""
+
+    def __init__(self, labels: Sequence[Any], url: str) -> None:
+        self._labels = [(n, label) for n, label in enumerate(labels) if not is_empty(label)]
+        self._long = [(n, it) for n, it in self._labels if str(it).count(" ") >= LONG_TEXT_WORDS]
+        self._url = url
+        self._by_form: dict[str, dict[str, set[int]]] = {}
+
+    def equal_to(self, answer: Any) -> set[int]:
+        """The numbers of the labels that this answer is right for."""
+        form = form_of(answer)
+        if form not in self._by_form:
+            keys = self._by_form[form] = defaultdict[str, set[int]](set)
+            for number, label in self._labels:
+                for reading in readings(label, form, self._url):
+                    keys[value_key(reading)].add(number)
+        exact = self._by_form[form].get(value_key(answer))
+        return exact or {number for number, label in self._long if same_value(answer, label)}
+
+
+def as_record(value: Any) -> dict[str, Any]:
+    """A record's parts that are not empty. Any other value is a record of one part."""
+    parts = value if isinstance(value, Mapping) else {"": value}
+    return {name: part for name, part in parts.items() if not is_empty(part)}
+
+
+def right_parts(answers: Sequence[Any], labels: Sequence[Any], url: str) -> list[int]:
+    """For each answer, how many of its parts are right.
+
+    Each label is paired with one answer at most: the one that agrees most, or else the first.
+    So a record's value counts only in the record that it belongs to.
+    """
+    records = [as_record(label) for label in labels]
+    names = {name for record in records for name in record}
+    columns = {name: Labels([record.get(name) for record in records], url) for name in names}
+    agreement = Counter(
+        (number, label)
+        for number, answer in enumerate(answers)
+        for name, part in as_record(answer).items()
+        if name in columns
+        for label in columns[name].equal_to(part)
+    )
+    right, paired = [0] * len(answers), set()
+    for (number, label), parts in sorted(agreement.items(), key=lambda item: (-item[1], item[0])):
+        if not right[number] and label not in paired:
+            right[number] = parts
+            paired.add(label)
+    return right

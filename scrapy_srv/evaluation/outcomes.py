@@ -1,0 +1,129 @@
+"""What became of each labelled field of a page. An outcome holds neither the page nor its tree."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from scrapy_srv.evaluation.comparing import as_record, is_empty, readings, right_parts
+from scrapy_srv.fields.matching import value_key
+from scrapy_srv.page.picture_urls import identity
+
+if TYPE_CHECKING:
+    from scrapy_srv import Result
+
+Example: TypeAlias = Mapping[str, Any]
+Scored: TypeAlias = Sequence[tuple[Any, float]]
+
+
+class Prediction(NamedTuple):
+    """One value, or one record, with how many parts it has and how many of them are right."""
+
+    confidence: float
+    right: int
+    size: int = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`right`, `given` and `wanted` count the values of `answer`, which is what the item holds.
+
+    `predictions` also has those that were too unsure to be in the item, of which `unsure` is the
+    best. `confidence` is the model's own in the field as a whole.
+    """
+
+    url: str
+    field: str
+    many: bool
+    label: Any
+    answer: Any
+    right: int
+    given: int
+    wanted: int
+    predictions: Sequence[Prediction]
+    confidence: float | None = None
+    unsure: Any = None
+
+    @property
+    def perfect(self) -> bool:
+        return self.right == self.given == self.wanted
+
+
+def judge(example: Example, result: "Result | None") -> Iterator[Outcome]:
+    """An outcome for each label. With no result, as for a refused page, nothing was answered."""
+    for name in example.get("fields") or {}:
+        evidence = result.evidence.get(name) if result else None
+        if result is None or evidence is None:
+            yield judge_field(example, name, None, [])
+            continue
+        values = evidence.value if isinstance(evidence.value, list) else [evidence.value]
+        scored = evidence.scored or [(value, evidence.confidence) for value in values]
+        yield judge_field(example, name, result.item.get(name), scored, evidence.confidence)
+    if example.get("images") is not None:
+        yield from _judge_images(example, result)
+
+
+def judge_field(
+    example: Example, name: str, answer: Any, scored: Scored, confidence: float | None = None
+) -> Outcome:
+    """Compare the item's answer, and all the values considered, with a field's label."""
+    url, label = example.get("url") or "", example["fields"][name]
+    many = isinstance(label, list) or isinstance(answer, list) or len(scored) > 1
+    labels = _distinct(label)
+    if many:
+        wanted = sum(len(as_record(value)) for value in labels)
+    else:
+        labels += _distinct((example.get("accept") or {}).get(name))
+        wanted = min(len(labels), 1)
+    answers = _distinct(answer)
+    surest = sorted((pair for pair in scored if not is_empty(pair[0])), key=lambda pair: -pair[1])
+    ranked = _distinct([value for value, _ in surest])
+    confidences = {id(value): sureness for value, sureness in reversed(surest)}
+    predictions = [
+        Prediction(confidences[id(value)], right, len(as_record(value)))
+        for value, right in zip(ranked, right_parts(ranked, labels, url), strict=True)
+    ]
+    right, given = sum(right_parts(answers, labels, url)), sum(len(as_record(a)) for a in answers)
+    unsure = ranked[0] if ranked and not answers else None
+    return Outcome(
+        url, name, many, label, answer, right, given, wanted, predictions, confidence, unsure
+    )
+
+
+def _distinct(label: Any) -> list[Any]:
+    """The values of a label or an answer. Repeats count once, but records always count."""
+    values: dict[object, Any] = {}
+    for number, value in enumerate(label if isinstance(label, list) else [label]):
+        if as_record(value):
+            values.setdefault(number if isinstance(value, Mapping) else value_key(value), value)
+    return list(values.values())
+
+
+def _judge_images(example: Example, result: "Result | None") -> Iterator[Outcome]:
+    """A picture is right by any of its URLs."""
+    url = example.get("url") or ""
+
+    def keys(urls: Iterable[str]) -> set[str]:
+        return {identity(str(it)) for one in urls for it in readings(one, "url", url)}
+
+    pictures = list(result.pictures) if result else []
+    shown = [keys(picture.variants) for picture in pictures]
+    first_showing = {key: n for n, own in reversed(list(enumerate(shown))) for key in own}
+
+    def picture_of(label: str) -> int | str:
+        found = (first_showing[key] for key in keys([label]) if key in first_showing)
+        return min(found, default=identity(label))
+
+    wanted = set(map(picture_of, example["images"]))
+    kept = {number for number, picture in enumerate(pictures) if picture.kept}
+    predictions = [Prediction(it.score, int(n in wanted)) for n, it in enumerate(pictures)]
+    counts = len(kept & wanted), len(kept), len(wanted)
+    answer = result.images if result else []
+    yield Outcome(url, "images", True, example["images"], answer, *counts, predictions)
+
+    label = example.get("lead_image")
+    if label or not wanted:
+        leads = [(number, picture) for number, picture in enumerate(pictures) if picture.lead]
+        predictions = [Prediction(it.score, int(n == picture_of(label or ""))) for n, it in leads]
+        counts = sum(it.right for it in predictions), len(leads), int(bool(label))
+        lead = result.lead_image if result else None
+        yield Outcome(url, "lead_image", False, label, lead, *counts, predictions)
