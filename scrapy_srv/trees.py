@@ -127,4 +127,5 @@ def _link(trees: list[list[tuple[int, float]]]) -> tuple[NDArray[np.intp], NDArr
 
 def sigmoid(margins: ArrayLike) -> Floats:
     """Log odds as probabilities, without overflow."""
-    return 0.5 + 0.5 * np.tanh(np.asarray(margins, dtype=float) / 2)
+    chances: Floats = 0.5 + 0.5 * np.tanh(np.asarray(margins, dtype=float) / 2)
+    return chances

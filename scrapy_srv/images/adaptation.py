@@ -1,0 +1,74 @@
+"""What a few labelled pages of one site add to a general filter: a weight for each of its cues."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from scrapy_srv.images.candidate import Candidate
+from scrapy_srv.images.registry import Feature, features_named
+from scrapy_srv.images.table import measure
+from scrapy_srv.images.vocabulary import Weights, read_weights, weigh
+from scrapy_srv.trees import Floats
+
+MAX_CLASSES = 8
+MAX_PRIOR = 5.0
+"""The general filter is never surer than this, in log odds, so that labels can overrule it."""
+
+
+def _site_cues(c: Candidate) -> set[str]:
+    """Facts that a site's template repeats from page to page, and other sites hardly share."""
+    cues = {
+        f"class {region.tag}.{name[:60]}"
+        for region in c.branch
+        for name in region.names.split()[:MAX_CLASSES]
+    }
+    steps = [".".join((region.tag, *region.words[:3])) for region in (*c.branch, c.fork)]
+    cues.update(f"path {' < '.join(steps[:length])}" for length in (2, 3, 5, len(steps)))
+    cues.add(f"branch {' < '.join(steps[-2:])}")
+    cues.add(f"folder {c.host}/{c.folder.partition('/')[0][:60]}")
+    cues.add(f"folder {c.host}/{c.folder[:100]}")
+    cues.add(f"file {c.host}/{c.path[-100:]}")
+    cues.add(f"link {'away' if c.links_away else 'none'} in {' < '.join(steps[:2])}")
+    if c.width:
+        cues.add(f"width {c.width:.0f} on {c.host}")
+    return cues
+
+
+def cues_of(candidates: Sequence[Candidate], features: Sequence[Feature]) -> list[set[str]]:
+    """Each picture's cues. The values of a user's features join them, on a logarithmic scale."""
+    values = measure(candidates, features)
+    levels = np.copysign(np.log2(1 + 3 * np.abs(values)).round(), values).astype(int).tolist()
+    return [
+        _site_cues(c) | {f"{f.name} at level {n}" for f, n in zip(features, row, strict=True)}
+        for c, row in zip(candidates, levels, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """`features` are the user's own, whose values are among the cues."""
+
+    features: list[Feature] = field(default_factory=list)
+    relevance: Weights = field(default_factory=dict)
+    lead: Weights = field(default_factory=dict)
+
+    def cues(self, candidates: Sequence[Candidate]) -> list[set[str]]:
+        return cues_of(candidates, self.features)
+
+    def apply(self, margins: tuple[Floats, Floats], cues: list[set[str]]) -> tuple[Floats, Floats]:
+        relevance, lead = (
+            general.clip(-MAX_PRIOR, MAX_PRIOR) + [weigh(weights, own) for own in cues]
+            for general, weights in zip(margins, (self.relevance, self.lead), strict=True)
+        )
+        return relevance, lead
+
+    def to_data(self) -> dict[str, Any]:
+        names = [feature.name for feature in self.features]
+        return {"features": names, "relevance": self.relevance, "lead": self.lead}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        features = features_named(data["features"])
+        return cls(features, read_weights(data["relevance"]), read_weights(data["lead"]))

@@ -1,0 +1,70 @@
+"""Fit an adaptation: logistic regression over a site's cues, on top of a filter's own log odds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from scrapy_srv.images.adaptation import Adaptation
+from scrapy_srv.images.filter import ImageFilter, general_margins
+from scrapy_srv.images.fitting import sample_weights, weights_by_word, word_matrix
+from scrapy_srv.images.labels import Sample
+from scrapy_srv.images.registry import CUSTOM
+from scrapy_srv.images.table import Flags
+from scrapy_srv.images.vocabulary import Weights
+from scrapy_srv.trees import Floats, sigmoid
+
+PENALTY = 0.3
+MAX_CUES = 20_000
+
+
+def adapt(base: ImageFilter, samples: Sequence[Sample], class_weight: float = 1.0) -> ImageFilter:
+    """The base may itself be adapted; what it has learned is then the starting point."""
+    earlier = base.adaptation or Adaptation()
+    priors = [earlier.apply(general_margins(base.scorer, s.table), s.cues) for s in samples]
+    labels = np.concatenate([sample.relevant for sample in samples])
+    relevance = _fit_cues(
+        [cues for sample in samples for cues in sample.cues],
+        np.concatenate([prior for prior, _ in priors]),
+        labels,
+        np.concatenate(list(map(sample_weights, samples))) * np.where(labels, class_weight, 1),
+    )
+    rivals = [
+        (sample.cues[index], prior[index], index == sample.lead)
+        for sample, (_, prior) in zip(samples, priors, strict=True)
+        if sample.lead is not None
+        for index in np.flatnonzero(sample.relevant)
+    ]
+    lead = _fit_cues(
+        [cues for cues, _, _ in rivals],
+        np.array([prior for _, prior, _ in rivals]),
+        np.array([is_lead for _, _, is_lead in rivals]),
+        np.ones(len(rivals)),
+    )
+    custom = [feature for feature in samples[0].table.features if feature.group == CUSTOM]
+    adaptation = Adaptation(custom, _sum(earlier.relevance, relevance), _sum(earlier.lead, lead))
+    return replace(base, adaptation=adaptation)
+
+
+def _fit_cues(rows: list[set[str]], priors: Floats, labels: Flags, weights: Floats) -> Weights:
+    """scikit-learn's logistic regression takes no offsets, so this states the loss itself."""
+    counts = Counter(cue for row in rows for cue in sorted(row))
+    cues = sorted(cue for cue, _ in counts.most_common(MAX_CUES))
+    if not cues:
+        return {}
+    matrix = word_matrix(rows, cues)
+
+    def loss_and_gradient(fitted: Floats) -> tuple[float, Floats]:
+        margins = priors + matrix @ fitted
+        loss = weights @ np.logaddexp(0, np.where(labels, -margins, margins))
+        gradient = matrix.T @ (weights * (sigmoid(margins) - labels))
+        return loss + PENALTY / 2 * fitted @ fitted, gradient + PENALTY * fitted
+
+    best = minimize(loss_and_gradient, np.zeros(len(cues)), jac=True, method="L-BFGS-B")
+    return weights_by_word(cues, best.x)
+
+
+def _sum(first: Weights, second: Weights) -> Weights:
+    return first | {cue: round(first.get(cue, 0) + weight, 3) for cue, weight in second.items()}

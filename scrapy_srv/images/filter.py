@@ -1,0 +1,104 @@
+"""A trained image filter, and its verdict on each picture of a page."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from scrapy_srv.errors import ModelError
+from scrapy_srv.images.adaptation import Adaptation
+from scrapy_srv.images.candidate import Candidate
+from scrapy_srv.images.scene import Scene
+from scrapy_srv.images.scorer import Scorer
+from scrapy_srv.images.table import Table
+from scrapy_srv.page import Page, collapse, text_of
+from scrapy_srv.page.pictures import find_pictures
+from scrapy_srv.trees import Floats, sigmoid
+
+THRESHOLD = 0.4
+RULED_OUT = -8.0
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredPicture:
+    """`url` is the first and largest of `variants`. `score` is between 0 and 1."""
+
+    url: str
+    score: float
+    kept: bool
+    lead: bool
+    caption: str
+    alt: str
+    variants: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ImageFilter:
+    scorer: Scorer
+    adaptation: Adaptation | None = None
+    threshold: float = THRESHOLD
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 1:
+            raise ValueError(f"the image threshold must be from 0 to 1, not {self.threshold}")
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same filter, keeping fewer pictures if the threshold is higher."""
+        return replace(self, threshold=threshold)
+
+    def judge(self, page: Page) -> list[ScoredPicture]:
+        """Every picture: the lead, the other kept ones, then the dropped, each in page order."""
+        pictures = find_pictures(page)
+        if not pictures:
+            return []
+        scored = self.verdicts(Scene(page, pictures).candidates)
+        return sorted(scored, key=lambda picture: (not picture.lead, not picture.kept))
+
+    def explain(self, page: Page) -> str:
+        """Why each picture is kept or dropped."""
+        from scrapy_srv.images.explanation import explain
+
+        return explain(self, page)
+
+    def verdicts(self, candidates: list[Candidate]) -> list[ScoredPicture]:
+        table = Table.of(candidates, self.scorer.features)
+        cues = self.adaptation.cues(candidates) if self.adaptation else []
+        scores, lead = self.decide(table, cues)
+        return [
+            ScoredPicture(
+                c.picture.url,
+                round(score, 4),
+                score >= self.threshold,
+                index == lead,
+                "" if c.caption is None else collapse(text_of(c.caption)),
+                collapse(c.alt),
+                tuple(c.picture.variants),
+            )
+            for index, (c, score) in enumerate(zip(candidates, scores.tolist(), strict=True))
+        ]
+
+    def decide(self, table: Table, cues: list[set[str]]) -> tuple[Floats, int | None]:
+        """Each picture's score, and the index of the lead if any picture is kept."""
+        margins = general_margins(self.scorer, table)
+        relevance, lead = self.adaptation.apply(margins, cues) if self.adaptation else margins
+        scores = sigmoid(relevance)
+        kept = np.flatnonzero(scores >= self.threshold)
+        return scores, int(kept[lead[kept].argmax()]) if len(kept) else None
+
+    def to_data(self) -> dict[str, Any]:
+        adaptation = self.adaptation and self.adaptation.to_data()
+        return {"threshold": self.threshold, "adaptation": adaptation, **self.scorer.to_data()}
+
+    @classmethod
+    def from_data(cls, data: Any) -> Self:
+        try:
+            adaptation = data["adaptation"] and Adaptation.from_data(data["adaptation"])
+            return cls(Scorer.from_data(data), adaptation or None, float(data["threshold"]))
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+            raise ModelError(f"The model's image filter is damaged: {error!r}") from error
+
+
+def general_margins(scorer: Scorer, table: Table) -> tuple[Floats, Floats]:
+    relevance, lead = scorer.margins(table)
+    relevance[table.ruled_out] = RULED_OUT
+    return relevance, lead

@@ -1,0 +1,72 @@
+"""Where things are on the rendered page: measured if a browser recorded it, else estimated."""
+
+import re
+from typing import NamedTuple
+
+from scrapy_srv.page import Element
+from scrapy_srv.page.picture_urls import size_hint
+from scrapy_srv.page.sightings import Sighting
+
+BOX_ATTRIBUTE = "data-srv-box"
+PAGE_WIDTH = 1280
+COLUMN_WIDTH = 760
+PIXELS_PER_CHARACTER = 0.3
+UNKNOWN_WIDTH = 300
+UNKNOWN_HEIGHT = 170
+MAX_HEIGHT = 500
+
+_BOX = re.compile(r"(-?[0-9]{1,8}) (-?[0-9]{1,8}) ([1-9][0-9]{0,7}) ([1-9][0-9]{0,7})")
+_PIXELS = re.compile(r"\s*([0-9]{1,5})(?:\.[0-9]*)?(?:px)?\s*")
+_STYLED_WIDTH = re.compile(r"(?<![\w-])width:\s*([0-9]{1,5})(?:\.[0-9]*)?px")
+_STYLED_HEIGHT = re.compile(r"(?<![\w-])height:\s*([0-9]{1,5})(?:\.[0-9]*)?px")
+
+
+class Box(NamedTuple):
+    """A rectangle in CSS pixels from the page's top left corner."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def overlap(self, other: "Box") -> float:
+        """The share of this box that lies inside the other."""
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return down / self.height * self.overlap_across(other) if down > 0 else 0.0
+
+    def overlap_across(self, other: "Box") -> float:
+        """The share of this box's width that lies in the other's column."""
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        return across / self.width if across > 0 else 0.0
+
+
+def likely_height(width: float, height: float) -> float:
+    return min(height or width * 0.66 or UNKNOWN_HEIGHT, MAX_HEIGHT)
+
+
+def measured_box(element: Element) -> Box | None:
+    """The box that a browser wrote onto the element, if it did."""
+    found = _BOX.fullmatch(element.get(BOX_ATTRIBUTE, ""))
+    return Box(*map(int, found.groups())) if found else None
+
+
+def stated_size(element: Element) -> tuple[float, float]:
+    """The measured size, else that in the style or attributes; 0 for a side that is unknown."""
+    get = element.get
+    if get(BOX_ATTRIBUTE) and (box := measured_box(element)):
+        return box.width, box.height
+    style = get("style")
+    width = (style and _STYLED_WIDTH.search(style)) or _PIXELS.fullmatch(get("width", ""))
+    height = (style and _STYLED_HEIGHT.search(style)) or _PIXELS.fullmatch(get("height", ""))
+    return int(width[1]) if width else 0, int(height[1]) if height else 0
+
+
+def display_size(sighting: Sighting) -> tuple[float, float]:
+    """The stated size, else what the URL or `srcset` suggests."""
+    width, height = stated_size(sighting.element)
+    is_stand_in = width <= 1 and len(sighting.offers) > 1
+    if (width or height) and not is_stand_in:
+        return width or height, height
+    if widest := max((n for _, _, n, unit in sighting.offers if unit == "w"), default=0):
+        return widest, 0
+    return size_hint(sighting.offers[0][0])

@@ -1,0 +1,70 @@
+"""The general part of an image filter: from a page's table to log odds."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from scrapy_srv.images.classifiers import Average, Classifier, Linear, Scaler
+from scrapy_srv.images.registry import Feature, features_named
+from scrapy_srv.images.table import Table
+from scrapy_srv.images.vocabulary import VOCABULARIES, Weights, read_weights, weigh
+from scrapy_srv.trees import Floats
+
+OWN_SHARE = 0.5
+"""A picture's own part in its score. The rest is the mean of the pictures that look like it."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    features: list[Feature]
+    vocabularies: dict[str, Weights]
+    scaler: Scaler
+    relevance: Classifier
+    lead: Linear
+
+    @property
+    def columns(self) -> list[str]:
+        return [feature.name for feature in self.features] + list(self.vocabularies)
+
+    def values(self, table: Table) -> Floats:
+        weighed = [
+            [weigh(weights, words) for words in table.words[name]]
+            for name, weights in self.vocabularies.items()
+        ]
+        return np.column_stack([table.columns(self.features), *weighed])
+
+    def margins(self, table: Table) -> tuple[Floats, Floats]:
+        """Each picture's log odds of being relevant, and of being the lead."""
+        rows = self.scaler.rows(self.values(table))
+        own = self.relevance.margins(rows)
+        shared = np.bincount(table.looks, own) / np.bincount(table.looks)
+        return OWN_SHARE * own + (1 - OWN_SHARE) * shared[table.looks], self.lead.margins(rows)
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "features": [feature.name for feature in self.features],
+            "vocabularies": self.vocabularies,
+            "scaler": self.scaler.to_data(),
+            "relevance": self.relevance.to_data(),
+            "lead": self.lead.to_data(),
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        """Raises what Python or numpy raise for data of the wrong shape."""
+        scorer = cls(
+            features_named(data["features"]),
+            {
+                n: read_weights(data["vocabularies"][n])
+                for n in VOCABULARIES
+                if n in data["vocabularies"]
+            },
+            Scaler.from_data(data["scaler"]),
+            Average.from_data(data["relevance"]),
+            Linear.from_data(data["lead"]),
+        )
+        rows = scorer.scaler.rows(np.zeros((2, len(scorer.columns))))
+        if any(part.margins(rows).shape != (2,) for part in (scorer.relevance, scorer.lead)):
+            raise ValueError("its parts do not fit together")
+        return scorer

@@ -1,0 +1,67 @@
+"""A page's pictures as numbers and words: all that training and scoring need of it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scrapy_srv.images.candidate import Candidate
+from scrapy_srv.images.registry import Feature
+from scrapy_srv.images.vocabulary import VOCABULARIES
+from scrapy_srv.page.sightings import PLACEHOLDER
+from scrapy_srv.trees import Floats
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass
+class Table:
+    """One row a picture. Pictures with equal `looks` are judged together."""
+
+    features: Sequence[Feature]
+    values: Floats
+    words: dict[str, list[set[str]]]
+    looks: NDArray[np.intp]
+    ruled_out: Flags
+
+    @classmethod
+    def of(cls, candidates: Sequence[Candidate], features: Sequence[Feature]) -> "Table":
+        return cls(
+            features,
+            measure(candidates, features),
+            {name: list(map(read, candidates)) for name, read in VOCABULARIES.items()},
+            _numbered(c.look for c in candidates),
+            np.array([bool(rule_against(c)) for c in candidates], dtype=bool),
+        )
+
+    def columns(self, features: Sequence[Feature]) -> Floats:
+        """Training measures every feature, and a scorer may use only some."""
+        if features is self.features:
+            return self.values
+        indexes = {feature.name: index for index, feature in enumerate(self.features)}
+        return self.values[:, [indexes[feature.name] for feature in features]]
+
+
+def measure(candidates: Sequence[Candidate], features: Sequence[Feature]) -> Floats:
+    """A value that is `None`, or not finite, counts as 0."""
+    flat: list[float] = []
+    for feature in features:
+        flat += map(feature.measure, candidates)
+    values = np.array(flat, dtype=float)
+    values[~np.isfinite(values)] = 0
+    return values.reshape(len(features), len(candidates)).T
+
+
+def rule_against(c: Candidate) -> str:
+    """Why this cannot be a relevant picture wherever it stands, if it cannot."""
+    if c.is_icon_sized and c.largest_width <= c.width and len(c.picture.variants) == 1:
+        return "it is no larger than an icon"
+    if len(c.picture.variants) == 1 and PLACEHOLDER.search(c.file_name):
+        return "it is a lazy loader's placeholder"
+    return ""
+
+
+def _numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)

@@ -1,0 +1,83 @@
+"""What an image's URL gives away: which picture it shows, and at what size."""
+
+import re
+from urllib.parse import unquote
+
+_EXTENSIONS = r"(?:jpe?g|png|gif|webp|avif|svg|jfif|bmp|tiff?)"
+IMAGE_FILE = re.compile(rf"\.({_EXTENSIONS})(?![a-z0-9])", re.IGNORECASE)
+
+_SMALL = "thumb(?:nail)?s?|tn|th|small|sm|xs|mini|tiny|icon|cart|compact|preview"
+_LARGE = "zoom|large|lg|x+l|big|huge|full(?:size)?|orig(?:inal)?|master|grande|hi-?res|max"
+_SIZE = (
+    rf"(?:{_SMALL}|{_LARGE}|medium|md|normal|scaled|desktop|mobile|tablet|retina"
+    r"|\d{1,4}x\d{0,4}[a-z]?|x\d{2,4}|(?:[whs]|s-l|width|height)[-_]?\d{2,4}|\d{2,4}(?:[wh]|px))"
+)
+_SIZE_IN_NAME = re.compile(
+    rf"(?:^|[-_.@~=]){_SIZE}(?=$|[-_.@~=])|\._[a-z0-9_,]{{2,60}}$|^[a-z]_?(?=\d{{7}})"
+)
+_SIZE_IN_FOLDERS = re.compile(
+    r"/(?:cache|styles|imagecache)/[^/]+|/[^/,:=]*+[,:=][^/]*|/[1-9]\d?\d0(?=/)"
+    rf"|[-_/]{_SIZE}(?=[-_/])|/(?=/)"
+)
+_FILE_ENDING = re.compile(rf"\.{_EXTENSIONS}(?![a-z0-9])")
+_SERIAL = re.compile(r"\d{5}|\d[a-z]{1,3}\d{1,4}[a-z]{1,3}\d")
+_WRAPPED = re.compile(r"[/=](?:https?:/+[^/]+)(/[^&]+)|[?&](?:url|src|image|file)=([^&]*/[^&]+)")
+_RENDERING_PARAMETER = re.compile(
+    r"(?:s?[whqf]|(?:im|max|img)?[-_]?(?:width|height)|wid|hei|size|resize|fit|crop|dpr|sm|qlt"
+    r"|quality|fmt?|format|auto|scale|v|ts|\$[^&]*)(?:=|$)"
+)
+
+_BOTH_SIDES = re.compile(r"(?<![a-z0-9])(\d{2,4})(?:x|%2c)(\d{2,4})(?!\d)")
+_WIDTH = re.compile(r"[-_/?&,;=.](?:s?w|s|s-l|wid|(?:im|max)?width)[-_=]?(\d{2,4})(?![a-z0-9])")
+_SIZE_WORD = re.compile(rf"[-_/.=](?:({_SMALL})|{_LARGE})(?![a-z])")
+THUMBNAIL_WIDTH = 120
+ZOOM_WIDTH = 1600
+
+
+def identity(url: str) -> str:
+    """A key that the sizes, formats and mirrors of one picture share.
+
+    A file name with a serial number names a picture in whatever folder it is. Any other name
+    needs its folders, less those that only choose a size.
+    """
+    address = (unquote(url) if "%" in url else url).lower()
+    address = address[address.find("/", 8) :]
+    if ("=" in address or ":" in address) and (wrapped := _WRAPPED.search(address)):
+        address = wrapped[1] or wrapped[2]
+    path, _, query = address.partition("?")
+    if ending := _FILE_ENDING.search(path):
+        path, query = path[: ending.start()], ""
+    elif query:
+        query = "&".join(p for p in query.split("&") if not _RENDERING_PARAMETER.match(p))
+    folders, _, name = path.rpartition("/")
+    name = _SIZE_IN_NAME.sub("", name.partition(";")[0])
+    if len(name) > 6 and _SERIAL.search(name):
+        return f"{name}?{query}"
+    return f"{_SIZE_IN_FOLDERS.sub('', f'{folders}/')}{name}?{query}"
+
+
+def size_hint(url: str) -> tuple[int, int]:
+    """The width and height that the URL asks for, with 0 for what it does not say."""
+    address = url[url.find("/", 8) :].lower()
+    if widths := _WIDTH.findall(address):
+        return int(widths[-1]), 0
+    if sides := _BOTH_SIDES.findall(address):
+        return int(sides[-1][0]), int(sides[-1][1])
+    if words := _SIZE_WORD.findall(address):
+        return (THUMBNAIL_WIDTH if words[-1] else ZOOM_WIDTH), 0
+    return 0, 0
+
+
+def host_and_path(url: str) -> tuple[str, str]:
+    """The host in lower case, and the path without its first slash. Never raises."""
+    url = url.partition("?")[0]
+    if not url.startswith(("http:", "https:", "//")):
+        return "", url.lstrip("/")
+    host, _, path = url.partition("//")[2].partition("/")
+    return host.lower(), path
+
+
+def file_type(url: str) -> str:
+    """The extension in lower case, or "" where the URL has none."""
+    found = IMAGE_FILE.search(url, max(0, url.find("/", 8)))
+    return found[1].lower().replace("jpeg", "jpg") if found else ""
