@@ -7,7 +7,7 @@ import threading
 from dataclasses import dataclass
 from functools import cache
 
-from scrapy import signals
+from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.utils.reactor import install_reactor
 
@@ -82,3 +82,19 @@ def run_scrapy(*arguments, cwd, status=0):
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+class PageSpider(Spider):
+    """Yields what `make` returns for each start URL: by default, one item with only its URL."""
+
+    name = "pages"
+
+    def make(self, response):
+        return [{"url": response.url}]
+
+    def parse(self, response):
+        yield from self.make(response)
+
+
+def product_urls(website, count=None):
+    return [website.url + product.path for product in website.products[:count]]
