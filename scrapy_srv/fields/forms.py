@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
@@ -38,6 +38,7 @@ _MENTIONS: dict[Form, re.Pattern[str]] = {
         rf"|\b{_MONTH}\s{_DAY},?\s(?:\d{{4}}|'\d\d))(?!\d)"
     ),
 }
+_OPEN_TO_CONVENTION = re.compile(r"[-−]?[\d '’]*[-/.,][-\d/., ]*")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _URL = re.compile(r"https?://\S+", re.IGNORECASE)
 
@@ -56,7 +57,7 @@ def mentions(form: Form, text: str) -> Iterator[tuple[int, int]]:
 
 
 def read(form: Form, text: str, page: Page, convention: str = "") -> Scalar | None:
-    """The value that a text spells, or None. Numbers and dates are read from their first mention."""
+    """The value that a text spells, or None. A number or date is read from its first mention."""
     if form == "text":
         return text.replace("\n", " ") or None
     if form == "url":
@@ -70,8 +71,17 @@ def read(form: Form, text: str, page: Page, convention: str = "") -> Scalar | No
     return read_date(match[0], convention, page.language)
 
 
+def readings(form: Form, text: str, page: Page) -> set[Scalar]:
+    """Every number, or every date, that a text's first mention spells under some convention."""
+    conventions = CONVENTIONS[form] if _OPEN_TO_CONVENTION.fullmatch(text) else ("",)
+    values = (read(form, text, page, convention) for convention in conventions)
+    return {value for value in values if value is not None}
+
+
 def read_number(text: str, decimal_mark: str = "") -> float | None:
     """Read one mention. Without a decimal mark, `1.299` and `1,299` are both whole numbers."""
+    if text.isdecimal():
+        return float(text)
     digits = re.sub(r"[-−'’ ]", "", text)
     if decimal_mark:
         # A group separator has three digits after it, whatever the site's usual convention.
@@ -89,15 +99,23 @@ def read_number(text: str, decimal_mark: str = "") -> float | None:
 @lru_cache(maxsize=4096)
 def read_date(text: str, order: str = "", language: str = "") -> str | None:
     """Read one mention as an ISO date. Without an order, the language's usual one is taken."""
-    if _ISO_DATE.fullmatch(text):
-        try:
-            return date.fromisoformat(text).isoformat()
-        except ValueError:
-            return None
-    if text[:4].isdigit():
-        order = "YMD"
+    if any(char.isalpha() and char not in "年月日년월일" for char in text):
+        order = "YMD" if text[:4].isdigit() else "DMY" if text[0].isdigit() else "MDY"
+    elif order := "YMD" if text[:4].isdigit() else order or "DMY" * ("." in text):
+        # dateparser would quietly try other orders, and so hide which one the site uses.
+        return _date_in_order(re.findall(r"\d+", text), order)
     found = _date_parser(order, language).get_date_data(text.replace("\n", " ")).date_obj
     return found.date().isoformat() if found else None
+
+
+def _date_in_order(numbers: list[str], order: str) -> str | None:
+    parts = dict(zip(order, numbers, strict=False))
+    spelled = "-".join(parts.get(letter, "") for letter in "YMD")
+    year = "%Y" if len(parts.get("Y", "")) == 4 else "%y"
+    try:
+        return datetime.strptime(spelled, f"{year}-%m-%d").date().isoformat()
+    except ValueError:
+        return None
 
 
 @lru_cache(maxsize=256)

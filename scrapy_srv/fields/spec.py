@@ -1,7 +1,9 @@
 """What a field is, what it is taught with, and what it answers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
+from urllib.parse import urlsplit
 
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.page import Element, Page
@@ -65,6 +67,8 @@ class Answer:
 
     `elements` has the shape of `value`, and None where a value is in no element.
     `notes` are sentences for `explain`, such as the runners-up or why there is no value.
+    `scored` may give each value considered for a list its own confidence.
+    `final` says that no other extractor need be asked, even if there is no value.
     """
 
     value: Value
@@ -73,3 +77,22 @@ class Answer:
     missed: tuple[str, ...] = ()
     elements: Element | list[Any] | None = None
     notes: tuple[str, ...] = ()
+    scored: tuple[tuple[Scalar, float], ...] = ()
+    final: bool = False
+
+
+class Extractor(Protocol):
+    """One stage of a model. It answers for the fields that it knows, and leaves out the others."""
+
+    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]: ...
+
+    def describe(self, name: str) -> list[str]: ...
+
+    def to_data(self) -> dict[str, Any]: ...
+
+
+def site_of(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""

@@ -12,8 +12,8 @@ from lxml import etree
 from parsel import Selector
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.page import json_ld
 from scrapy_srv.page.flow import Element, Flow, collapse
+from scrapy_srv.page.json_ld import JsonValue, flatten, parse_json
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -110,11 +110,11 @@ class Page:
     @cached_property
     def json_ld(self) -> list[Any]:
         scripts = (s for s in self.iter("script") if "ld+json" in (s.get("type") or "").lower())
-        return [document for script in scripts for document in json_ld.parse(script.text or "")]
+        return [document for script in scripts for document in parse_json(script.text or "")]
 
     @cached_property
-    def json_values(self) -> list[json_ld.JsonValue]:
-        return json_ld.flatten(self.json_ld)
+    def json_values(self) -> list[JsonValue]:
+        return flatten(self.json_ld)
 
     def xpath_of(self, element: Element) -> str:
         return element.getroottree().getpath(element)

@@ -36,7 +36,7 @@ class JsonValue(NamedTuple):
         return collapse(text)
 
 
-def parse(source: str) -> list[Any]:
+def parse_json(source: str) -> list[Any]:
     """The document in a script, if it is well formed. Numbers stay as they are written."""
     try:
         text = source.strip().removesuffix(";")
@@ -48,7 +48,9 @@ def parse(source: str) -> list[Any]:
 def flatten(documents: list[Any]) -> list[JsonValue]:
     """Every value, in order. A bare `@id` stands for the plain values of the node that it names."""
     values: list[JsonValue] = []
-    named = {node["@id"]: node for node in _top_nodes(documents) if isinstance(node.get("@id"), str)}
+    named = {
+        node["@id"]: node for node in _top_nodes(documents) if isinstance(node.get("@id"), str)
+    }
     count = 0
 
     def visit(node: Any, path: tuple[str, ...], owners: tuple[int, ...], depth: int) -> None:

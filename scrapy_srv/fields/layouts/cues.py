@@ -1,0 +1,252 @@
+"""Cues: independent things that can be said of a place, and how well each kind tends to last."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from scrapy_srv.fields.layouts import surroundings
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, lineage
+from scrapy_srv.fields.shapes import value_shape
+from scrapy_srv.fields.srv import project_features
+from scrapy_srv.fields.srv.registry import feature_named
+from scrapy_srv.page.tokens import Token, Tokens
+
+PROJECT = "feature "
+"""The prefix of the families that stand for a project's own token features."""
+
+ROLE_ATTRIBUTES = frozenset(
+    {"data-test", "data-testid", "itemprop", "name", "property", "rel", "role", "data-th"}
+)
+_DIGITS = re.compile(r"\d+")
+
+
+class Cue(NamedTuple):
+    family: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{self.family}({self.value})"
+
+
+@dataclass(frozen=True)
+class Family:
+    """A function of a place. `scope` says what its values tell.
+
+    `own`: what the place is called. `trail`: what it lies in. `position`: how many come before it,
+    which is the first thing to change. `text`: what it, or the text around it, says.
+    """
+
+    name: str
+    values: Callable[[Place], Iterable[str]]
+    durability: float
+    scope: str
+
+
+MARKUP_FAMILIES: dict[str, Family] = {}
+JSON_FAMILIES: dict[str, Family] = {}
+_Function = Callable[[Place], Iterable[str]]
+
+
+def _family(
+    durability: float, scope: str, *tables: dict[str, Family]
+) -> Callable[[_Function], _Function]:
+    def register(function: _Function) -> _Function:
+        name = function.__name__.lstrip("_")
+        for table in tables or (MARKUP_FAMILIES,):
+            table[name] = Family(name, function, durability, scope)
+        return function
+
+    return register
+
+
+def family_named(name: str) -> Family:
+    """A family of this package or of the project. An unknown name is a KeyError or ModelError."""
+    if not name.startswith(PROJECT):
+        return MARKUP_FAMILIES.get(name) or JSON_FAMILIES[name]
+    feature = feature_named(name.removeprefix(PROJECT), relational=False)
+
+    def values(place: Place) -> Iterable[str]:
+        return sorted({str(value) for token in _tokens(place) for value in feature.values(token)})
+
+    return Family(name, values, 2.0, "text")
+
+
+def families_for(place: Place) -> list[Family]:
+    own = JSON_FAMILIES if place.kind == JSON else MARKUP_FAMILIES
+    added = [family_named(PROJECT + f.name) for f in project_features() if not f.relational]
+    return [*own.values(), *added]
+
+
+def values_of(place: Place, family: Family) -> tuple[str, ...]:
+    values = place.cues.get(family.name)
+    if values is None:
+        values = place.cues[family.name] = tuple(filter(None, family.values(place)))
+    return values
+
+
+def _tokens(place: Place) -> list[Token]:
+    """A place's first tokens: on the page where it is visible text, else on their own."""
+    flow = place.view.page.flow
+    span = flow.spans.get(place.element)
+    if span and place.kind != JSON and not place.kind.startswith("@"):
+        start = flow.text.find(place.text, *span)
+        if start >= 0:
+            return place.view.tokens.between(start, start + min(len(place.text), 200))
+    return list(Tokens(place.view.page, place.text[:200], place.kind))
+
+
+@_family(3.0, "text")
+def _label(place: Place) -> Iterable[str]:
+    if place.in_head:
+        return ()
+    return [surroundings.as_label(surroundings.text_before(place)[0])]
+
+
+@_family(2.5, "text")
+def _column(place: Place) -> Iterable[str]:
+    return [surroundings.column_header(place)]
+
+
+@_family(3.0, "own")
+def _role(place: Place) -> Iterable[str]:
+    return [
+        f"{name!s}={_DIGITS.sub('0', str(value[:80]))}"
+        for name, value in place.element.items()
+        if name in ROLE_ATTRIBUTES and f"@{name!s}" != place.kind
+    ]
+
+
+@_family(2.0, "own")
+def _name(place: Place) -> Iterable[str]:
+    return place.trail.names
+
+
+@_family(1.2, "trail")
+def _parent(place: Place) -> Iterable[str]:
+    return next((trail.names for trail in place.trail.ancestors()), ())
+
+
+@_family(1.2, "trail")
+def _within(place: Place) -> Iterable[str]:
+    named = (t.names for t in place.trail.ancestors() if t.names and t.tag not in ("body", "html"))
+    return dict.fromkeys(name for names in islice(named, 3) for name in names[:8])
+
+
+@_family(0.6, "trail")
+def _tag(place: Place) -> Iterable[str]:
+    return [place.trail.tag]
+
+
+@_family(0.6, "trail")
+def _nesting(place: Place) -> Iterable[str]:
+    return ["/".join(place.trail.path.rsplit("/", 3)[1:])]
+
+
+@_family(0.8, "trail")
+def _path(place: Place) -> Iterable[str]:
+    return [place.trail.path]
+
+
+@_family(0.6, "position")
+def _rank(place: Place) -> Iterable[str]:
+    if place.in_head:
+        return ()
+    steps = (place.element, *islice(place.element.iterancestors(), 2))
+    ranks = [f"{step.tag}[{place.view.seat(step)[1] + 1}]" for step in steps]
+    if place.kind in (TEXT, LINE):
+        ranks.insert(0, f"{place.kind}[{place.index + 1}]")
+    return ["/".join(reversed(ranks[:depth])) for depth in range(1, len(ranks) + 1)]
+
+
+@_family(0.8, "position")
+def _section(place: Place) -> Iterable[str]:
+    """The address of every ancestor, so that a place near the taught one shares most of them."""
+    if place.in_head:
+        return
+    address = ""
+    for step in lineage(place.element)[2:40]:
+        address += f"/{step.tag}[{place.view.seat(step)[1] + 1}]"
+        yield address
+
+
+@_family(0.9, "text")
+def _heading(place: Place) -> Iterable[str]:
+    steps = (place.element, *islice(place.element.iterancestors(), 3))
+    return dict.fromkeys(h for step in steps for h in surroundings.headings_over(place.view, step))
+
+
+@_family(0.7, "text")
+def _beside(place: Place) -> Iterable[str]:
+    """The tags on either side, and those on either side of the parent."""
+    if place.in_head:
+        return
+    if place.kind == TEXT:
+        after = place.after
+        ahead = next(iter(place.element), None) if after is None else after.getnext()
+        yield f"{_tag_name(after)} < text < {_tag_name(ahead)}"
+    for level, step in enumerate((place.element, *islice(place.element.iterancestors(), 1))):
+        yield f"{_tag_name(step.getprevious())} < {'.' * (level + 1)}"
+        yield f"{'.' * (level + 1)} < {_tag_name(step.getnext())}"
+
+
+def _tag_name(element: object) -> str:
+    tag = getattr(element, "tag", "edge")
+    return tag if isinstance(tag, str) else "comment"
+
+
+@_family(0.9, "text")
+def _link(place: Place) -> Iterable[str]:
+    """The first words of the link's path, and its query's keys."""
+    href = place.element.get("href", "")[:300]
+    if not href:
+        return ()
+    path, _, query = href.partition("//")[2].partition("/")[2].partition("?")
+    if "//" not in href:
+        path, _, query = href.partition("?")
+    folder = path.lstrip("./").partition("/")[0].partition("#")[0]
+    keys = [f"?{pair.partition('=')[0]}" for pair in query.split("&")[:3] if pair]
+    return [_DIGITS.sub("0", folder) if len(folder) < 20 else "", "#" * ("#" in href), *keys]
+
+
+@_family(0.9, "text", MARKUP_FAMILIES, JSON_FAMILIES)
+def _shape(place: Place) -> Iterable[str]:
+    return [value_shape(place.text)]
+
+
+@_family(0.7, "text")
+def _in_title(place: Place) -> Iterable[str]:
+    text = place.text
+    found = not place.in_head and len(text) > 2 and text[:40] in place.view.page.title
+    return ["true"] if found else ()
+
+
+@_family(3.0, "own", JSON_FAMILIES)
+def _json_path(place: Place) -> Iterable[str]:
+    return [" ".join(place.json.path)]
+
+
+@_family(3.0, "own", JSON_FAMILIES)
+def _json_branch(place: Place) -> Iterable[str]:
+    return [json_branch(place.json.path)]
+
+
+@_family(0.3, "position", JSON_FAMILIES)
+def _json_rank(place: Place) -> Iterable[str]:
+    first = place.view.json_by_key[" ".join(place.json.path)][:20]
+    return [str(first.index(place.index) + 1)] if place.index in first else ()
+
+
+def json_branch(path: Iterable[str]) -> str:
+    """A path without what sites nest in different ways: lists, and the key of a thing's own text.
+
+    `Recipe.author` and `Recipe.author Person.name` are the same branch.
+    """
+    steps = [step for step in path if not step.endswith((".mainEntity", ".itemListElement"))]
+    if len(steps) > 1:
+        key = steps[-1].rpartition(".")[2]
+        is_step = key == "name" and steps[-1].startswith(("HowTo", "ListItem"))
+        if key in ("name", "text") and not is_step:
+            steps.pop()
+    return " ".join(steps[:1] + [step.rpartition(".")[2] for step in steps[1:]])

@@ -1,0 +1,240 @@
+"""Finding every place on a page where a label occurs."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from urllib.parse import unquote
+
+from scrapy_srv.fields import forms
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.layouts.places import ELEMENT, LINE, TEXT, Place, View
+from scrapy_srv.fields.matching import (
+    Haystack,
+    is_boundary,
+    overlap,
+    value_key,
+    words_of,
+)
+from scrapy_srv.page import Element
+
+MAX_OCCURRENCES = 120
+MAX_WRAPPERS = 4
+MAX_CONTEXT = 400
+"""How much more than the value a place may hold, in characters."""
+
+_LINKS = frozenset({"action", "content", "data", "href", "poster", "src", "value"})
+_NOT_VALUES = frozenset({"class", "d", "height", "sizes", "srcset", "style", "width"})
+_SEPARATOR = "\0"
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Occurrence:
+    """A label in a place. `span` is None where the place holds it with other text in between.
+
+    Occurrences of one `spot` are the same characters, seen as a text node, an element and so on.
+    """
+
+    place: Place
+    span: Span | None
+    label: Scalar
+    spot: int
+
+    @property
+    def is_whole(self) -> bool:
+        return self.span == (0, len(self.place.text))
+
+
+class Finder:
+    """One page's visible and hidden text, ready to be searched."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.flow = view.page.flow
+        self._typed: dict[tuple[Form, bool], dict[str, list[Span]]] = {}
+
+    @cached_property
+    def _visible(self) -> Haystack:
+        return Haystack(self.flow.text)
+
+    @cached_property
+    def _hidden_places(self) -> dict[int, tuple[Element | int, str, str]]:
+        """Attributes and JSON-LD values, by their offset in `_hidden`."""
+        page = self.view.page
+        entries: list[tuple[Element | int, str, str]] = [
+            (index, "", value.text) for index, value in enumerate(page.json_values)
+        ]
+        entries += [
+            (element, f"@{name!s}", " ".join(str(value).split()))
+            for element in page.iter()
+            for name, value in element.items()
+            if name not in _NOT_VALUES and 0 < len(value) < 5000 and name[:2] != "on"
+        ]
+        places, offset = {}, 0
+        for entry in entries:
+            places[offset] = entry
+            offset += len(entry[2]) + 1
+        return places
+
+    @cached_property
+    def _hidden(self) -> Haystack:
+        return Haystack(_SEPARATOR.join(text for *_, text in self._hidden_places.values()))
+
+    def find(self, label: Scalar, form: Form, holder: Element | None = None) -> list[Occurrence]:
+        """The label's occurrences; only those in `holder`, if it has any."""
+        found = [o for s in self._spans(label, form, False) for o in self._in_text(s, label)]
+        found += [o for s in self._spans(label, form, True) for o in self._in_hidden(s, label)]
+        if form == "url":
+            found += self._links(str(label))
+        if form == "text" and not any(o.place.kind in (ELEMENT, TEXT) for o in found):
+            found += self._scattered(str(label))
+        if holder is not None:
+            return [o for o in found if _is_at(o.place, holder)] or found
+        return found
+
+    def has(self, label: Scalar, form: Form) -> bool:
+        return bool(self._spans(label, form, False) or self.find(label, form))
+
+    def nearest(self, label: Scalar) -> str:
+        """The line of the page that is most like a label."""
+        text = str(label)
+        lines = [line for line in self.flow.text.split("\n") if len(line) < 4 * len(text) + 40]
+        lines = sorted(lines[:20000], key=lambda line: -overlap(line, text))[:300]
+        shortened = {line[:200]: line for line in lines}
+        closest = difflib.get_close_matches(text[:200], shortened, n=1, cutoff=0.2)
+        return shortened[closest[0]] if closest else ""
+
+    def _spans(self, label: Scalar, form: Form, hidden: bool) -> list[Span]:
+        haystack = self._hidden if hidden else self._visible
+        if form in forms.CONVENTIONS:
+            return self._readings(form, hidden).get(value_key(label), [])[:MAX_OCCURRENCES]
+        if form == "url" and hidden:
+            return []
+        text = haystack.text
+        for spelling in dict.fromkeys((str(label), str(label).strip(" .,:;"))):
+            spans = (s for s in haystack.find(spelling) if all(is_boundary(text, at) for at in s))
+            if found := list(islice(spans, MAX_OCCURRENCES)):
+                return found
+        return []
+
+    def _readings(self, form: Form, hidden: bool) -> dict[str, list[Span]]:
+        """Where each number or date is mentioned, under any convention."""
+        if (form, hidden) not in self._typed:
+            text = (self._hidden if hidden else self._visible).text
+            found = self._typed[form, hidden] = defaultdict(list)
+            for start, end in islice(forms.mentions(form, text), 20000):
+                if hidden and (text[start - 1 : start].isalpha() or text[end : end + 1] == "/"):
+                    continue
+                for value in forms.readings(form, text[start:end], self.view.page):
+                    found[value_key(value)].append((start, end))
+        return self._typed[form, hidden]
+
+    def _in_text(self, span: Span, label: Scalar) -> Iterator[Occurrence]:
+        """The elements, text node and line that hold these offsets, in order of preference."""
+        flow, (start, end) = self.flow, span
+        first = flow.node_at(start)
+        smallest = self._holder(span)
+        if smallest is None:
+            return
+        options: list[tuple[Place, int]] = []
+        for element in (smallest, *islice(smallest.iterancestors(), MAX_WRAPPERS)):
+            extent = flow.spans[element]
+            if extent != flow.spans[smallest] and flow.spans[smallest] != span:
+                break
+            options.append((self.view.places([element], ELEMENT)[0], extent[0]))
+        if end <= flow.ends[first]:
+            options += [(place, flow.starts[first]) for place in self._text_places(first)]
+        line_start = flow.text.rfind("\n", 0, start) + 1
+        outer = next((p for p, _ in options if p.kind == ELEMENT and "\n" in p.text), None)
+        if (
+            outer
+            and "\n" not in flow.text[start:end]
+            and flow.spans[outer.element][0] <= line_start
+        ):
+            index = flow.text.count("\n", flow.spans[outer.element][0], start)
+            options.append((self.view.places([outer.element], LINE)[index], line_start))
+        for place, offset in options:
+            if len(place.text) <= 2 * (end - start) + MAX_CONTEXT:
+                yield Occurrence(place, (start - offset, end - offset), label, start)
+
+    def _holder(self, span: Span) -> Element | None:
+        """The smallest element that holds these offsets."""
+        element: Element | None = self.flow.holders[self.flow.node_at(span[0])]
+        while element is not None and self.flow.spans[element][1] < span[1]:
+            element = element.getparent()
+        return element
+
+    def _text_places(self, node: int) -> list[Place]:
+        flow = self.flow
+        holder = flow.holders[node]
+        first = flow.node_at(flow.spans[holder][0])
+        rank = flow.holders[first:node].count(holder)
+        places = self.view.places([holder], TEXT)[rank : rank + 1]
+        return [place for place in places if place.text == flow.node_text(node)]
+
+    def _in_hidden(self, span: Span, label: Scalar) -> Iterator[Occurrence]:
+        offset = self._hidden.text.rfind(_SEPARATOR, 0, span[0]) + 1
+        if offset not in self._hidden_places:
+            return
+        owner, kind, text = self._hidden_places[offset]
+        is_json = isinstance(owner, int)
+        place = self._hidden_place(owner, kind)
+        context = MAX_CONTEXT * 10 if is_json else 60
+        if len(text) <= span[1] - span[0] + context:
+            yield Occurrence(place, (span[0] - offset, span[1] - offset), label, -1 - span[0])
+
+    def _hidden_place(self, owner: Element | int, kind: str) -> Place:
+        if isinstance(owner, int):
+            return self.view.json_place(owner)
+        return self.view.places([owner], kind)[0]
+
+    @cached_property
+    def _targets(self) -> dict[str, list[int]]:
+        targets = defaultdict(list)
+        for offset, (_, kind, text) in self._hidden_places.items():
+            is_link = kind[1:] in _LINKS or kind.startswith("@data-") or not kind
+            if (
+                is_link
+                and (kind == "@href" or " " not in text)
+                and (kind == "@href" or "/" in text or "." in text)
+            ):
+                targets[unquote(self.view.page.resolve(text) or "")].append(offset)
+        return targets
+
+    def _links(self, url: str) -> Iterator[Occurrence]:
+        for offset in self._targets.get(unquote(url), [])[:MAX_OCCURRENCES]:
+            owner, kind, text = self._hidden_places[offset]
+            yield Occurrence(self._hidden_place(owner, kind), (0, len(text)), url, -1 - offset)
+
+    def _scattered(self, label: str) -> Iterator[Occurrence]:
+        """Elements that hold nearly all of a longer label's words, and not many more."""
+        words = label.split()
+        if len(words) < 4:
+            return
+        size = min(5, len(words) // 2)
+        pieces = [" ".join(words[at : at + size]) for at in (0, len(words) // 2, -size - 1)]
+        starts = {start for piece in pieces for start, _ in islice(self._visible.find(piece), 3)}
+        wanted, seen = set(words_of(label)), set()
+        for start in sorted(starts):
+            holder = self.flow.holders[self.flow.node_at(start)]
+            matches = 0
+            for element in (holder, *holder.iterancestors()):
+                first, last = self.flow.spans[element]
+                if last - first > 3 * len(label) + 200 or matches == MAX_WRAPPERS:
+                    break
+                text = self.flow.text[first:last]
+                missing = len(wanted.difference(words_of(text)))
+                if missing <= len(wanted) // 12 and element not in seen:
+                    seen.add(element)
+                    matches += 1
+                    yield Occurrence(self.view.places([element], ELEMENT)[0], None, label, start)
+
+
+def _is_at(place: Place, holder: Element) -> bool:
+    if place.kind == "json":
+        return False
+    return place.element is holder or holder in place.element.iterancestors()

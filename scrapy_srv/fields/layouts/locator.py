@@ -1,0 +1,280 @@
+"""A locator: one way to find a field on a site, by a weighted vote of cues."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.layouts.cues import Cue, Family, family_named, json_branch, values_of
+from scrapy_srv.fields.layouts.cuts import Cut
+from scrapy_srv.fields.layouts.places import (
+    ELEMENT,
+    JSON,
+    Address,
+    Place,
+    Trail,
+    View,
+    lineage,
+    names_of,
+)
+from scrapy_srv.fields.matching import value_key
+from scrapy_srv.page import Element
+
+MIN_SHARE = 0.42
+"""With less of the cues' weight than this, a place is no answer."""
+
+MAX_SCORED = 150
+_LIST_SLACK = 0.3
+
+
+class Hit(NamedTuple):
+    """A place, its value, and its share of the locator's weight."""
+
+    place: Place
+    value: Scalar
+    share: float
+    contested: bool = False
+
+
+@dataclass
+class Locator:
+    """`weights` and `caps` hold, by family, each cue's weight and the most the family can add.
+
+    A single value must have one of the `marks`, which no other place had. Each value of a list
+    must have all the `required` cues and none of the `excluded`. `reliability` is the chance that
+    a place with every cue holds the right value.
+    """
+
+    kind: str
+    weights: dict[str, dict[str, float]]
+    caps: dict[str, float]
+    cut: Cut = field(default_factory=Cut)
+    addresses: tuple[Address, ...] = ()
+    marks: tuple[Cue, ...] = ()
+    required: tuple[Cue, ...] = ()
+    excluded: tuple[Cue, ...] = ()
+    reliability: float = 1.0
+    alone: bool = False
+
+    @cached_property
+    def families(self) -> dict[str, Family]:
+        tested = (cue.family for cue in (*self.marks, *self.required, *self.excluded))
+        return {name: family_named(name) for name in (*self.weights, *tested)}
+
+    @cached_property
+    def in_head(self) -> bool:
+        return not {"title", "meta", "link"}.isdisjoint(self.weights.get("tag", ()))
+
+    def has(self, place: Place, cue: Cue) -> bool:
+        return cue.value in values_of(place, self.families[cue.family])
+
+    def share(self, place: Place) -> float:
+        total = 0.0
+        for name, weights in self.weights.items():
+            matched = 0.0
+            for value in values_of(place, self.families[name]):
+                matched += weights.get(value, 0.0)
+            total += min(matched, self.caps[name])
+        return total / self._total
+
+    @cached_property
+    def _total(self) -> float:
+        return sum(self.caps.values()) or 1.0
+
+    def evidence(self, place: Place) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The families that mostly match a place, and the others, each by its weightiest cue."""
+        matched: list[str] = []
+        missed: list[str] = []
+        for name, weights in self.weights.items():
+            found = sum(weights.get(v, 0.0) for v in values_of(place, self.families[name]))
+            (matched if found >= self.caps[name] / 2 else missed).append(self.cue_names[name])
+        return tuple(matched), tuple(missed)
+
+    @cached_property
+    def cue_names(self) -> dict[str, str]:
+        return {
+            name: str(Cue(name, max(weights, key=lambda value: (weights[value], len(value)))))
+            for name, weights in self.weights.items()
+        }
+
+    def is_marked(self, place: Place) -> bool:
+        return any(self.has(place, cue) for cue in self.marks)
+
+    def find_one(self, view: View, form: Form, *, search: bool = True) -> Hit | None:
+        """The best place. The taught addresses are tried first, and usually settle it."""
+        taught = self._hits(self.at_addresses(view), form)
+        sure = [h for h in taught if self.is_marked(h.place) or (h.share > 0.85 and not self.marks)]
+        if sure and (sure[0].share > 0.7 or not search):
+            return sure[0]
+        if not search:
+            return None
+        places = self.nearby(view)
+        if self.marks:
+            places = [p for p in places if self.is_marked(p)] or self._marked_anywhere(view)
+        hits = self._hits(places[:MAX_SCORED], form)
+        if not hits:
+            return None
+        best = hits[0]
+        rivals = (hit for hit in hits[1:] if hit.share > best.share - 0.02)
+        return best._replace(
+            contested=any(value_key(h.value) != value_key(best.value) for h in rivals)
+        )
+
+    def find_unmarked(self, view: View, form: Form) -> Hit | None:
+        """The place at a taught address, though it lacks the marks."""
+        return next(iter(self._hits(self.at_addresses(view), form, MIN_SHARE * 0.8)), None)
+
+    def _hits(self, places: list[Place], form: Form, least: float = MIN_SHARE) -> list[Hit]:
+        scored = ((place, self.share(place)) for place in places)
+        read = ((p, self.cut.value(p, form), share) for p, share in scored if share >= least)
+        hits = [Hit(place, value, share) for place, value, share in read if value is not None]
+        return sorted(hits, key=lambda hit: -hit.share)
+
+    def find_all(self, view: View, form: Form) -> list[Hit]:
+        """Every place of a list, in document order."""
+        shares: dict[object, float] = {}
+        scored = []
+        for place in self._passing(self.nearby(view)):
+            key = place.json.path if self.kind == JSON else self._look(place)
+            if key not in shares:
+                shares[key] = self.share(place)
+            scored.append((place, shares[key]))
+        least = max(MIN_SHARE, max(shares.values(), default=0) - _LIST_SLACK)
+        read = ((p, self.cut.value(p, form), share) for p, share in scored if share >= least)
+        return [Hit(place, value, share) for place, value, share in read if value is not None]
+
+    def _look(self, place: Place) -> Trail | Place:
+        """What decides a place's share: only its trail, unless other kinds of cue have weight."""
+        return place.trail if self._by_trail else place
+
+    @cached_property
+    def _by_trail(self) -> bool:
+        return self.weights.keys() <= {"name", "parent", "within", "tag", "nesting", "path"}
+
+    def _passing(self, places: list[Place]) -> list[Place]:
+        for cue in self.required:
+            kept = [place for place in places if self.has(place, cue)]
+            # After a rename nothing has the cue, and the weights decide alone.
+            if kept or cue.family not in ("name", "parent", "within") or _uses(places, cue.value):
+                places = kept
+        for cue in self.excluded:
+            places = [place for place in places if not self.has(place, cue)]
+        return places
+
+    def at_addresses(self, view: View) -> list[Place]:
+        if self.kind == JSON:
+            return self.nearby(view)[:MAX_SCORED]
+        elements = (view.at_address(address) for address in self.addresses)
+        return view.places((element for element in elements if element is not None), self.kind)
+
+    def nearby(self, view: View, *, widely: bool = False) -> list[Place]:
+        """The places on a taught path of tags, or with a taught tag and name."""
+        if self.kind == JSON:
+            return self._json_places(view)
+        on_path = [e for path in self.weights.get("path", ()) for e in view.at_path(path)]
+        named = [element for element in on_path if self._is_named(element)]
+        if named and len(self.weights["path"]) == 1 and not widely:
+            return view.places(named, self.kind)
+        wanted = set(on_path)
+        tagged = view.page.iter(*self.weights.get("tag", ("*",)))
+        return view.places((e for e in tagged if e in wanted or self._is_named(e)), self.kind)
+
+    def _is_named(self, element: Element) -> bool:
+        """Whether an element has a taught name, or else its parent has."""
+        if "name" in self.weights:
+            return not self.weights["name"].keys().isdisjoint(names_of(element))
+        if "role" in self.weights:
+            return any(element.get(role.partition("=")[0]) for role in self.weights["role"])
+        parent = element.getparent()
+        if "parent" not in self.weights or parent is None:
+            return False
+        return not self.weights["parent"].keys().isdisjoint(names_of(parent))
+
+    def _marked_anywhere(self, view: View) -> list[Place]:
+        if self.kind == JSON:
+            return []
+        elements = (e for tag in self.weights.get("tag", ()) for e in view.with_tag(tag)[:3000])
+        return [place for place in view.places(elements, self.kind) if self.is_marked(place)]
+
+    def _json_places(self, view: View) -> list[Place]:
+        branches = self.weights.get("json_branch", ())
+        paths = (path for path in view.json_by_key if json_branch(path.split(" ")) in branches)
+        return list(map(view.json_place, sorted(i for p in paths for i in view.json_by_key[p])))
+
+    def clauses(self) -> Iterator[str]:
+        """The locator as the body of a rule, weightiest cue first."""
+        yield f"place({self.kind})"
+        yield from self.cut.describe()
+        if self.marks:
+            yield f"one_of({', '.join(map(str, self.marks))})"
+        yield from (f"every({cue})" for cue in self.required)
+        yield from (f"never({cue})" for cue in self.excluded)
+        for name in sorted(self.caps, key=lambda name: -self.caps[name]):
+            yield f"{self.caps[name] / self._total:.0%} {self.cue_names[name]}"
+
+    def to_data(self) -> dict[str, Any]:
+        tests = {"marks": self.marks, "required": self.required, "excluded": self.excluded}
+        return {
+            "kind": self.kind,
+            "reliability": self.reliability,
+            "alone": self.alone,
+            "cut": self.cut.to_data(),
+            **{name: [list(cue) for cue in cues] for name, cues in tests.items()},
+            "weights": self.weights,
+            "caps": self.caps,
+            "addresses": [" ".join(f"{t} {n}" for t, n in address) for address in self.addresses],
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> "Locator":
+        weights = {
+            name: {value: float(weight) for value, weight in values.items()}
+            for name, values in data["weights"].items()
+        }
+        steps = (address.split(" ") for address in data["addresses"])
+        marks, required, excluded = (
+            tuple(Cue(str(family), str(value)) for family, value in data[name])
+            for name in ("marks", "required", "excluded")
+        )
+        locator = cls(
+            kind=str(data["kind"]),
+            weights=weights,
+            caps={name: float(data["caps"][name]) for name in weights},
+            cut=Cut.from_data(data["cut"]),
+            addresses=tuple(tuple(zip(s[::2], map(int, s[1::2]), strict=True)) for s in steps),
+            marks=marks,
+            required=required,
+            excluded=excluded,
+            reliability=float(data["reliability"]),
+            alone=bool(data["alone"]),
+        )
+        # Refuse the load now if a project's feature is missing, or a family has no cue.
+        _ = locator.families, locator.cue_names
+        return locator
+
+
+def _uses(places: list[Place], name: str) -> bool:
+    return bool(places) and name in places[0].view.names
+
+
+def find_in_all(locators: Sequence[Locator], view: View, form: Form) -> list[Hit]:
+    """The places of several locators as one list, without those inside one another."""
+    hits = locators[0].find_all(view, form) if locators else []
+    for locator in locators[1:]:
+        taken = {hit.place for hit in hits}
+        if locator.kind == JSON:
+            more = [hit for hit in locator.find_all(view, form) if hit.place not in taken]
+        else:
+            whole = {place.element for place in taken if place.kind == ELEMENT}
+            around = {above for place in taken for above in lineage(place.element)}
+            more = [
+                hit
+                for hit in locator.find_all(view, form)
+                if hit.place not in taken
+                and whole.isdisjoint(lineage(hit.place.element))
+                and not (locator.kind == ELEMENT and hit.place.element in around)
+            ]
+        if more:
+            hits = sorted([*hits, *more], key=lambda hit: hit.place.order())
+    return hits

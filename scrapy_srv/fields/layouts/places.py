@@ -1,0 +1,234 @@
+"""The places that can hold a value, and ways to reach a few of them without walking the page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from itertools import chain, islice
+from typing import TypeAlias, cast
+
+from lxml import etree
+
+from scrapy_srv.page import Element, JsonValue, Page, collapse, text_of
+from scrapy_srv.page.names import MAX_NAME_LENGTH
+from scrapy_srv.page.tokens import Tokens
+
+ELEMENT, TEXT, LINE, JSON = "element", "text", "line", "json"
+"""Kinds of place. The kind of an attribute is its name after `@`."""
+
+Address: TypeAlias = tuple[tuple[str, int], ...]
+"""The tag and the rank among like siblings of each element from the root down."""
+
+_SERIAL = re.compile(r"\d{2,}")
+_NAME_QUERIES = [
+    etree.XPath(f"/descendant::*/@{name}", smart_strings=False) for name in ("class", "id")
+]
+
+
+@lru_cache(maxsize=16384)
+def _names(classes: str, identifier: str) -> tuple[str, ...]:
+    names = [f".{name}" for name in classes.split()] + [f"#{name}" for name in identifier.split()]
+    return tuple(_SERIAL.sub("00", name) for name in names)
+
+
+def names_of(element: Element) -> tuple[str, ...]:
+    """An element's classes and id, as in CSS, with serial numbers masked."""
+    classes, identifier = element.get("class", ""), element.get("id", "")
+    return _names(classes[:MAX_NAME_LENGTH], identifier[:MAX_NAME_LENGTH])
+
+
+class Trail:
+    """The tags and names from the root to an element. Look-alike elements share one object."""
+
+    __slots__ = ("children", "names", "parent", "path", "tag")
+
+    def __init__(self, parent: "Trail | None", tag: str, names: tuple[str, ...]) -> None:
+        self.parent, self.tag, self.names = parent, tag, names
+        self.path: str = f"{parent.path}/{tag}" if parent else ""
+        self.children: dict[tuple[str, tuple[str, ...]], Trail] = {}
+
+    def ancestors(self) -> Iterator["Trail"]:
+        trail = self.parent
+        while trail is not None and trail.parent is not None:
+            yield trail
+            trail = trail.parent
+
+
+class Place:
+    """An element's text, one of its text nodes, lines or attributes, or a JSON-LD value.
+
+    `index` counts the children before a text node, the lines before a line, or the JSON-LD values
+    before a value. JSON-LD values belong to the root element.
+    """
+
+    __slots__ = ("_text", "after", "cues", "element", "index", "kind", "view")
+
+    def __init__(
+        self,
+        view: "View",
+        element: Element,
+        kind: str,
+        index: int = 0,
+        text: str | None = None,
+        after: Element | None = None,
+    ) -> None:
+        self.view, self.element, self.kind, self.index = view, element, kind, index
+        self.after = after
+        self.cues: dict[str, tuple[str, ...]] = {}
+        self._text = text
+
+    @property
+    def text(self) -> str:
+        if self._text is None:
+            self._text = self.json.text if self.kind == JSON else text_of(self.element)
+        return self._text
+
+    @property
+    def json(self) -> JsonValue:
+        return self.view.page.json_values[self.index]
+
+    @property
+    def trail(self) -> Trail:
+        return self.view.trail(self.element)
+
+    @property
+    def in_head(self) -> bool:
+        """Whether this is a title or meta tag, which pages of every kind have."""
+        return self.element.tag in ("title", "meta", "link")
+
+    def order(self) -> tuple[float, ...]:
+        """A key that sorts places in document order."""
+        if self.kind == JSON:
+            return (self.index,)
+        steps = [self.view.seat(element)[0] for element in lineage(self.element)]
+        return (*steps, self.index - 0.5 if self.kind == TEXT else -1, self.index)
+
+
+def lineage(element: Element) -> list[Element]:
+    """The elements from the root down to this one."""
+    return [*reversed(list(element.iterancestors())), element]
+
+
+class View:
+    """One page, and what has been worked out about its elements so far."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.headings: dict[Element, tuple[str, ...]] = {}
+        self._top = Trail(None, "", ())
+        self._trails: dict[Element, Trail] = {}
+        self._seats: dict[Element, tuple[int, int]] = {}
+        self._places: dict[tuple[Element, str], list[Place]] = {}
+        self._paths: dict[str, list[Element]] = {}
+        self._tags: dict[str, list[Element]] = {}
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens(self.page)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Every class and id on the page."""
+        root = self.page.roots[0]
+        classes, identifiers = (set(cast("list[str]", query(root))) for query in _NAME_QUERIES)
+        found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
+        found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
+        return set(chain.from_iterable(found))
+
+    def trail(self, element: Element) -> Trail:
+        trails, unknown = self._trails, []
+        current: Element | None = element
+        while current is not None and current not in trails:
+            unknown.append(current)
+            current = current.getparent()
+        trail = self._top if current is None else trails[current]
+        for current in reversed(unknown):
+            key = current.tag, names_of(current)
+            child = trail.children.get(key)
+            if child is None:
+                child = trail.children[key] = Trail(trail, *key)
+            trail = trails[current] = child
+        return trail
+
+    def seat(self, element: Element) -> tuple[int, int]:
+        """How many siblings come before an element: in all, and with its tag."""
+        if element not in self._seats:
+            parent = element.getparent()
+            counts: dict[str, int] = {}
+            for index, sibling in enumerate(self.page.roots if parent is None else parent):
+                rank = counts.get(sibling.tag, 0)
+                counts[sibling.tag] = rank + 1
+                self._seats[sibling] = index, rank
+        return self._seats[element]
+
+    def address(self, element: Element) -> Address:
+        return tuple((step.tag, self.seat(step)[1]) for step in lineage(element))
+
+    def at_address(self, address: Address) -> Element | None:
+        element = next(islice(self.page.roots, address[0][1], None), None)
+        for tag, rank in address[1:]:
+            if element is None:
+                break
+            element = next(islice(element.iterchildren(tag), rank, None), None)
+        return element
+
+    def at_path(self, path: str) -> list[Element]:
+        """The elements that a path of tags leads to. Fields share the steps they have in common."""
+        tags = []
+        while path not in self._paths and path.count("/") > 1:
+            path, _, tag = path.rpartition("/")
+            tags.append(tag)
+        found = self._paths.get(path, self.page.roots)
+        for tag in reversed(tags):
+            path = f"{path}/{tag}"
+            found = [child for parent in found for child in parent.iterchildren(tag)]
+            self._paths[path] = found
+        return found
+
+    def with_tag(self, tag: str) -> list[Element]:
+        if tag not in self._tags:
+            self._tags[tag] = list(self.page.iter(tag))
+        return self._tags[tag]
+
+    @cached_property
+    def json_by_key(self) -> dict[str, list[int]]:
+        """The indexes of the JSON-LD values under each path."""
+        found: dict[tuple[str, ...], list[int]] = {}
+        for index, value in enumerate(self.page.json_values):
+            found.setdefault(value.path, []).append(index)
+        return {" ".join(path): indexes for path, indexes in found.items()}
+
+    def json_place(self, index: int) -> Place:
+        root, key = self.page.roots[0], f"{JSON}{index}"
+        if (root, key) not in self._places:
+            self._places[root, key] = [Place(self, root, JSON, index)]
+        return self._places[root, key][0]
+
+    def places(self, elements: Iterable[Element], kind: str) -> list[Place]:
+        """The places of one kind in each of these elements."""
+        found = []
+        for element in elements:
+            known = self._places.get((element, kind))
+            if known is None:
+                known = self._places[element, kind] = self._make_places(element, kind)
+            found += known
+        return found
+
+    def _make_places(self, element: Element, kind: str) -> list[Place]:
+        if kind == ELEMENT:
+            return [Place(self, element, kind)]
+        if kind == LINE:
+            lines = text_of(element).split("\n")
+            return [Place(self, element, kind, index, line) for index, line in enumerate(lines)]
+        if kind == TEXT:
+            nodes = [(None, element.text), *((child, child.tail) for child in element)]
+            return [
+                Place(self, element, kind, index, collapse(raw), after)
+                for index, (after, raw) in enumerate(nodes)
+                if raw and not raw.isspace()
+            ]
+        value = element.get(kind[1:])
+        return [Place(self, element, kind, 0, collapse(value))] if value else []
+
+    def close(self) -> None:
+        """Let go of the tree now, rather than when the cycles between these objects are found."""
+        self.__dict__.clear()

@@ -1,0 +1,285 @@
+"""The rule for repeated records: a list of places for each part, and how to group them."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from statistics import mean
+from typing import Any, NamedTuple, Self
+
+from scrapy_srv.fields.layouts.induction import Taught, learn_list
+from scrapy_srv.fields.layouts.locator import Hit, Locator, find_in_all
+from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
+from scrapy_srv.fields.layouts.rules import (
+    Finding,
+    describe,
+    element_of,
+    list_finding,
+    list_reliability,
+    nothing,
+)
+from scrapy_srv.fields.matching import same_value
+from scrapy_srv.fields.spec import FieldSpec, Record
+from scrapy_srv.page import Element
+
+Row = dict[str, Hit]
+
+
+@dataclass(eq=False)
+class TaughtRecords:
+    """One page's records, and each part's labels as a list of its own."""
+
+    view: View
+    records: list[Record]
+    parts: dict[str, Taught]
+
+
+class Container(NamedTuple):
+    """The element around one record: by its tag and names or, if it has none, by its path."""
+
+    tag: str
+    names: tuple[str, ...]
+    path: str
+
+    def matches(self, trail: Trail) -> bool:
+        if trail.tag != self.tag:
+            return False
+        return trail.path == self.path or (
+            bool(self.names) and all(n in trail.names for n in self.names)
+        )
+
+    def around(self, place: Place) -> Element | None:
+        element: Element | None = place.element
+        trail: Trail | None = place.trail
+        while element is not None and trail is not None and not self.matches(trail):
+            element, trail = element.getparent(), trail.parent
+        return element
+
+
+@dataclass
+class Plan:
+    """`parts` is in the order in which the page shows them.
+
+    A record is a `container` or, in JSON-LD, the object at `depth`. With neither, records span
+    sibling elements, and a new one starts wherever the order of the parts starts again.
+    """
+
+    parts: dict[str, list[Locator]]
+    container: Container | None = None
+    depth: int | None = None
+
+    @property
+    def first(self) -> Locator:
+        return next(iter(self.parts.values()))[0]
+
+    def hits(self, view: View, spec: FieldSpec) -> dict[str, list[Hit]]:
+        return {n: find_in_all(own, view, spec.parts[n].form) for n, own in self.parts.items()}
+
+    def rows(self, view: View, spec: FieldSpec) -> list[Row]:
+        hits = self.hits(view, spec)
+        rows: dict[Hashable, Row] = {}
+        for name in sorted(hits, key=lambda name: -len(hits[name])):
+            for hit in hits[name]:
+                if (owner := self._owner(hit.place)) is not None:
+                    row = rows.setdefault(owner, {})
+                    if name not in row or hit.share > row[name].share + 0.05:
+                        row[name] = hit
+        if not rows:
+            return self._split(hits)
+        found = list(rows.values())
+        if all(next(iter(found[0])) in row for row in found):
+            return found
+        return sorted(found, key=lambda row: next(iter(row.values())).place.order())
+
+    def _owner(self, place: Place) -> Hashable | None:
+        if self.depth is not None:
+            return place.json.owners[: self.depth + 1]
+        return self.container.around(place) if self.container else None
+
+    def _split(self, hits: dict[str, list[Hit]]) -> list[Row]:
+        ranks = {name: rank for rank, name in enumerate(self.parts)}
+        ordered = sorted(
+            ((name, hit) for name, own in hits.items() for hit in own),
+            key=lambda pair: (pair[1].place.order(), ranks[pair[0]]),
+        )
+        rows: list[Row] = []
+        last = len(ranks)
+        for name, hit in ordered:
+            if ranks[name] <= last:
+                rows.append({})
+            rows[-1][name], last = hit, ranks[name]
+        return rows
+
+
+@dataclass
+class RecordsRule:
+    spec: FieldSpec
+    plans: list[Plan]
+
+    @property
+    def locators(self) -> list[Locator]:
+        return [locator for plan in self.plans for own in plan.parts.values() for locator in own]
+
+    @classmethod
+    def learn(cls, spec: FieldSpec, pages: Sequence[TaughtRecords]) -> Self:
+        plans: list[Plan] = []
+        left = [page for page in pages if page.records]
+        absent = [page for page in pages if not page.records]
+        while left and len(plans) < 8:
+            options = (_learn_plan(spec, left, absent, in_json) for in_json in (False, True))
+            learned = sorted(filter(None, options), key=lambda plan: -plan.first.reliability)
+            plans += learned
+            rest = [p for p in left if all(_score(plan, [p], spec) < 0.7 for plan in learned)]
+            left = rest if len(rest) < len(left) else []
+        return cls(spec, plans)
+
+    def find(self, view: View) -> Finding:
+        best = nothing(self.spec, self.locators)
+        for plan in self.plans:
+            if best.answer.confidence < min(0.8, plan.first.reliability) and (
+                rows := plan.rows(view, self.spec)
+            ):
+                best = max(best, self._finding(plan, rows), key=lambda f: f.answer.confidence)
+        return best
+
+    def _finding(self, plan: Plan, rows: list[Row]) -> Finding:
+        names = self.spec.parts
+        records = [{n: row[n].value if n in row else None for n in names} for row in rows]
+        elements = [{n: element_of(hit.place) for n, hit in row.items()} for row in rows]
+        hits = [row[name] for name in plan.parts for row in rows if name in row]
+        present = [name for name in plan.parts if any(name in row for row in rows)]
+        found = list_finding(self.spec, plan.parts[present[0]][0], hits, records, elements)
+        # One part alone is often something else that looks like it.
+        presence = len(present) / len(plan.parts)
+        confidence = found.answer.confidence * min(1.0, 0.35 + 0.8 * presence)
+        answer = replace(found.answer, confidence=confidence)
+        return found._replace(answer=answer, fit=found.fit * min(1.0, 0.3 + presence))
+
+    def describe(self) -> Iterator[str]:
+        for plan in self.plans:
+            for name, locators in plan.parts.items():
+                yield from (describe(f"{self.spec.name}.{name}", own) for own in locators)
+
+    def to_data(self) -> Any:
+        return [
+            {
+                "container": plan.container,
+                "depth": plan.depth,
+                "parts": {n: [one.to_data() for one in own] for n, own in plan.parts.items()},
+            }
+            for plan in self.plans
+        ]
+
+    @classmethod
+    def from_data(cls, spec: FieldSpec, data: Any) -> Self:
+        return cls(spec, [_plan_from_data(spec, plan) for plan in data])
+
+
+def _plan_from_data(spec: FieldSpec, data: dict[str, Any]) -> Plan:
+    parts = {
+        spec.parts[name].name: [Locator.from_data(locator) for locator in own]
+        for name, own in data["parts"].items()
+    }
+    plan = Plan(parts, depth=None if data["depth"] is None else int(data["depth"]))
+    if not parts or not all(parts.values()) or (plan.first.kind == JSON) == (plan.depth is None):
+        raise ValueError(f"a rule of {spec.name!r} is incomplete")
+    if data["container"]:
+        tag, names, path = data["container"]
+        plan.container = Container(str(tag), tuple(map(str, names)), str(path))
+    return plan
+
+
+def _learn_plan(
+    spec: FieldSpec, pages: list[TaughtRecords], absent: list[TaughtRecords], in_json: bool
+) -> Plan | None:
+    learned = {
+        name: learn_list(
+            [p.parts[name] for p in (*pages, *absent)], part, in_json=in_json, in_records=True
+        )
+        for name, part in spec.parts.items()
+    }
+    parts = {name: locators for name, locators in learned.items() if locators}
+    rows = [row for page in pages for row in _taught_rows(Plan(parts), page, spec)]
+    if not rows:
+        return None
+    parts = {name: parts[name] for name in _shown_order(rows, list(parts))}
+    if in_json:
+        depths = range(max(len(hit.place.json.owners) for row in rows for hit in row.values()))
+        options = [Plan(parts, depth=depth) for depth in depths]
+    else:
+        options = [*(Plan(parts, container) for container in _containers(rows)), Plan(parts)]
+    plan = max(options, key=lambda option: round(_score(option, pages, spec), 2))
+    served = [page for page in pages if plan.rows(page.view, spec)]
+    reliability = list_reliability(_score(plan, [*served, *absent], spec), sum(map(len, rows)))
+    plan.parts = {
+        n: [replace(one, reliability=reliability) for one in own] for n, own in parts.items()
+    }
+    return plan
+
+
+def _taught_rows(plan: Plan, page: TaughtRecords, spec: FieldSpec) -> list[Row]:
+    """The hits that give each taught record."""
+    rows: list[Row] = [{} for _ in page.records]
+    for name, hits in plan.hits(page.view, spec).items():
+        having = [i for i, record in enumerate(page.records) if record.get(name) is not None]
+        for index, hit in page.parts[name].matched(hits).items():
+            rows[having[index]][name] = hit
+    return [row for row in rows if row]
+
+
+def _shown_order(rows: list[Row], names: list[str]) -> list[str]:
+    def place_in(row: Row, name: str) -> float:
+        return sorted(row, key=lambda other: row[other].place.order()).index(name) / len(row)
+
+    fullest = max(map(len, rows))
+
+    def usual_place(name: str) -> float:
+        having = [row for row in rows if name in row]
+        full = [row for row in having if len(row) == fullest] or having
+        return mean(place_in(row, name) for row in full) if full else 1.0
+
+    return sorted(names, key=usual_place)
+
+
+def _containers(rows: list[Row]) -> list[Container]:
+    """Guesses at the element around a record: the lowest over its parts, and those above it."""
+    levels: list[list[Trail]] = [[], [], []]
+    fullest = max(map(len, rows))
+    for row in (row for row in rows if len(row) == fullest):
+        view = next(iter(row.values())).place.view
+        steps = zip(*(lineage(hit.place.element) for hit in row.values()), strict=False)
+        shared = [step[0] for step in steps if all(a is b for a, b in pairwise(step))]
+        for level, element in zip(levels, reversed(shared), strict=False):
+            level.append(view.trail(element))
+    return [_common(trails) for trails in levels if trails]
+
+
+def _common(trails: list[Trail]) -> Container:
+    path = Counter(trail.path for trail in trails).most_common(1)[0][0]
+    first, *others = (trail for trail in trails if trail.path == path)
+    names = (name for name in first.names if all(name in other.names for other in others))
+    return Container(first.tag, tuple(names)[:1], path)
+
+
+def _score(plan: Plan, pages: Sequence[TaughtRecords], spec: FieldSpec) -> float:
+    """The F1 of a plan's values. A value is right only beside the others of its record."""
+    right = total = 0
+    for page in pages:
+        rows = plan.rows(page.view, spec)
+        total += sum(map(len, rows)) + sum(
+            sum(map(bool, p.occurrences)) for p in page.parts.values()
+        )
+        start = 0
+        for row in rows:
+            ahead = page.records[start : start + 4]
+            counts = [
+                sum(
+                    record.get(n) is not None and same_value(hit.value, record[n])
+                    for n, hit in row.items()
+                )
+                for record in ahead
+            ]
+            if any(counts):
+                right += max(counts)
+                start += counts.index(max(counts)) + 1
+    return 2 * right / (total or 1)

@@ -1,0 +1,120 @@
+"""The text around a place, found by a short walk from it."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View
+from scrapy_srv.page import Element, text_of
+from scrapy_srv.page.flow import UNSEEN
+
+MAX_STEPS = 24
+MAX_LABEL_LENGTH = 48
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+
+_WORD = re.compile(r"[^\W\d_]+")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+
+
+def as_label(text: str) -> str:
+    """A text's words in lower case, or nothing if it is too long to be a label."""
+    if len(text) > 40 * MAX_LABEL_LENGTH:
+        return ""
+    label = " ".join(_WORD.findall(text.casefold()))
+    return label if len(label) <= MAX_LABEL_LENGTH else ""
+
+
+def _texts_before(parent: Element, after: Element | None) -> Iterator[tuple[str | None, Element]]:
+    """Text nodes backwards, with their holders, from the one that follows `after` in `parent`."""
+    while True:
+        if after is None:
+            yield parent.text, parent
+            above = parent.getparent()
+            if above is None:
+                return
+            parent, after = above, parent.getprevious()
+        else:
+            yield after.tail, parent
+            if isinstance(after.tag, str) and after.tag not in UNSEEN:
+                parent, after = after, next(after.iterchildren(reversed=True), None)
+            else:
+                after = after.getprevious()
+
+
+def text_before(place: Place) -> tuple[str, Element | None]:
+    """The last text with a letter or digit before a place, marks after it included."""
+    element = place.element
+    if place.kind == LINE and place.index:
+        return place.view.places([element], LINE)[place.index - 1].text, element
+    if place.kind == TEXT and place.after is not None:
+        texts = islice(_texts_before(element, place.after), 1, MAX_STEPS)
+    else:
+        texts = islice(_texts_before(element, None), 1, MAX_STEPS)
+    marks = ""
+    for text, holder in texts:
+        if text and not text.isspace():
+            if _ALPHANUMERIC.search(text):
+                return text + marks, holder
+            marks = text + marks
+    return "", None
+
+
+def is_labelled(place: Place) -> bool:
+    """Whether the text before a place is marked up or punctuated as its label."""
+    text, holder = text_before(place)
+    if holder is None or not as_label(text):
+        return False
+    if text.rstrip().endswith((":", "：")) or place.text.startswith((":", "：")):
+        return True
+    for element in (holder, *islice(holder.iterancestors(), 2)):
+        if element.tag in ("th", "dt", "label") or "label" in element.get("class", "").lower():
+            return True
+        if element.tag == "td" and place.view.seat(element)[1] == 0:
+            cell = element.getnext()
+            return cell is place.element or cell in place.element.iterancestors()
+    return False
+
+
+def column_header(place: Place) -> str:
+    """The header over the table cell that holds a place."""
+    element = place.element
+    cell = next((e for e in (element, *islice(element.iterancestors(), 2)) if e.tag == "td"), None)
+    row = None if cell is None else cell.getparent()
+    table = None if row is None else next(row.iterancestors("table"), None)
+    if cell is None or row is None or table is None:
+        return ""
+    top = next(table.iter("tr"), row)
+    if top is row or next(top.iterchildren("td"), None) is not None:
+        return ""
+    column = sum(1 for _ in islice(cell.itersiblings("td", "th", preceding=True), 100))
+    header = next(islice(top.iterchildren("th"), column, None), None)
+    return "" if header is None else as_label(text_of(header))
+
+
+def headings_over(view: View, element: Element) -> tuple[str, ...]:
+    """The headings among an element's earlier siblings whose sections it is in."""
+    parent = element.getparent()
+    if parent is not None and element not in view.headings:
+        open_sections: dict[str, str] = {}
+        labels: tuple[str, ...] = ()
+        for sibling in parent:
+            view.headings[sibling] = labels
+            if sibling.tag in HEADINGS:
+                level = sibling.tag
+                open_sections = {tag: text for tag, text in open_sections.items() if tag < level}
+                open_sections[level] = as_label(text_of(sibling))
+                labels = tuple(filter(None, open_sections.values()))
+    return view.headings.get(element, ())
+
+
+def count_twins(place: Place) -> int:
+    """In how many blocks of the page a place's run of tags and classes occurs. A listing has many."""
+    if place.kind == JSON:
+        return 1
+    steps = [place.element, *islice(place.element.iterancestors(), 5)]
+    found = [steps.pop()]
+    for step in reversed(steps):
+        tag, classes = step.tag, step.get("class")
+        children = (child for parent in found for child in parent.iterchildren(tag))
+        found = list(islice((child for child in children if child.get("class") == classes), 60))
+    return len({twin.getparent() for twin in found})

@@ -1,0 +1,169 @@
+"""Turning a few places that hold a field's values into a locator.
+
+With so few positives, thousands of tests separate them from the rest of the page. So no single
+test is chosen: every cue gets a weight, by how well its kind lasts, how many of the taught places
+have it, and how few of their rivals do.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from math import log2
+
+from scrapy_srv.fields.layouts.cues import Cue, Family, families_for, values_of
+from scrapy_srv.fields.layouts.locator import Locator
+from scrapy_srv.fields.layouts.places import JSON, Place, View
+from scrapy_srv.fields.layouts.surroundings import is_labelled
+from scrapy_srv.page.names import is_generated
+
+MAX_RIVALS = 400
+MAX_ADDRESSES = 3
+
+_FOR_LISTS = frozenset(
+    {"name", "role", "parent", "within", "tag", "nesting", "path", "json_path", "json_branch"}
+)
+_NAMING = frozenset({"name", "parent", "within"})
+_EXCLUDING = frozenset({"name", "role", "parent", "within", "heading", "link", "json_path"})
+
+IsRival = Callable[[Place], bool]
+
+
+def _cues(place: Place, families: Sequence[Family]) -> set[Cue]:
+    return {Cue(family.name, value) for family in families for value in values_of(place, family)}
+
+
+class _Tally:
+    """How often each cue occurs among the taught places, and among their rivals."""
+
+    def __init__(self, places: Sequence[Place], views: Sequence[View], is_rival: IsRival) -> None:
+        self.places = places
+        self.families = {family.name: family for family in families_for(places[0])}
+        listed = list(self.families.values())
+        self.cues = [_cues(place, listed) for place in places]
+        self.support = Counter(cue for cues in self.cues for cue in cues)
+        draft = self._locator(dict.fromkeys(self.support, 1.0))
+        taught = set(places)
+        self.rivals = [
+            place
+            for view in views
+            for place in draft.nearby(view, widely=True)[: MAX_RIVALS + len(places)]
+            if place not in taught and place.text and is_rival(place)
+        ]
+        self.rival_cues = [_cues(place, listed) & self.support.keys() for place in self.rivals]
+        self.shared = Counter(cue for cues in self.rival_cues for cue in cues)
+
+    def weight(self, cue: Cue) -> float:
+        support = self.support[cue]
+        selectivity = support / (support + self.shared[cue])
+        weight = self.families[cue.family].durability * (0.35 + 0.65 * selectivity)
+        if cue.family in _NAMING and is_generated(cue.value[1:]):
+            weight *= 0.6
+        return weight * (support / len(self.places)) ** 2
+
+    def _locator(self, weights: dict[Cue, float]) -> Locator:
+        """Share out each family's weight, so that five classes count no more than one."""
+        by_family: dict[str, dict[str, float]] = {}
+        for cue in sorted(weights):
+            by_family.setdefault(cue.family, {})[cue.value] = weights[cue]
+        caps = {}
+        for name, values in by_family.items():
+            sums = [
+                sum(values.get(c.value, 0) for c in cues if c.family == name) for cues in self.cues
+            ]
+            scale = min(1.0, max(values.values()) / max(sums))
+            by_family[name] = {value: round(w * scale, 4) for value, w in values.items()}
+            caps[name] = round(scale * sum(sums) / len(sums), 4)
+        return Locator(self.places[0].kind, by_family, caps)
+
+    def locator(self, weights: dict[Cue, float]) -> Locator:
+        # Lookups start from these, so a rare one is kept for where it leads.
+        leads = ("path", "tag", "json_branch")
+        return self._locator(
+            {c: max(w, 0.01) for c, w in weights.items() if w > 0.05 or c.family in leads}
+        )
+
+
+def weigh_single(
+    places: Sequence[Place], views: Sequence[View], is_rival: IsRival
+) -> tuple[Locator, float]:
+    """A locator for one value a page, and the share of its weight that the best rival gets."""
+    tally = _Tally(places, views, is_rival)
+    weights = {cue: tally.weight(cue) for cue in tally.support}
+    labels = _firm_labels(tally)
+    for cue in weights:
+        if cue in labels:
+            weights[cue] = tally.weight(cue) * (len(places) / tally.support[cue]) ** 1.5
+        elif cue.family == "label":
+            weights[cue] *= 0.5 if tally.support[cue] > 1 or len(places) == 1 else 0
+    addresses = Counter(p.view.address(p.element) for p in places if p.kind != JSON)
+    locator = replace(
+        tally.locator(weights),
+        marks=_marks(tally, labels),
+        addresses=tuple(address for address, _ in addresses.most_common(MAX_ADDRESSES)),
+    )
+    return locator, max(map(locator.share, tally.rivals), default=0.0)
+
+
+def _firm_labels(tally: _Tally) -> set[Cue]:
+    """Labels that are marked up as such, or that alone tell a value from look-alike rows."""
+    firm = set()
+    trails = {place.trail for place in tally.places}
+    in_rows = any(rival.trail in trails for rival in tally.rivals)
+    for place, cues in zip(tally.places, tally.cues, strict=True):
+        for cue in cues:
+            constant = in_rows and tally.support[cue] == len(tally.places) > 1
+            if cue.family == "column" or (
+                cue.family == "label" and (constant or is_labelled(place))
+            ):
+                firm.add(cue)
+    return firm
+
+
+def _marks(tally: _Tally, labels: set[Cue]) -> tuple[Cue, ...]:
+    """The cues that say what a place is, as opposed to where it is, if every place has one."""
+    if tally.places[0].kind == JSON:
+        return ()
+    constant = {cue for cue, count in tally.support.items() if count == len(tally.places)}
+    unique = {cue for cue in constant if not tally.shared[cue]}
+    marks = labels | {cue for cue in unique if cue.family in ("name", "role")}
+    if marks or tally.rivals:
+        marks |= {cue for cue in unique if cue.family in ("parent", "within") and not labels}
+    return tuple(sorted(marks)) if all(cues & marks for cues in tally.cues) else ()
+
+
+def weigh_list(places: Sequence[Place], views: Sequence[View], is_rival: IsRival) -> Locator:
+    """A locator for many values a page. Tests are added by FOIL's gain until no rival passes."""
+    tally = _Tally(places, views, is_rival)
+    locator = tally.locator({c: tally.weight(c) for c in tally.support if c.family in _FOR_LISTS})
+    families = list(tally.families.values())
+    rivals = [_cues(rival, families) for rival in tally.rivals if locator.share(rival) > 0.35]
+    required: list[Cue] = []
+    excluded: list[Cue] = []
+    while rivals and (test := _best_test(tally, rivals)):
+        cue, wanted = test
+        (required if wanted else excluded).append(cue)
+        rivals = [cues for cues in rivals if (cue in cues) == wanted]
+    return replace(locator, required=tuple(required), excluded=tuple(excluded))
+
+
+def _best_test(tally: _Tally, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None:
+    """The cue that every taught place has, or none has, that best turns rivals away."""
+    positives = len(tally.places)
+    counts = Counter(cue for cues in rivals for cue in cues)
+    passing = {(cue, True): counts[cue] for cue, n in tally.support.items() if n == positives}
+    passing |= {
+        (cue, False): len(rivals) - count
+        for cue, count in counts.items()
+        if cue not in tally.support and cue.family in _EXCLUDING
+    }
+
+    def gain(test: tuple[Cue, bool]) -> tuple[float, int, Cue]:
+        cue, wanted = test
+        family = tally.families[cue.family]
+        bits = log2((positives + len(rivals)) / (positives + passing[test]))
+        # What a few values happen to look like says little about the next ones.
+        doubt = 0.3 if family.scope in ("position", "text") and cue.family != "column" else 1
+        return bits * family.durability**0.5 * doubt * (1 if wanted else 0.45), -len(cue.value), cue
+
+    best = max(passing, key=gain, default=None)
+    return best if best and gain(best)[0] > 0 else None

@@ -1,0 +1,176 @@
+"""Looking for every label on its page, to settle each field's form and report what is lost."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, cast
+
+from scrapy_srv.errors import ExamplesError, PageError
+from scrapy_srv.fields import forms
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.layouts.locating import Finder
+from scrapy_srv.fields.layouts.places import View
+from scrapy_srv.fields.lessons import leaves, rewritten, shapes_of
+from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.page import Page
+from scrapy_srv.report import FieldSummary, LabelProblem, Progress, TrainingReport
+
+Column = tuple[str, str]
+"""A field's name and, in a record, the part's."""
+
+_CODE = re.compile(r"0\d+")
+
+
+class Spelling(NamedTuple):
+    """One way to read a column's labels."""
+
+    form: Form
+    convention: str = ""
+
+    def read(self, label: Scalar, page: Page) -> Scalar | None:
+        if isinstance(label, str):
+            return forms.read(self.form, label, page, self.convention)
+        return label if self.form == "number" else str(label)
+
+
+@dataclass
+class _Reading:
+    """What became of a column's labels under one spelling."""
+
+    values: dict[tuple[int, Scalar], Scalar | None] = field(default_factory=dict)
+    found: int = 0
+    lost: list[LabelProblem] = field(default_factory=list)
+
+
+class Survey(NamedTuple):
+    specs: dict[str, FieldSpec]
+    lessons: list[Lesson]
+    report: TrainingReport
+
+
+def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progress) -> Survey:
+    shapes = shapes_of(lessons)
+    columns: dict[Column, list[Scalar]] = defaultdict(list)
+    for lesson in lessons:
+        for name, part, label in leaves(lesson):
+            columns[name, part].append(label)
+    _check_forms(chosen, {*shapes, *map(_title, columns)})
+    readings = {
+        column: {
+            spelling: _Reading() for spelling in _spellings(labels, chosen.get(_title(column)))
+        }
+        for column, labels in columns.items()
+    }
+    report = TrainingReport({name: FieldSummary() for name in shapes})
+    readable = {}
+    for number, lesson in enumerate(lessons):
+        progress("Finding labels", number + 1, len(lessons))
+        try:
+            _look(number, lesson, readings)
+            readable[number] = lesson
+        except PageError as error:
+            report.problems.extend(
+                LabelProblem(lesson.url, name, label, f"is left out, because {error}")
+                for name, label in lesson.labels.items()
+            )
+
+    values: dict[int, dict[tuple[str, str, Scalar], Scalar | None]] = defaultdict(dict)
+    specs = {
+        name: FieldSpec(name, shape, cast("Form", chosen.get(name, "text")))
+        for name, shape in shapes.items()
+    }
+    for (name, part), options in readings.items():
+        spelling = _best(_title((name, part)), options)
+        reading = options[spelling]
+        for (number, label), value in reading.values.items():
+            values[number][name, part, label] = value
+        report.fields[name].labels += len(columns[name, part])
+        report.fields[name].found += reading.found
+        report.problems += reading.lost
+        whole = all(
+            isinstance(label, int) or str(label).isdecimal() for label in columns[name, part]
+        )
+        spec = FieldSpec(
+            part or name,
+            "one" if part else shapes[name],
+            spelling.form,
+            whole=whole and spelling.form == "number",
+        )
+        (specs[name].parts if part else specs)[part or name] = spec
+    _order_parts(specs, lessons)
+    return Survey(specs, [rewritten(own, shapes, values[n]) for n, own in readable.items()], report)
+
+
+def _title(column: Column) -> str:
+    return ".".join(filter(None, column))
+
+
+def _check_forms(chosen: Mapping[str, str], known: set[str]) -> None:
+    for name, form in chosen.items():
+        if name not in known:
+            raise ExamplesError(
+                f"a form is given for {name!r}, but the fields are {', '.join(sorted(known))}"
+            )
+        if form not in forms.FORMS:
+            raise ExamplesError(f"{name}: the form {form!r} is not one of {', '.join(forms.FORMS)}")
+
+
+def _order_parts(specs: dict[str, FieldSpec], lessons: Sequence[Lesson]) -> None:
+    """Give records their parts in the labels' order, those that are always null included."""
+    for name, spec in specs.items():
+        if spec.shape == "records":
+            for part in dict.fromkeys(p for own in lessons for r in own.values(name) for p in r):
+                spec.parts[part] = spec.parts.pop(part, FieldSpec(part))
+
+
+def _spellings(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
+    """The readings to try. Text comes first, so that it stays text unless another finds more."""
+    form = cast("Form", chosen) or Counter(map(forms.form_of, labels)).most_common(1)[0][0]
+    options = [Spelling(form)]
+    texts = [label for label in labels if isinstance(label, str)]
+    for typed, conventions in forms.CONVENTIONS.items():
+        is_inferred = not chosen and form == "text" and all(_is_only(typed, t) for t in texts)
+        if is_inferred or (form == typed and any(forms.form_of(t) != typed for t in texts)):
+            options = [
+                *(o for o in options if o.form != typed),
+                *(Spelling(typed, c) for c in conventions),
+            ]
+    return options
+
+
+def _is_only(form: Form, text: str) -> bool:
+    is_whole = next(forms.mentions(form, text), None) == (0, len(text))
+    return is_whole and not _CODE.fullmatch(text)
+
+
+def _look(number: int, lesson: Lesson, readings: dict[Column, dict[Spelling, _Reading]]) -> None:
+    view = View(lesson.parse())
+    finder = Finder(view)
+    for name, part, label in leaves(lesson):
+        for spelling, reading in readings[name, part].items():
+            value = reading.values[number, label] = spelling.read(label, view.page)
+            if value is not None and finder.has(value, spelling.form):
+                reading.found += 1
+            else:
+                reason = "is not on the page" if value is not None else f"is not a {spelling.form}"
+                title = _title((name, part))
+                reading.lost.append(
+                    LabelProblem(lesson.url, title, label, reason, finder.nearest(label))
+                )
+    view.close()
+
+
+def _best(title: str, options: dict[Spelling, _Reading]) -> Spelling:
+    best = max(options, key=lambda spelling: options[spelling].found)
+    chosen = options[best]
+    for other, reading in options.items():
+        if other.form == best.form and chosen.found == reading.found > 0:
+            for key, value in chosen.values.items():
+                rival = reading.values[key]
+                if value != rival and None not in (value, rival) and not chosen.lost:
+                    raise ExamplesError(
+                        f"{title}: {key[1]!r} could be {value} or {rival}, and the page has both; "
+                        f"write the one that you mean in that way"
+                    )
+    return best
