@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from scrapy_srv.errors import ExamplesError
 from scrapy_srv.evaluation.comparing import as_record, is_empty, readings, right_parts
+from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.page.picture_urls import identity
 
@@ -48,9 +50,30 @@ class Outcome:
         return self.right == self.given == self.wanted
 
 
+def checked(example: Example, number: int) -> Example:
+    """An example with its labels and its site as training reads them. Raises ExamplesError."""
+    lesson = lesson_of(example, number)
+    if not isinstance(accept := example.get("accept") or {}, Mapping):
+        raise ExamplesError(f'{lesson.url}: "accept" must be a dict')
+    urls = [*(example.get("images") or ()), example.get("lead_image") or ""]
+    if not all(isinstance(url, str) for url in urls):
+        raise ExamplesError(f'{lesson.url}: "images" and "lead_image" must hold URLs')
+    return {
+        **example,
+        "url": lesson.url,
+        "site": lesson.site,
+        "fields": lesson.labels,
+        "accept": accept,
+    }
+
+
+def all_checked(examples: Iterable[Example]) -> list[Example]:
+    return [checked(example, number) for number, example in enumerate(examples, 1)]
+
+
 def judge(example: Example, result: "Result | None") -> Iterator[Outcome]:
-    """An outcome for each label. With no result, as for a refused page, nothing was answered."""
-    for name in example.get("fields") or {}:
+    """An outcome for each label of a checked example. No result means that nothing is answered."""
+    for name in example["fields"]:
         evidence = result.evidence.get(name) if result else None
         if result is None or evidence is None:
             yield judge_field(example, name, None, [])
@@ -66,13 +89,13 @@ def judge_field(
     example: Example, name: str, answer: Any, scored: Scored, confidence: float | None = None
 ) -> Outcome:
     """Compare the item's answer, and all the values considered, with a field's label."""
-    url, label = example.get("url") or "", example["fields"][name]
+    url, label = example["url"], example["fields"][name]
     many = isinstance(label, list) or isinstance(answer, list) or len(scored) > 1
     labels = _distinct(label)
     if many:
         wanted = sum(len(as_record(value)) for value in labels)
     else:
-        labels += _distinct((example.get("accept") or {}).get(name))
+        labels += _distinct(example["accept"].get(name))
         wanted = min(len(labels), 1)
     answers = _distinct(answer)
     surest = sorted((pair for pair in scored if not is_empty(pair[0])), key=lambda pair: -pair[1])
@@ -100,7 +123,7 @@ def _distinct(label: Any) -> list[Any]:
 
 def _judge_images(example: Example, result: "Result | None") -> Iterator[Outcome]:
     """A picture is right by any of its URLs."""
-    url = example.get("url") or ""
+    url = example["url"]
 
     def keys(urls: Iterable[str]) -> set[str]:
         return {identity(str(it)) for one in urls for it in readings(one, "url", url)}

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.evaluation.outcomes import Example, Outcome, judge
+from scrapy_srv.evaluation.outcomes import Example, Outcome, all_checked, checked, judge
 
 if TYPE_CHECKING:
     from scrapy_srv import Model, Result
@@ -89,7 +89,7 @@ class FieldScore:
         return points
 
     def at(self, coverage: float | None = None) -> Point | None:
-        """The point nearest to a coverage, or None if that is out of reach. By default, the last."""
+        """The point nearest to a coverage, or None if it is out of reach. By default, the last."""
         if not self.curve or (coverage or 0) > self.curve[-1].coverage:
             return None
         if coverage is None:
@@ -127,13 +127,17 @@ class Scores(dict[str, FieldScore]):
 
 def score_results(pairs: Iterable[tuple[Example, "Result | None"]]) -> Scores:
     """Score results against their examples. A field that a result lacks counts as unanswered."""
-    return Scores.of(outcome for example, result in pairs for outcome in judge(example, result))
+    return Scores.of(
+        outcome
+        for number, (example, result) in enumerate(pairs, 1)
+        for outcome in judge(checked(example, number), result)
+    )
 
 
 def score_model(
     model: "Model", examples: Iterable[Example], *, min_confidence: float = 0.5
 ) -> Scores:
-    return score_results(results_of(model, examples, min_confidence))
+    return score_results(results_of(model, all_checked(examples), min_confidence))
 
 
 def results_of(
@@ -142,7 +146,7 @@ def results_of(
     """Each example with its result, which is None if its page is refused."""
     for example in examples:
         try:
-            url = example.get("url") or ""
-            yield example, model.extract(example["html"], url, min_confidence=min_confidence)
+            result = model.extract(example["html"], example["url"], min_confidence=min_confidence)
         except PageError:
-            yield example, None
+            result = None
+        yield example, result

@@ -18,7 +18,7 @@ from scrapy_srv.fields.srv.rules import RuleSet
 from scrapy_srv.fields.srv.table import TokenTable
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Token
-from scrapy_srv.report import FieldSummary, LabelProblem, Progress, TrainingReport
+from scrapy_srv.report import LabelProblem, Progress
 
 LIKELY = 0.5
 """A list holds the values that are at least this sure or, if there are none, the surest."""
@@ -55,7 +55,7 @@ class FieldRules:
     def answer(self, document: Document, table: TokenTable) -> Answer:
         predictions = list(self.predictions(document, table))
         if not predictions:
-            return Answer(self.spec.empty(), 0.0, notes=("No rule matches any fragment.",))
+            return Answer(self.spec.empty(), 0.0, notes=("no rule matches any fragment",))
         best = max(predictions, key=lambda prediction: prediction.confidence)
         if self.spec.shape == "one":
             element = best.fragment[0].element
@@ -97,14 +97,14 @@ def _apart(predictions: Sequence[Prediction]) -> list[Prediction]:
 
 
 class PlainExtractor:
-    """One rule set for each field. `report` is there only after training."""
+    """One rule set for each field. `problems` has the labels that training could not use."""
 
     def __init__(
-        self, fields: dict[str, FieldRules], *, hidden: bool, report: TrainingReport | None = None
+        self, fields: dict[str, FieldRules], *, hidden: bool, problems: Sequence[LabelProblem] = ()
     ) -> None:
         self.fields = fields
         self.hidden = hidden
-        self.report = report
+        self.problems = problems
         used = (feature for field in fields.values() for feature in field.rules.features())
         self._features = list(dict.fromkeys(used))
 
@@ -123,21 +123,25 @@ class PlainExtractor:
         hidden = feature_set == "modern"
         table = TokenTable(features_of(feature_set))
         pages = [(lesson, Document(lesson.parse(), hidden=hidden)) for lesson in lessons]
-        report, done = TrainingReport(), count(1)
+        problems: list[LabelProblem] = []
+        done = count(1)
 
         def on_fold() -> None:
             if progress:
-                progress("learning rules", next(done), FOLDS * len(specs))
+                progress("Learning rules", next(done), FOLDS * len(specs))
 
-        fields = {name: _learn(spec, pages, table, report, on_fold) for name, spec in specs.items()}
-        return cls(fields, hidden=hidden, report=report)
+        fields = {
+            name: _learn(spec, pages, table, problems, on_fold) for name, spec in specs.items()
+        }
+        return cls(fields, hidden=hidden, problems=problems)
 
     def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
         document, table = Document(page, hidden=self.hidden), TokenTable(self._features)
-        return {name: self.fields[name].answer(document, table) for name in names}
+        known = (name for name in names if name in self.fields)
+        return {name: self.fields[name].answer(document, table) for name in known}
 
     def describe(self, name: str) -> list[str]:
-        return self.fields[name].rules.describe(name)
+        return self.fields[name].rules.describe(name) if name in self.fields else []
 
     def to_data(self) -> dict[str, Any]:
         fields = {
@@ -171,18 +175,16 @@ def _learn(
     spec: FieldSpec,
     pages: Sequence[tuple[Lesson, Document]],
     table: TokenTable,
-    report: TrainingReport,
+    problems: list[LabelProblem],
     on_fold: Callable[[], None],
 ) -> FieldRules:
     taught = [(lesson, document) for lesson, document in pages if spec.name in lesson.labels]
     conventions = ("", *CONVENTIONS.get(spec.form, ()))
     marked = {convention: _mark(spec, taught, convention) for convention in conventions}
     convention = min(conventions, key=lambda convention: len(marked[convention][1]))
-    samples, problems = marked[convention]
+    samples, lost = marked[convention]
+    problems += lost
     rules = learn_rules(samples, table, on_fold=on_fold)
-    labels = sum(len(lesson.values(spec.name)) for lesson, _ in taught)
-    report.fields[spec.name] = FieldSummary(labels, labels - len(problems), len(rules.rules))
-    report.problems += problems
     return FieldRules(spec, rules, lengths_of(samples), convention)
 
 
