@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from scrapy_srv.images.geometry import Box, display_size
 from scrapy_srv.images.marks import marks_of
-from scrapy_srv.images.outline import Outline, Region, text_words
+from scrapy_srv.images.outline import Outline, text_words
 from scrapy_srv.page import Element
 from scrapy_srv.page.picture_urls import IMAGE_FILE, host_and_path
 from scrapy_srv.page.pictures import Picture
@@ -59,7 +59,7 @@ class Candidate:
 
     def __init__(self, scene: "Scene", picture: Picture, place: Place) -> None:
         self.scene = scene
-        self.page = scene.page
+        self.page = scene.outline.page
         self.outline = scene.outline
         self.picture = picture
         self.sighting = place.sighting
@@ -94,9 +94,9 @@ class Candidate:
         self.look = (self.group.start, self.tags, self.branch[0].words[:1], self.is_icon_sized)
         self.caption = self._find_caption()
 
-    def _read_link(self, link: Region | None) -> None:
-        self.link = link
-        self.href = link.element.get("href", "").strip() if link else ""
+    def _read_link(self, link: Element | None) -> None:
+        self.link = None if link is None else self.outline.region(link)
+        self.href = "" if link is None else link.get("href", "").strip()
         self.links_to_file = IMAGE_FILE.search(self.href) is not None
         self.links_away = bool(self.href) and not (
             self.links_to_file

@@ -102,7 +102,7 @@ class _Trial:
     def learning_curve(self, fit: Fit) -> list[dict[str, Any]]:
         points = []
         for share in self.steps("learning curve", CURVE_SHARES):
-            subsets = [_share_of(fold.taught.samples, share) for fold in self.folds]
+            subsets = [_share_of(fold.taught.originals, share) for fold in self.folds]
             try:
                 filters = [ImageFilter(Dataset(subset).fit(fit)) for subset in subsets]
             except TrainingError:

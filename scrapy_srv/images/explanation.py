@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scrapy_srv.images.candidate import Candidate
-from scrapy_srv.images.scene import Scene
+from scrapy_srv.images.scene import candidates_of
 from scrapy_srv.images.scorer import Scorer
 from scrapy_srv.images.table import Table, rule_against
 from scrapy_srv.images.vocabulary import Weights, weigh
 from scrapy_srv.page import Page
-from scrapy_srv.page.pictures import find_pictures
 from scrapy_srv.trees import Floats
 
 if TYPE_CHECKING:
@@ -22,22 +21,22 @@ MIN_EFFECT = 0.05
 
 
 def explain(image_filter: "ImageFilter", page: Page) -> str:
-    scene = Scene(page, find_pictures(page))
-    if not scene.candidates:
+    candidates = candidates_of(page)
+    if not candidates:
         return "The page shows no picture."
     scorer, adaptation = image_filter.scorer, image_filter.adaptation
-    table = Table.of(scene.candidates, scorer.features)
-    verdicts = image_filter.verdicts(scene.candidates)
+    table = Table.of(candidates, scorer.features)
+    verdicts = image_filter.verdicts(candidates)
     values = scorer.values(table)
     effects = _effects(scorer, values)
-    cues = adaptation.cues(scene.candidates) if adaptation else []
+    cues = adaptation.cues(candidates) if adaptation else []
     lines = [
         f"{sum(verdict.kept for verdict in verdicts)} of {len(verdicts)} pictures kept, "
         f"at a threshold of {image_filter.threshold:g}, "
-        f"with {'measured' if scene.is_measured else 'estimated'} geometry."
+        f"with {'measured' if candidates[0].scene.is_measured else 'estimated'} geometry."
     ]
     for index in sorted(range(len(verdicts)), key=lambda index: -verdicts[index].score):
-        verdict, c = verdicts[index], scene.candidates[index]
+        verdict, c = verdicts[index], candidates[index]
         lines.append(f"{_outcome(verdict):8}{verdict.score:.2f}  {verdict.url}")
         if rule := rule_against(c):
             notes = [f"against: {rule}"]

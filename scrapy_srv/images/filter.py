@@ -8,11 +8,10 @@ import numpy as np
 from scrapy_srv.errors import ModelError
 from scrapy_srv.images.adaptation import Adaptation
 from scrapy_srv.images.candidate import Candidate
-from scrapy_srv.images.scene import Scene
+from scrapy_srv.images.scene import candidates_of
 from scrapy_srv.images.scorer import Scorer
 from scrapy_srv.images.table import Table
 from scrapy_srv.page import Page, collapse, text_of
-from scrapy_srv.page.pictures import find_pictures
 from scrapy_srv.trees import Floats, sigmoid
 
 THRESHOLD = 0.4
@@ -48,10 +47,8 @@ class ImageFilter:
 
     def judge(self, page: Page) -> list[ScoredPicture]:
         """Every picture: the lead, the other kept ones, then the dropped, each in page order."""
-        pictures = find_pictures(page)
-        if not pictures:
-            return []
-        scored = self.verdicts(Scene(page, pictures).candidates)
+        candidates = candidates_of(page)
+        scored = self.verdicts(candidates) if candidates else []
         return sorted(scored, key=lambda picture: (not picture.lead, not picture.kept))
 
     def explain(self, page: Page) -> str:

@@ -47,7 +47,8 @@ class Dataset:
     """The pictures of many pages in one table, with the vocabularies learned from them."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
-        self.samples = samples
+        self.originals = list(samples)
+        self.samples = samples = [*samples, *(copy for s in samples for copy in s.copies)]
         self.features = samples[0].table.features
         self.labels: Flags = np.array([label for s in samples for label in s.relevant], dtype=bool)
         if not _has_both(self.labels):
@@ -139,7 +140,7 @@ def sample_weights(sample: Sample) -> Floats:
     """Forty teasers from one template are not forty pieces of evidence."""
     kinds = list(zip(sample.table.looks.tolist(), sample.relevant.tolist(), strict=True))
     counts = Counter(kinds)
-    return np.array([counts[kind] ** -0.5 for kind in kinds])
+    return np.array([sample.weight * counts[kind] ** -0.5 for kind in kinds])
 
 
 def _has_both(labels: Flags) -> bool:

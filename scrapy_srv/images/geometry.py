@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scrapy_srv.page import Element
 from scrapy_srv.page.picture_urls import size_hint
-from scrapy_srv.page.sightings import Sighting
+from scrapy_srv.page.sightings import Role, Sighting
 
 BOX_ATTRIBUTE = "data-srv-box"
 PAGE_WIDTH = 1280
@@ -15,6 +15,8 @@ UNKNOWN_WIDTH = 300
 UNKNOWN_HEIGHT = 170
 MAX_HEIGHT = 500
 
+_RATIOS = frozenset({(16, 9), (4, 3), (3, 2)})
+"""Sizes that pages state only to reserve a shape."""
 _BOX = re.compile(r"(-?[0-9]{1,8}) (-?[0-9]{1,8}) ([1-9][0-9]{0,7}) ([1-9][0-9]{0,7})")
 _PIXELS = re.compile(r"\s*([0-9]{1,5})(?:\.[0-9]*)?(?:px)?\s*")
 _STYLED_WIDTH = re.compile(r"(?<![\w-])width:\s*([0-9]{1,5})(?:\.[0-9]*)?px")
@@ -50,23 +52,25 @@ def measured_box(element: Element) -> Box | None:
     return Box(*map(int, found.groups())) if found else None
 
 
-def stated_size(element: Element) -> tuple[float, float]:
-    """The measured size, else that in the style or attributes; 0 for a side that is unknown."""
-    get = element.get
-    if get(BOX_ATTRIBUTE) and (box := measured_box(element)):
+def display_size(sighting: Sighting) -> tuple[float, float]:
+    """The measured size, else what the markup states or suggests; 0 for what stays unknown."""
+    element, offers = sighting.element, sighting.offers
+    if element.get(BOX_ATTRIBUTE) and (box := measured_box(element)):
         return box.width, box.height
+    width, height = size = _stated_size(element)
+    if len(offers) > 1 or offers[0][1] is not Role.SHOWN:  # a side of 1 is the placeholder's
+        width, height = (side if side > 1 else 0 for side in size)
+    if (width or height) and size not in _RATIOS:
+        return width or height, height
+    if widths := [number for _, _, number, unit in offers if unit == "w"]:
+        return max(widths), 0
+    return size_hint(offers[0][0])
+
+
+def _stated_size(element: Element) -> tuple[int, int]:
+    """A stated 0 counts as 1, since 0 means unknown."""
+    get = element.get
     style = get("style")
     width = (style and _STYLED_WIDTH.search(style)) or _PIXELS.fullmatch(get("width", ""))
     height = (style and _STYLED_HEIGHT.search(style)) or _PIXELS.fullmatch(get("height", ""))
-    return int(width[1]) if width else 0, int(height[1]) if height else 0
-
-
-def display_size(sighting: Sighting) -> tuple[float, float]:
-    """The stated size, else what the URL or `srcset` suggests."""
-    width, height = stated_size(sighting.element)
-    is_stand_in = width <= 1 and len(sighting.offers) > 1
-    if (width or height) and not is_stand_in:
-        return width or height, height
-    if widest := max((n for _, _, n, unit in sighting.offers if unit == "w"), default=0):
-        return widest, 0
-    return size_hint(sighting.offers[0][0])
+    return int(width[1]) or 1 if width else 0, int(height[1]) or 1 if height else 0

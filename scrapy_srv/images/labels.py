@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import compress
 from operator import length_hint
 
 import numpy as np
@@ -10,15 +11,16 @@ import numpy as np
 from scrapy_srv.images.adaptation import cues_of
 from scrapy_srv.images.candidate import Candidate
 from scrapy_srv.images.registry import CUSTOM, FEATURES, Feature
-from scrapy_srv.images.scene import Scene
+from scrapy_srv.images.scene import candidates_of
+from scrapy_srv.images.sparse import sparse_copies
 from scrapy_srv.images.table import Flags, Table
 from scrapy_srv.page import Page
-from scrapy_srv.page.picture_urls import identity
-from scrapy_srv.page.pictures import find_pictures
+from scrapy_srv.page.picture_urls import host_and_path, identity
 from scrapy_srv.page.sightings import resolve_image
 from scrapy_srv.report import LabelProblem, Progress
 
 MAX_SUGGESTIONS = 100
+COPY_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Sample:
     relevant: Flags
     lead: int | None = None
     missing: int = 0
+    weight: float = 1.0
+    copies: list["Sample"] = field(default_factory=list)
     problems: list[LabelProblem] = field(default_factory=list)
 
     @property
@@ -68,11 +72,10 @@ def read_samples(pages: Iterable[LabelledPage], progress: Progress | None = None
 
 def _sample_of(labelled: LabelledPage, features: list[Feature]) -> Sample:
     page = labelled.page
-    scene = Scene(page, find_pictures(page))
-    candidates = scene.candidates
+    candidates = candidates_of(page)
     sample = Sample(
         page.url,
-        labelled.site or scene.host,
+        labelled.site or host_and_path(page.url)[0],
         Table.of(candidates, features),
         [c.picture.url for c in candidates],
         cues_of(candidates, [feature for feature in features if feature.group == CUSTOM]),
@@ -92,18 +95,26 @@ def _sample_of(labelled: LabelledPage, features: list[Feature]) -> Sample:
     if sample.lead is not None and not sample.relevant[sample.lead]:
         sample.report(labelled.lead_image, "is not in images, and was added", name="lead_image")
         sample.relevant[sample.lead] = True
+    if sample.is_usable:
+        relevant = list(compress(candidates, sample.relevant))
+        copies = (_copy_of(sample, copy, relevant) for copy in sparse_copies(page, relevant))
+        sample.copies = [copy for copy in copies if copy.is_usable]
     return sample
+
+
+def _copy_of(sample: Sample, page: Page, relevant: list[Candidate]) -> Sample:
+    keys = {key for c in relevant for key in c.picture.keys}
+    candidates = candidates_of(page)
+    labels = np.array([not keys.isdisjoint(c.picture.keys) for c in candidates], dtype=bool)
+    table = Table.of(candidates, sample.table.features)
+    return Sample(sample.url, sample.site, table, [], [], labels, weight=COPY_WEIGHT)
 
 
 class _Finder:
     def __init__(self, page: Page, candidates: list[Candidate], sample: Sample) -> None:
         self.page = page
         self.sample = sample
-        self.indexes = {
-            key: index
-            for index, c in enumerate(candidates)
-            for key in (*c.picture.identities, *c.picture.variants)
-        }
+        self.indexes = {key: i for i, c in enumerate(candidates) for key in c.picture.keys}
 
     def find(self, label: str, name: str) -> int | None:
         url = resolve_image(label, self.page)

@@ -5,10 +5,8 @@ common knowledge; how much each one counts is still learned.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
-
-from scrapy_srv.page.names import MAX_NAME_LENGTH, name_words
 
 
 class Mark:
@@ -33,75 +31,93 @@ class Mark:
 
 
 _WORDS = {
-    Mark.RELATED: r"relat.*|recomm.*|recos?|similar.*|popular.*|trending|more|also|.*upsell.*"
-    r"|.*crosssell.*|cross|suggest.*|recent.*|latest|next|prev|previous|most.*|readmore|outbrain"
-    r"|taboola|yarpp|crp|recirc.*|accessor.*|viewed|ranking|other.*|onward|further",
-    Mark.TEASER: r"teasers?|cards?|promo.*|tiles?|excerpt|listing|feed|loop|stories|posts|articles"
-    r"|products",
-    Mark.CHROME: r"aside|.*sidebar.*|side|.*footer.*|nav|navbar|navi|navigation|.*menu.*|masthead"
-    r"|rail|breadcrumbs?|toolbar|topbar|widgets?|secondary",
-    Mark.PERSON: r".*author.*|autor.*|.*avatar.*|byline|profile|bio|contributor|writer|user|reporter"
-    r"|columnist|headshot|journalist|seller|contact",
-    Mark.COMMENT: r"comments?|commentlist|reviews?|reply|disqus|testimonials?|ratings?",
-    Mark.ADVERT: r"ads?|advert.*|adv|sponsor.*|banners?|werbung|anzeige|dfp|partners?|affiliate"
-    r"|newsletter|subscri.*|signup|paywall|cta|donat.*|offers?|app",
-    Mark.SOCIAL: r"social.*|shar(?:e|ing).*|follow|facebook|twitter|whatsapp|pinterest|linkedin"
-    r"|telegram|rss|print|google|instagram",
-    Mark.ICON: r".*logo.*|.*icons?|ico|badges?|emoji|smil(?:ey|ie)s?|flags?|sprite|button|btn|arrow"
-    r"|brand.*|payments?|stars?|spinner|loader|loading|placeholder|spacer|blank|pixel|close|qr",
-    Mark.BODY: r"entry|.*body|prose|story|text|richtext|rte|wysiwyg|description|paragraph",
-    Mark.HERO: r"hero|lead|lede|featured?|main|primary|cover|top|opener|aufmacher|opening|big",
-    Mark.GALLERY: r".*galler.*|galerie|.*zoom.*|lightbox|fancybox|slideshow|fotorama|pdp|thumbs"
-    r"|thumbnails|photos|images",
-    Mark.FIGURE: r"figure|caption|align(?:none|center|left|right)|inline|attachment|photo|foto",
-    Mark.VIDEO: r".*video.*|.*player.*|poster|youtube|audio|podcast|play",
-    Mark.OPTION: r"swatch.*|colou?rs?|variants?|variations?|options?|sku",
-    Mark.OVERLAY: r"modal|popup|dialog|overlay|cookies?|consent|dropdown|tooltip|template|hidden",
-    Mark.ARTICLE: r"article",
+    Mark.RELATED: "reco recos trending more also cross next prev previous readmore outbrain "
+    "taboola yarpp crp viewed ranking other others onward further most latest",
+    Mark.TEASER: "card cards tile tiles excerpt listing feed loop stories posts articles products",
+    Mark.CHROME: "aside side nav navbar navi navigation masthead rail breadcrumb breadcrumbs "
+    "toolbar topbar widget widgets secondary",
+    Mark.PERSON: "byline profile bio contributor writer user reporter columnist headshot "
+    "journalist seller contact",
+    Mark.COMMENT: "comment comments commentlist review reviews reply disqus testimonial rating",
+    Mark.ADVERT: "ad ads adv banner banners werbung anzeige dfp partner partners affiliate "
+    "newsletter signup paywall cta offer offers app",
+    Mark.SOCIAL: "share sharing follow facebook twitter whatsapp pinterest linkedin telegram rss "
+    "print google instagram",
+    Mark.ICON: "ico badge badges emoji smiley smilies flag flags sprite button btn arrow brand "
+    "brands payment star stars spinner loader loading placeholder spacer blank pixel close qr",
+    Mark.BODY: "entry prose story text richtext rte wysiwyg description paragraph",
+    Mark.HERO: "hero lead lede feature featured main primary cover top opener aufmacher big",
+    Mark.GALLERY: "lightbox fancybox slideshow fotorama pdp thumbs thumbnails photos images",
+    Mark.FIGURE: "figure caption alignnone aligncenter alignleft alignright inline attachment "
+    "photo foto",
+    Mark.VIDEO: "poster youtube audio podcast play",
+    Mark.OPTION: "color colors colour colours variant variants variation option options sku",
+    Mark.OVERLAY: "modal popup dialog overlay cookie consent dropdown tooltip template hidden",
+    Mark.ARTICLE: "article",
 }
-_PATTERNS = [(mark, re.compile(words)) for mark, words in _WORDS.items()]
+_PARTS_OF_WORDS = {
+    Mark.RELATED: "related recomm similar popular upsell crosssell suggest recent recirc accessor",
+    Mark.TEASER: "teaser promo",
+    Mark.CHROME: "sidebar footer menu",
+    Mark.PERSON: "author autor avatar",
+    Mark.ADVERT: "advert sponsor subscri donat",
+    Mark.SOCIAL: "social",
+    Mark.ICON: "logo icon",
+    Mark.BODY: "body",
+    Mark.GALLERY: "galler galerie zoom",
+    Mark.VIDEO: "video player",
+    Mark.OPTION: "swatch",
+}
+_MARK_OF_WORD = {word: mark for mark, words in _WORDS.items() for word in words.split()}
+_MARK_OF_PART = {part: mark for mark, parts in _PARTS_OF_WORDS.items() for part in parts.split()}
+_PART = re.compile("|".join(_MARK_OF_PART))
+TAG_MARKS = {
+    "article": Mark.ARTICLE,
+    "aside": Mark.CHROME,
+    "button": Mark.ICON,
+    "dialog": Mark.OVERLAY,
+    "figure": Mark.FIGURE,
+    "footer": Mark.CHROME,
+    "main": Mark.HERO,
+    "nav": Mark.CHROME,
+    "template": Mark.OVERLAY,
+}
+_WORD = re.compile(r"[A-Za-z](?<![0-9a-z][a-z])[a-z]++(?![0-9][a-zA-Z])")
 
-_ADVERT_HOST = re.compile(
-    r"doubleclick|googlesyndication|google-analytics|adsystem|adservice|adserver|adnxs|adform"
-    r"|criteo|outbrain|taboola|scorecardresearch|quantserve|vgwort|xiti|awin1|^bat\.bing|^mc\.yandex"
-    r"|^(?:ads?|pixel|track(?:er|ing)?|counter|stats?|analytics)\d*\."
+_ADVERT_NETWORKS = frozenset(
+    "2mdn adform adnxs amazon-adsystem awin1 criteo doubleclick google-analytics googleadservices "
+    "googlesyndication googletagmanager ioam omtrdc outbrain outbrainimg quantserve "
+    "scorecardresearch taboola vgwort xiti".split()
 )
 _ADVERT_WORDS = frozenset(
-    ["ads", "advert", "adverts", "adserver", "banner", "banners", "beacon", "pixel", "track", "tracker", "tracking", "counter", "analytics", "matomo", "piwik", "sponsor", "affiliate"]
+    "ad ads advert adverts adserver banner banners beacon pixel track tracker tracking counter "
+    "analytics matomo piwik sponsor affiliate".split()
 )
 ADVERT_SIZES = frozenset(
     {(728, 90), (300, 250), (160, 600), (468, 60), (320, 50), (300, 600), (970, 250), (336, 280)}
 )
 
 
+def is_advert_network(host: str) -> bool:
+    return not _ADVERT_NETWORKS.isdisjoint(host.split(".")[-3:-1])
+
+
 def is_advert_url(host: str, path_words: Iterable[str]) -> bool:
-    return _is_advert_host(host) or not _ADVERT_WORDS.isdisjoint(path_words)
-
-
-@lru_cache(maxsize=1024)
-def _is_advert_host(host: str) -> bool:
-    return _ADVERT_HOST.search(host) is not None
-
-
-def read_names(tag: str, classes: str, name: str | None) -> tuple[tuple[str, ...], int]:
-    """The words of an element's class and id, and the marks of those words and its tag."""
-    return _read_names(tag, (f"{classes} {name}" if name else classes)[:MAX_NAME_LENGTH])
+    return host.partition(".")[0] in _ADVERT_WORDS or not _ADVERT_WORDS.isdisjoint(path_words)
 
 
 @lru_cache(maxsize=16384)
-def _read_names(tag: str, names: str) -> tuple[tuple[str, ...], int]:
-    words = name_words(names)
-    return words, marks_of((tag, *words))
+def read_names(names: str) -> tuple[tuple[str, ...], int]:
+    """The lower-case words in class and id attributes, and their marks."""
+    words = " ".join(_WORD.findall(names)).lower().split()
+    return tuple(words), marks_of(words)
 
 
-def marks_of(words: Iterable[str]) -> int:
+def marks_of(words: Collection[str]) -> int:
     """The marks that any of these lower-case words carry, as bits."""
     bits = 0
-    for word in words:
-        bits |= _word_marks(word)
+    for word in _MARK_OF_WORD.keys() & words:
+        bits |= _MARK_OF_WORD[word]
+    for part in _PART.findall(" ".join(words)):
+        bits |= _MARK_OF_PART[part]
     return bits
-
-
-@lru_cache(maxsize=16384)
-def _word_marks(word: str) -> int:
-    return sum(mark for mark, pattern in _PATTERNS if pattern.fullmatch(word))

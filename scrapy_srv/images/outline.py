@@ -8,16 +8,19 @@ from operator import add, itemgetter
 
 from lxml import etree
 
-from scrapy_srv.images.marks import Mark, read_names
+from scrapy_srv.images.marks import TAG_MARKS, Mark, read_names
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.flow import UNSEEN
+from scrapy_srv.page.names import MAX_NAME_LENGTH
 
 PROSE_LENGTH = 60
 """A text node this long is running text rather than a label or a menu entry."""
 BODY_SHARE = 0.6
 MAX_HEADINGS = 12
 
-_NOT_PROSE = frozenset(["a", "aside", "button", "footer", "h1", "h2", "h3", "h4", "head", "nav", "noscript", "option"])
+_NOT_PROSE = frozenset(
+    {"a", "aside", "button", "footer", "h1", "h2", "h3", "h4", "head", "nav", "noscript", "option"}
+)
 _DIGRESSION = Mark.COMMENT | Mark.RELATED
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _SPACELESS = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]")
@@ -35,7 +38,7 @@ class Region:
     """An element that is or holds a picture, the headline or running text."""
 
     __slots__ = (
-        "depth", "element", "end", "link", "marks", "names", "parent", "pictures", "prose",
+        "depth", "element", "end", "link", "marks", "parent", "pictures", "prose",
         "quiet", "start", "tag", "words",
     )  # fmt: skip
 
@@ -45,10 +48,14 @@ class Region:
         self.start = start
         self.end = end
         self.tag = tag = element.tag
-        self.names = element.get("class", "")
-        self.words, self.marks = read_names(tag, self.names, element.get("id"))
+        self.words: tuple[str, ...] = ()
+        self.marks = TAG_MARKS.get(tag, 0)
+        classes, name = element.get("class", ""), element.get("id")
+        if names := f"{classes} {name}" if name else classes:
+            self.words, marks = read_names(names[:MAX_NAME_LENGTH])
+            self.marks |= marks
         self.depth: int = parent.depth + 1 if parent else 0
-        self.link: Region | None = self if tag == "a" else parent and parent.link
+        self.link: Element | None = element if tag == "a" else parent.link if parent else None
         self.quiet: bool = tag in _NOT_PROSE or (parent is not None and parent.quiet)
         self.prose = 0
         self.pictures = 0
@@ -131,20 +138,22 @@ class Outline:
         elements = self.elements
         unseen = {e for root in self.page.roots for e in root.iter(*UNSEEN, etree.Comment)}
         texts = [len(t.strip()) if e not in unseen and (t := e.text) else 0 for e in elements]
-        self._tails = [len(t.strip()) if (t := e.tail) else 0 for e in elements]
-        self.text_before = [0, *accumulate(map(add, texts, self._tails))]
+        self._tails = tails = [len(t.strip()) if (t := e.tail) else 0 for e in elements]
+        self.text_before = [0, *accumulate(map(add, texts, tails))]
+        runs: list[tuple[int, int, Element | None]]
         runs = [(i, n, elements[i]) for i, n in enumerate(texts) if n >= PROSE_LENGTH]
-        runs += [
-            (i, n, parent)
-            for i, n in enumerate(self._tails)
-            if n >= PROSE_LENGTH and (parent := elements[i].getparent()) is not None
-        ]
+        runs += [(i, n, elements[i].getparent()) for i, n in enumerate(tails) if n >= PROSE_LENGTH]
         runs.sort(key=itemgetter(0))
-        return [
-            (position, length, region)
-            for position, length, holder in runs
-            if holder.tag not in _NOT_PROSE and not (region := self.region(holder)).quiet
-        ]
+        return [(i, n, region) for i, n, holder in runs if (region := self._prose_region(holder))]
+
+    def _prose_region(self, holder: Element | None) -> Region | None:
+        """A paragraph is never the body, so its text counts for its parent."""
+        if holder is not None and holder.tag == "p":
+            holder = holder.getparent()
+        if holder is None or holder.tag in _NOT_PROSE:
+            return None
+        region = self.region(holder)
+        return None if region.quiet else region
 
     def _find_body(self, runs: list[tuple[int, int, Region]]) -> Region | None:
         """The smallest region with most of the prose. Comments and teasers count for little."""
@@ -169,4 +178,4 @@ class Outline:
             if region.parent:
                 region.parent.prose += region.prose
         enough = BODY_SHARE * self.prose
-        return next((r for r in reversed(regions) if r.prose > enough and r.tag != "p"), None)
+        return next((r for r in reversed(regions) if r.prose > enough), None)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scrapy_srv.images.candidate import Candidate
+from scrapy_srv.images.marks import is_advert_network
 from scrapy_srv.images.registry import Feature
 from scrapy_srv.images.vocabulary import VOCABULARIES
-from scrapy_srv.page.sightings import PLACEHOLDER
+from scrapy_srv.page.picture_urls import file_type, is_placeholder
 from scrapy_srv.trees import Floats
 
 Flags = NDArray[np.bool_]
@@ -55,11 +56,21 @@ def measure(candidates: Sequence[Candidate], features: Sequence[Feature]) -> Flo
 
 def rule_against(c: Candidate) -> str:
     """Why this cannot be a relevant picture wherever it stands, if it cannot."""
-    if c.is_icon_sized and c.largest_width <= c.width and len(c.picture.variants) == 1:
+    if is_advert_network(c.host) and not is_advert_network(c.scene.host):
+        return "it comes from an advertising or tracking network"
+    if len(c.picture.variants) > 1:
+        return ""
+    if c.is_icon_sized:
         return "it is no larger than an icon"
-    if len(c.picture.variants) == 1 and PLACEHOLDER.search(c.file_name):
+    if is_placeholder(c.url):
         return "it is a lazy loader's placeholder"
+    if "?" in c.url and _is_hidden(c) and file_type(c.url) in ("", "gif"):
+        return "it is a hidden request, not a picture"
     return ""
+
+
+def _is_hidden(c: Candidate) -> bool:
+    return "display:none" in c.element.get("style", "").replace(" ", "")
 
 
 def _numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:

@@ -94,8 +94,8 @@ def _train_new(
     from scrapy_srv.images.fitting import Dataset
 
     dataset = Dataset(samples)
-    ends = np.cumsum([len(sample.relevant) for sample in samples])[:-1]
-    for sample, margins in zip(samples, np.split(dataset.held_out_margins(), ends), strict=True):
+    ends = np.cumsum([len(sample.relevant) for sample in samples])
+    for sample, margins in zip(samples, np.split(dataset.held_out_margins(), ends), strict=False):
         _report_doubts(sample, sigmoid(margins), SURE, "on other sites")
     return ImageFilter(dataset.fit(CLASSIFIERS[classifier], class_weight, without))
 

@@ -8,12 +8,14 @@ IMAGE_FILE = re.compile(rf"\.({_EXTENSIONS})(?![a-z0-9])", re.IGNORECASE)
 
 _SMALL = "thumb(?:nail)?s?|tn|th|small|sm|xs|mini|tiny|icon|cart|compact|preview"
 _LARGE = "zoom|large|lg|x+l|big|huge|full(?:size)?|orig(?:inal)?|master|grande|hi-?res|max"
-_SIZE = (
-    rf"(?:{_SMALL}|{_LARGE}|medium|md|normal|scaled|desktop|mobile|tablet|retina"
-    r"|\d{1,4}x\d{0,4}[a-z]?|x\d{2,4}|(?:[whs]|s-l|width|height)[-_]?\d{2,4}|\d{2,4}(?:[wh]|px))"
+_PIXELS = (
+    r"\d{1,4}x\d{0,4}[a-z]?|x\d{2,4}|(?:[whs]|s-l|width|height)[-_]?\d{2,4}|\d{2,4}(?:[wh]|px)"
 )
+_SIZE = rf"(?:{_SMALL}|{_LARGE}|medium|md|normal|scaled|desktop|mobile|tablet|retina|{_PIXELS})"
+# Words count only at the end of a name: big-dog.jpg and small-dog.jpg are two pictures.
 _SIZE_IN_NAME = re.compile(
-    rf"(?:^|[-_.@~=]){_SIZE}(?=$|[-_.@~=])|\._[a-z0-9_,]{{2,60}}$|^[a-z]_?(?=\d{{7}})"
+    rf"[-_.@~=](?:{_SIZE}(?:[-_.@]{_SIZE}){{0,3}}$|(?:{_PIXELS})(?=[-_.@~=])|_[a-z0-9_,]{{2,60}}_$)"
+    rf"|^(?:{_SIZE}$|(?:{_PIXELS}|thumb|tn)[-_]|[a-z]_?(?=\d{{7}}))"
 )
 _SIZE_IN_FOLDERS = re.compile(
     r"/(?:cache|styles|imagecache)/[^/]+|/[^/,:=]*+[,:=][^/]*|/[1-9]\d?\d0(?=/)"
@@ -29,7 +31,16 @@ _RENDERING_PARAMETER = re.compile(
 
 _BOTH_SIDES = re.compile(r"(?<![a-z0-9])(\d{2,4})(?:x|%2c)(\d{2,4})(?!\d)")
 _WIDTH = re.compile(r"[-_/?&,;=.](?:s?w|s|s-l|wid|(?:im|max)?width)[-_=]?(\d{2,4})(?![a-z0-9])")
-_SIZE_WORD = re.compile(rf"[-_/.=](?:({_SMALL})|{_LARGE})(?![a-z])")
+_SIZE_WORD = re.compile(rf"[-_/.=](?:({_SMALL})|{_LARGE})(?=$|[/.&?]|[-_](?:default|desktop))")
+_FILLER = (
+    "blank|transparent|trans|empty|pixel|px|1x1|1px|lazy|loading|loader|spinner|ajax|gr[ae]y|clear"
+    "|dummy"
+)
+_PLACEHOLDER = re.compile(
+    rf"(?:(?:{_FILLER})[-_.]){{1,3}}(?:gif|png|svg)"
+    r"|[\w-]{0,30}?(?:placeholder|spacer\.|lazy-?load)",
+    re.IGNORECASE,
+)
 THUMBNAIL_WIDTH = 120
 ZOOM_WIDTH = 1600
 
@@ -54,6 +65,11 @@ def identity(url: str) -> str:
     if len(name) > 6 and _SERIAL.search(name):
         return f"{name}?{query}"
     return f"{_SIZE_IN_FOLDERS.sub('', f'{folders}/')}{name}?{query}"
+
+
+def is_placeholder(url: str) -> bool:
+    """Whether the file is named as one that a lazy loader shows until the picture arrives."""
+    return _PLACEHOLDER.match(url, url.rfind("/") + 1) is not None
 
 
 def size_hint(url: str) -> tuple[int, int]:

@@ -3,22 +3,29 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
+from operator import itemgetter
 
 from scrapy_srv.page import Element, Page
-from scrapy_srv.page.picture_urls import ZOOM_WIDTH, identity, size_hint
+from scrapy_srv.page.picture_urls import IMAGE_FILE, identity, size_hint
 from scrapy_srv.page.sightings import Role, Sighting, sightings
 
 UNKNOWN_WIDTH = 600
+ORIGINAL_WIDTH = 3000
+MAX_COMPARED = 4
 MAX_SHARERS = 3
 """A URL that more different images offer as an alternative is a stand-in, not a picture of them."""
 
 
 @dataclass(slots=True)
 class Picture:
-    """`variants` are its URLs, largest first. `width` is the largest known one, or else 0."""
+    """`variants` are its URLs, largest first, and `keys` are those and their identities.
+
+    `width` is that of the largest variant whose width is known, or else 0.
+    """
 
     sightings: list[Sighting]
-    identities: set[str]
+    keys: set[str]
     variants: list[str]
     width: float
 
@@ -35,8 +42,16 @@ class Picture:
 def find_pictures(page: Page) -> list[Picture]:
     """The page's pictures, in the order in which it first shows them."""
     seen = list(sightings(page))
-    keys = _identities(seen)
-    leaders = list(range(len(seen)))
+    keys = _keys(seen)
+    return [
+        _picture([seen[i] for i in group], set().union(*[keys[i] for i in group]))
+        for group in _connected(keys)
+    ]
+
+
+def _connected(keys: list[set[str]]) -> list[list[int]]:
+    """The indexes of sets that share a key, directly or through other sets."""
+    leaders = list(range(len(keys)))
 
     def leader(index: int) -> int:
         while leaders[index] != index:
@@ -46,68 +61,75 @@ def find_pictures(page: Page) -> list[Picture]:
 
     first_with: dict[str, int] = {}
     for index, own in enumerate(keys):
-        for key in own:
-            earlier, later = sorted((leader(first_with.setdefault(key, index)), leader(index)))
-            leaders[later] = earlier
-    members = defaultdict(list)
-    for index in range(len(seen)):
-        members[leader(index)].append(index)
-    return [
-        _picture([seen[i] for i in group], {key for i in group for key in keys[i]})
-        for group in members.values()
-    ]
+        for other in {first_with.setdefault(key, index) for key in own} - {index}:
+            leaders[leader(index)] = leader(other)
+    groups = defaultdict(list)
+    for index in range(len(keys)):
+        groups[leader(index)].append(index)
+    return list(groups.values())
 
 
-def _picture(seen: list[Sighting], identities: set[str]) -> Picture:
+def _picture(seen: list[Sighting], keys: set[str]) -> Picture:
     if len(seen) == len(seen[0].offers) == 1:
-        return Picture(seen, identities, [seen[0].offers[0][0]], 0)
+        return Picture(seen, keys, [seen[0].offers[0][0]], 0)
     stated = {url: n for s in seen for url, _, n, unit in s.offers if unit == "w"}
     widest = max(stated.values(), default=0.0)
     guessed: dict[str, float] = {}
     for sighting in seen:
         for url, role, density, _ in sighting.offers:
-            if url not in stated:
-                hint = size_hint(url)[0]
+            if url in stated:
+                continue
+            if hint := size_hint(url)[0]:
                 widest = max(widest, hint)
-                guess = hint + density if hint else _likely_width(sighting.element, role, density)
-                guessed[url] = max(guessed.get(url, 0), guess)
+                guess = hint + density
+            elif role is Role.ENLARGED or _is_original(url, seen):
+                guess = ORIGINAL_WIDTH
+            else:
+                guess = _declared_width(sighting.element) * (density or 1)
+            guessed[url] = max(guessed.get(url, 0), guess)
     widths = stated | guessed
-    return Picture(seen, identities, sorted(widths, key=widths.__getitem__, reverse=True), widest)
+    return Picture(seen, keys, sorted(widths, key=widths.__getitem__, reverse=True), widest)
 
 
-def _identities(seen: list[Sighting]) -> list[list[str]]:
-    """The keys by which each sighting is matched with others. Drops the sightings' stand-ins.
-
-    One `srcset` candidate says as much about identity as all, so the rest stand for themselves.
-    """
+def _keys(seen: list[Sighting]) -> list[set[str]]:
+    """Each sighting's URLs and their identities. Takes the stand-ins out of the sightings."""
     key_of = cache(identity)
     keys = [
+        # One srcset candidate tells the identity as well as all of them.
         [
-            key_of(url) if role is not Role.SRCSET or not n else url
-            for n, (url, role, _, _) in enumerate(s.offers)
+            url if index and role is Role.SRCSET else key_of(url)
+            for index, (url, role, _, _) in enumerate(sighting.offers)
         ]
-        for s in seen
+        for sighting in seen
     ]
     sharers = defaultdict(set)
     for own in keys:
         for key in own:
-            sharers[key].add(own[0])
-    for sighting, own in zip(seen, keys, strict=True):
-        stand_ins = {
-            key
-            for key, offer in zip(own, sighting.offers, strict=True)
-            if len(sharers[key]) > (MAX_SHARERS if offer[1] else 1) and key != own[0]
-        }
-        if stand_ins:
-            pairs = zip(own, sighting.offers, strict=True)
-            sighting.offers = [offer for key, offer in pairs if key not in stand_ins]
-            own[:] = [key for key in own if key not in stand_ins]
-    return keys
+            if key != own[0]:
+                sharers[key].add(own[0])
+    if shared := {key: len(mains) for key, mains in sharers.items() if len(mains) > 1}:
+        for sighting, own in zip(seen, keys, strict=True):
+            _drop_stand_ins(sighting, own, shared)
+    return [{*own, *map(itemgetter(0), s.offers)} for s, own in zip(seen, keys, strict=True)]
 
 
-def _likely_width(element: Element, role: Role, density: float) -> float:
-    if role is Role.ENLARGED:
-        return 2 * ZOOM_WIDTH
+def _drop_stand_ins(sighting: Sighting, keys: list[str], shared: dict[str, int]) -> None:
+    """What several lazy images show while they load is not a picture of any of them."""
+    real = [
+        key == keys[0] or shared.get(key, 0) <= (1 if role is Role.SHOWN else MAX_SHARERS)
+        for key, (_, role, _, _) in zip(keys, sighting.offers, strict=True)
+    ]
+    sighting.offers = list(compress(sighting.offers, real))
+    keys[:] = compress(keys, real)
+
+
+def _is_original(url: str, seen: list[Sighting]) -> bool:
+    """Whether another variant is this URL with a size added, as in wall.jpg and wall-300x200.jpg."""
+    stem = IMAGE_FILE.sub("", url)
+    offers = (offer for sighting in seen[:MAX_COMPARED] for offer in sighting.offers[:MAX_COMPARED])
+    return any(other.startswith(stem) and size_hint(other)[0] for other, _, _, _ in offers)
+
+
+def _declared_width(element: Element) -> float:
     declared = element.get("width", "")
-    width = int(declared) if declared.isdecimal() and len(declared) < 6 else UNKNOWN_WIDTH
-    return width * (density or 1)
+    return int(declared) if declared.isdecimal() and len(declared) < 6 else UNKNOWN_WIDTH

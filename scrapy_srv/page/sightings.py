@@ -5,14 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
+from operator import itemgetter
 from urllib.parse import unquote
 
 from scrapy_srv.page import Element, Page
-from scrapy_srv.page.picture_urls import IMAGE_FILE
+from scrapy_srv.page.picture_urls import IMAGE_FILE, is_placeholder
 from scrapy_srv.page.srcset import parse_srcset
 
 MAX_URL_LENGTH = 4096
 MAX_SOURCES = 40
+MAX_TWINS = 2
+MAX_PLACEHOLDER = 50
+"""No placeholder is listed at a greater width in a `srcset`."""
 
 _NOT_THIS_PICTURE = re.compile(
     r"alt|title|caption|desc|class|style|^on|sizes|type|fallback|placeholder|error|default|lqip"
@@ -20,24 +25,19 @@ _NOT_THIS_PICTURE = re.compile(
 )
 _ENLARGED = re.compile(r"zoom|large|big|full|orig-|hi-?res|hq|retina|2x|max|[-_]lg|[-_]xl")
 _LAZY = re.compile(r"src|lazy|original$|^data-(?:url|img|image|echo)$")
-PLACEHOLDER = re.compile(
-    r"(?:blank|spacer|placeholder|transparent|empty|pixel|1x1|1px|lazy|loading|loader|spinner|grey"
-    r"|gray|clear|dummy)[\w.-]{0,20}\.(?:gif|png|svg)|placeholder\.|/(?:undefined|null)$",
-    re.IGNORECASE,
-)
 _LINK_TO_FILE = re.compile(r"/[^/:?#]+\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
 _PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!#-;=?-z|~]+")
-_NOT_A_URL = re.compile(r"[{}<>\"]|^#")
+_NOT_A_URL = re.compile(r"[{}<>\"]|^#|^(?:undefined|null|none|false|true)$")
 _OTHER_SCHEME = re.compile(r"(?!https?://[^/]|file:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
-_BACKGROUND = re.compile(r"background(?:-image)?\s*:[^;(]{0,80}url\(\s*['\"]?([^'\")]+)")
+_UNFILLED_PARAMETER = re.compile(r"(?<=[?&])\w+=\{\w+\}&?")
 
 
 class Role(IntEnum):
-    """How an element offers a URL."""
+    """How an element offers a URL, in the order of what it ends up displaying."""
 
-    SHOWN = 0
-    LAZY = 1
-    SRCSET = 2
+    LAZY = 0
+    SRCSET = 1
+    SHOWN = 2
     OTHER = 3
     ENLARGED = 4
 
@@ -58,14 +58,14 @@ def sightings(page: Page) -> Iterator[Sighting]:
     """Every element that shows a picture, in document order."""
     for element in page.iter():
         tag = element.tag
-        if tag == "img" or (_is_image_component(tag) and element.find("img") is None):
+        if tag == "img" or _is_image_component(tag):
             offers = _image_offers(element, page)
         elif tag == "picture" and next(element.iter("img"), None) is None:
             offers = _source_offers(element, page)
         else:
             continue
         if offers:
-            yield Sighting(element, offers + _link_offers(element, page))
+            yield Sighting(element, _real_offers(offers + _link_offers(element, page)) or offers)
 
 
 @lru_cache(maxsize=1024)
@@ -88,44 +88,56 @@ def _role_of(attribute: str) -> Role | None:
 
 
 def _image_offers(element: Element, page: Page) -> list[Offer]:
-    """A lazy loader overwrites ``src``, so ``src`` comes last where there is one."""
     offers = _attribute_offers(element, page)
-    for ancestor, _ in zip(element.iterancestors(), range(MAX_SOURCES), strict=False):
+    for ancestor in islice(element.iterancestors(), MAX_SOURCES):
         if ancestor.tag == "picture":
             offers += _source_offers(ancestor, page)
         if ancestor.tag not in ("source", "noscript"):  # the parser nests each source in the last
             break
-    if len(offers) > 1:
-        offers = [o for o in offers if o[1] or not PLACEHOLDER.search(o[0])]
-        offers.sort(
-            key=lambda offer: (Role.LAZY, Role.SRCSET, Role.SHOWN, offer[1]).index(offer[1])
-        )
     return offers
 
 
+def _real_offers(offers: list[Offer]) -> list[Offer]:
+    if len(offers) < 2:
+        return offers
+    real = [offer for offer in offers if offer[2] > MAX_PLACEHOLDER or not is_placeholder(offer[0])]
+    return sorted(real, key=itemgetter(1))
+
+
 def _source_offers(picture: Element, page: Page) -> list[Offer]:
-    sources = zip(picture.iter("source"), range(MAX_SOURCES), strict=False)
-    return [offer for source, _ in sources for offer in _attribute_offers(source, page)]
+    sources = islice(picture.iter("source"), MAX_SOURCES)
+    return [offer for source in sources for offer in _attribute_offers(source, page)]
 
 
 def _attribute_offers(element: Element, page: Page) -> list[Offer]:
     offers: list[Offer] = []
-    value: str
-    for name, value in element.items():  # type: ignore[assignment]
+    srcset = ""
+    attributes: list[tuple[str, str]] = element.items()  # type: ignore[assignment]
+    for name, value in attributes:
         role = _role_of(name)
+        if role is None:
+            continue
         if role is Role.SRCSET:
-            offers += [
-                (url, role, number, unit)
-                for text, number, unit in parse_srcset(value)
-                if (url := resolve_image(text, page))
-            ]
-        elif (
-            role is not None
-            and _may_name_an_image(value, role)
-            and (url := resolve_image(value, page))
-        ):
-            offers.append((url, role, 0, ""))
+            if not srcset or (value and name != "srcset"):  # a lazy loader overwrites srcset
+                srcset = value
+        elif _may_name_an_image(value, role):
+            if "{width}" in value:
+                value = _filled(value, element)
+            if url := resolve_image(value, page):
+                offers.append((url, role, 0, ""))
+    if srcset:
+        offers += [
+            (url, Role.SRCSET, number, unit)
+            for text, number, unit in parse_srcset(srcset)
+            if (url := resolve_image(text, page))
+        ]
     return offers
+
+
+def _filled(template: str, element: Element) -> str:
+    """A lazy loader's URL template, at the largest of the widths that the element lists."""
+    widths = re.findall(r"[0-9]{2,4}", element.get("data-widths", ""))
+    return template.replace("{width}", max(widths, key=int)) if widths else template
 
 
 def _may_name_an_image(value: str, role: Role) -> bool:
@@ -136,8 +148,10 @@ def _may_name_an_image(value: str, role: Role) -> bool:
 
 def _link_offers(element: Element, page: Page) -> list[Offer]:
     """The files that a link around the image opens, as galleries and blogs enlarge a picture."""
-    for ancestor, _ in zip(element.iterancestors(), range(3), strict=False):
+    for ancestor in islice(element.iterancestors(), 3):
         if ancestor.tag == "a":
+            if next(islice(ancestor.iter("img"), MAX_TWINS, None), None) is not None:
+                break
             values: list[tuple[str, str]] = ancestor.items()  # type: ignore[assignment]
             return [
                 (url, Role.ENLARGED if name == "href" else role, 0, "")
@@ -147,8 +161,6 @@ def _link_offers(element: Element, page: Page) -> list[Offer]:
                 and (url := resolve_image(value, page))
                 and _LINK_TO_FILE.search(unquote(url.partition("?")[0]))
             ]
-        if len(ancestor) > 2:
-            break
     return []
 
 
@@ -158,6 +170,8 @@ def resolve_image(text: str, page: Page) -> str | None:
         return None
     if _PLAIN_URL.fullmatch(text):  # the usual case, at a tenth of the cost of joining
         return text
+    if "={" in text:
+        text = _UNFILLED_PARAMETER.sub("", text).rstrip("?&")
     if not text.strip() or _NOT_A_URL.search(text):
         return None
     url = page.resolve(text)

@@ -86,7 +86,7 @@ def only_in_noscript(c: Candidate) -> bool:
 
 @feature("metadata")
 def is_og_image(c: Candidate) -> bool:
-    return c.scene.declared.shared in c.picture.identities
+    return c.scene.declared.shared in c.picture.keys
 
 
 @feature("metadata")
@@ -102,7 +102,7 @@ def name_likeness_to_og_image(c: Candidate) -> float:
 
 @feature("metadata")
 def is_in_json_ld(c: Candidate) -> bool:
-    return not c.scene.declared.listed.isdisjoint(c.picture.identities)
+    return not c.scene.declared.listed.isdisjoint(c.picture.keys)
 
 
 @feature("metadata")

@@ -20,7 +20,7 @@ def look_alikes(c: Candidate) -> float:
 
 @feature("neighbours")
 def pictures_on_page(c: Candidate) -> float:
-    return len(c.scene.candidates)
+    return len(c.scene.pictures)
 
 
 @feature("neighbours")
@@ -160,5 +160,6 @@ def _register_mark(name: str, mark: int) -> None:
     feature("known_names")(measure)
 
 
-for _name in ["related", "teaser", "chrome", "person", "advert", "video", "overlay", "article", "gallery", "option"]:
+_SINGLED_OUT = "related teaser chrome person advert video overlay article gallery option"
+for _name in _SINGLED_OUT.split():
     _register_mark(_name, getattr(Mark, _name.upper()))
