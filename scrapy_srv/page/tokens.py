@@ -13,7 +13,10 @@ from scrapy_srv.page.flow import Element
 _UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Hangul}}]]"
 _JOINER = r"[\p{M}\u00ad\u200c\u200d]"
-_TOKEN = regex.compile(rf"{_LETTER}[{_LETTER}{_JOINER}]*|\p{{Hangul}}+|\S{_JOINER}*", regex.V1)
+_VISIBLE = r"[^\s\x1c-\x1f]"  # As `str.isspace` has it.
+_TOKEN = regex.compile(
+    rf"{_LETTER}[{_LETTER}{_JOINER}]*|\p{{Hangul}}+|{_VISIBLE}{_JOINER}*", regex.V1
+)
 
 
 def token_spans(text: str, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:

@@ -28,7 +28,7 @@ def rooms(tmp_path):
     pages = [
         {
             "url": f"https://{site}.example/{number}",
-            "html": f"<h1>Talk {number}</h1><p>Room: <b>{room}</b></p><p>Welcome to the {other}</p>",
+            "html": f"<h1>Talk {number}</h1><p>Room: <b>{room}</b></p><p>Enjoy the {other}</p>",
             "fields": {"room": room},
         }
         for site in ("north", "south", "west")

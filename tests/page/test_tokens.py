@@ -1,17 +1,10 @@
-import html
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Tokens, fragment_text, hidden_sequences, token_spans
-
-AWKWARD = " \n\t\x1c\x85\xa0\u200b\u200d\u0301\u2028\u3000\ufeffa1_.価ーกั한"
-texts = st.text(st.sampled_from(AWKWARD) | st.characters(), max_size=12)
-markup = st.lists(
-    texts.map(html.escape) | st.sampled_from(["<b>", "</b>", "<p>", "<pre>", "</pre>", "<!---->"])
-).map(lambda parts: f"<html><body>{''.join(parts)}</body></html>")
+from tests.page.markup import markup
 
 
 def words(text):
@@ -24,6 +17,7 @@ def words(text):
         ("CS213: C++ (3:30pm)", "CS213 : C + + ( 3 : 30pm )"),
         ("snake_case 19,50€", "snake _ case 19 , 50 €"),
         ("価格は1,200円のコーヒー", "価 格 は 1 , 200 円 の コ ー ヒ ー"),
+        ("a\x1cb\xa0c", "a b c"),
         ("ราคา99", "ร า ค า 99"),
         ("가격 19000원", "가격 19000 원"),
         ("नमस्ते दुनिया", "नमस्ते दुनिया"),

@@ -6,7 +6,7 @@ from scrapy_srv.fields.srv.html_features import add_inside
 from scrapy_srv.fields.srv.registry import registering
 from scrapy_srv.fields.srv.surroundings import nearest
 from scrapy_srv.page import Element
-from scrapy_srv.page.names import element_words, name_words
+from scrapy_srv.page.names import MAX_NAME_LENGTH, name_words
 from scrapy_srv.page.tokens import Token
 
 MAX_LABEL_LENGTH = 40
@@ -16,6 +16,14 @@ of_token = registering("modern")
 of_node = registering("modern", "node")
 
 
+def _attribute(token: Token, element: Element | None, name: str) -> str:
+    """Read once, because lxml copies a value on each access, however long it is."""
+    known: dict[tuple[Element | None, str], str] = token.sequence.memo.setdefault("attributes", {})
+    if (element, name) not in known:
+        known[element, name] = "" if element is None else element.get(name, "")[:MAX_NAME_LENGTH]
+    return known[element, name]
+
+
 @of_node
 def tag(token: Token) -> str | None:
     return None if token.element is None else token.element.tag
@@ -23,14 +31,14 @@ def tag(token: Token) -> str | None:
 
 @of_node
 def class_word(token: Token) -> tuple[str, ...]:
-    return () if token.element is None else name_words(token.element.get("class", ""))
+    return name_words(_attribute(token, token.element, "class"))
 
 
 @of_node
 def id_word(token: Token) -> tuple[str, ...]:
     """The words of the nearest id."""
     element = nearest(token, "id", lambda element: element.get("id"))
-    return () if element is None else name_words(element.get("id", ""))
+    return name_words(_attribute(token, element, "id"))
 
 
 @of_node
@@ -39,13 +47,16 @@ def ancestor_word(token: Token) -> list[str]:
     if token.element is None:
         return []
     ancestors = islice(token.element.iterancestors(), NEAR_ANCESTORS)
-    return [word for ancestor in ancestors for word in element_words(ancestor)]
+    names = (
+        _attribute(token, it, name) for it in ancestors for name in ("class", "id", "itemprop")
+    )
+    return [word for name in names if name for word in name_words(name)]
 
 
 @of_node
 def itemprop(token: Token) -> str | None:
     element = nearest(token, "itemprop", lambda element: element.get("itemprop"))
-    return None if element is None else element.get("itemprop", "")[:MAX_LABEL_LENGTH]
+    return _attribute(token, element, "itemprop") or None
 
 
 @of_token

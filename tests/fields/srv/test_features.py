@@ -1,9 +1,13 @@
+from itertools import product
+
 import pytest
+from hypothesis import given
 
 from scrapy_srv.errors import TrainingError
 from scrapy_srv.fields.srv import features_of
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Tokens, hidden_sequences
+from tests.page.markup import markup
 
 
 def token_of(html, text):
@@ -134,3 +138,19 @@ def test_a_hidden_value_knows_its_source_and_has_no_tags():
     assert list(feature("source").values(token)) == ["meta og:title"]
     assert true_of(token, "modern", "in_") | true_of(token, "modern", "visible") == set()
     assert not any(it.function(token) for it in features_of("modern") if it.relational)
+
+
+@given(markup)
+def test_every_feature_has_an_answer_on_any_markup(source):
+    tokens = list(Tokens(Page.of(source)))
+    for token, it in product(tokens, features_of("modern")):
+        if it.relational:
+            assert it.function(token) in [None, *tokens]
+        else:
+            assert all(value is True or isinstance(value, str) for value in it.values(token))
+
+
+@given(markup)
+def test_a_break_marks_the_token_that_follows_it(source):
+    last = list(Tokens(Page.of(f"{source}<br>X")))[-1]
+    assert true_of(last, "html", "after_br")

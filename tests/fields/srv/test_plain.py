@@ -26,11 +26,11 @@ def course(title, price, rooms):
     return html, {"title": title, "fee": float(price.replace(",", ".")), "rooms": rooms}
 
 
-COURSES = [course(f"{tree} care", f"{n + 3},50", TREES[n:][:3]) for n, tree in enumerate(TREES)]
+COURSES = [course(f"{tree}wood care", f"{n + 3},50", TREES[n:][:3]) for n, tree in enumerate(TREES)]
 
 
 def test_one_and_many_a_page_and_typed_values():
-    html, fields = course("Pine care", "9,25", ["Lime", "Box", "Larch", "Plane"])
+    html, fields = course("Pinewood care", "9,25", ["Lime", "Box", "Larch", "Plane"])
     result = train(COURSES).extract(html)
     assert result.item == fields
     assert result.evidence["title"].position == "/html/body/h1"
