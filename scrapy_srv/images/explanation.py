@@ -54,11 +54,16 @@ def _outcome(verdict: "ScoredPicture") -> str:
 
 
 def _effects(scorer: Scorer, values: Floats) -> Floats:
-    """How far each picture's log odds would fall if one feature had its average value."""
+    """Each feature's part in each picture's log odds, against an average picture's.
+
+    It is the mean of what the feature adds alone and what it adds last, since a picture that
+    fails in ten ways would not be saved by mending any one of them.
+    """
     rows = scorer.scaler.rows(values)
-    actual = scorer.relevance.margins(rows)
-    masks = 1 - np.eye(rows.shape[1])
-    return np.column_stack([actual - scorer.relevance.margins(rows * mask) for mask in masks])
+    margins = scorer.relevance.margins
+    span = margins(rows) - margins(np.zeros_like(rows[:1]))
+    masks = np.eye(rows.shape[1])
+    return np.column_stack([span + margins(rows * m) - margins(rows * (1 - m)) for m in masks]) / 2
 
 
 def _reasons(

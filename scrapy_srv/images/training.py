@@ -4,8 +4,6 @@ import json
 from collections.abc import Iterable, Sequence
 from importlib import resources
 
-import numpy as np
-
 from scrapy_srv.errors import TrainingError
 from scrapy_srv.images.filter import ImageFilter
 from scrapy_srv.images.labels import LabelledPage, Sample, read_samples
@@ -94,26 +92,29 @@ def _train_new(
     from scrapy_srv.images.fitting import Dataset
 
     dataset = Dataset(samples)
-    ends = np.cumsum([len(sample.relevant) for sample in samples])
-    for sample, margins in zip(samples, np.split(dataset.held_out_margins(), ends), strict=False):
-        _report_doubts(sample, sigmoid(margins), SURE, "on other sites")
+    scores, start = sigmoid(dataset.held_out_margins()), 0
+    for sample in samples:
+        _report_doubts(sample, scores[start : start + len(sample.relevant)])
+        start += len(sample.relevant)
     return ImageFilter(dataset.fit(CLASSIFIERS[classifier], class_weight, without))
 
 
 def _train_on(base: ImageFilter, samples: list[Sample], class_weight: float) -> ImageFilter:
     from scrapy_srv.images.adapting import adapt
+    from scrapy_srv.images.fitting import FOLDS
 
-    adapted = adapt(base, samples, class_weight)
-    for sample in samples:
-        scores, _ = adapted.decide(sample.table, sample.cues)
-        _report_doubts(sample, scores, 0.6, "in these examples")
-    return adapted
+    for fold in range(FOLDS if len(samples) >= FOLDS else 0):
+        others = [sample for index, sample in enumerate(samples) if index % FOLDS != fold]
+        trial = adapt(base, others)
+        for sample in samples[fold::FOLDS]:
+            _report_doubts(sample, trial.decide(sample.table, sample.cues)[0])
+    return adapt(base, samples, class_weight)
 
 
-def _report_doubts(sample: Sample, scores: Floats, sure: float, where: str) -> None:
+def _report_doubts(sample: Sample, scores: Floats) -> None:
     """Doubtful labels stay in training: a person should look, since the model may be wrong."""
     for url, relevant, score in zip(sample.picture_urls, sample.relevant, scores, strict=True):
-        if relevant and score < 1 - sure:
-            sample.report(url, f"is probably wrong: pictures like it {where} are not labelled")
-        elif not relevant and score > sure:
-            sample.report(url, f"is probably missing: pictures like it {where} are labelled")
+        if relevant and score < 1 - SURE:
+            sample.report(url, "is probably wrong: other pages leave such pictures out")
+        elif not relevant and score > SURE:
+            sample.report(url, "is probably missing: other pages list such pictures")

@@ -17,9 +17,13 @@ _SIZE_IN_NAME = re.compile(
     rf"[-_.@~=](?:{_SIZE}(?:[-_.@]{_SIZE}){{0,3}}$|(?:{_PIXELS})(?=[-_.@~=])|_[a-z0-9_,]{{2,60}}_$)"
     rf"|^(?:{_SIZE}$|(?:{_PIXELS}|thumb|tn)[-_]|[a-z]_?(?=\d{{7}}))"
 )
+_USUAL_WIDTHS = "[1-9]00|1[0-9]00|2[05]00|150|240|250|320|360|480|640|720|768|960|1024|1280|1920"
 _SIZE_IN_FOLDERS = re.compile(
-    r"/(?:cache|styles|imagecache)/[^/]+|/[^/,:=]*+[,:=][^/]*|/[1-9]\d?\d0(?=/)"
-    rf"|[-_/]{_SIZE}(?=[-_/])|/(?=/)"
+    r"/(?:cache|styles|imagecache)/[^/]+|/[^/,:]*+[,:][^/]*|/(?:width|w)=[^/]*"
+    rf"|/(?:{_USUAL_WIDTHS})(?=/)|[-_/]{_SIZE}(?=[-_/])|/(?=/)"
+)
+_NAMING_PARAMETER = re.compile(
+    r"(?:^|&)((?:(?:image|img|photo|file|media|uu)?_?id|n|no|num|index|page|text)=[^&]*)"
 )
 _FILE_ENDING = re.compile(rf"\.{_EXTENSIONS}(?![a-z0-9])")
 _SERIAL = re.compile(r"\d{5}|\d[a-z]{1,3}\d{1,4}[a-z]{1,3}\d")
@@ -57,7 +61,7 @@ def identity(url: str) -> str:
         address = wrapped[1] or wrapped[2]
     path, _, query = address.partition("?")
     if ending := _FILE_ENDING.search(path):
-        path, query = path[: ending.start()], ""
+        path, query = path[: ending.start()], "&".join(_NAMING_PARAMETER.findall(query))
     elif query:
         query = "&".join(p for p in query.split("&") if not _RENDERING_PARAMETER.match(p))
     folders, _, name = path.rpartition("/")
