@@ -1,0 +1,204 @@
+"""Whether a run's tally differs from what was usual by more than chance and ordinary variety.
+
+A test needs both a large change and a small chance of it. Values vary from one part of a site to
+another, so only the traits that nearly all values had, or nearly none, can raise an alarm.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import exp, lgamma
+
+from scrapy_srv.health.tally import PAGE, PART, Counts, Tally, share
+
+CHANCE = 1e-4
+MOST_EVIDENCE = 300
+"""Pages are not independent draws, so more than this many are no more convincing."""
+ENOUGH_PAGES = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    site: str
+    field: str | None
+    """None if whole pages are affected."""
+    kind: str
+    """`missing`, `wrong`, `unsure`, `blocked`, `gone`, or `cues`, which alone is no alarm."""
+    detail: str
+    urls: Sequence[str] = ()
+
+    @property
+    def alarm(self) -> bool:
+        return self.kind != "cues"
+
+    def __str__(self) -> str:
+        subject = f"{self.site}, field {self.field!r}" if self.field else self.site
+        samples = f". See {' '.join(self.urls)}" if self.urls else ""
+        return f"{subject}: {self.detail}{samples}"
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """A change in one column, and the trait that affected pages have gained or lost."""
+
+    column: str
+    kind: str
+    detail: str
+    trait: str
+    gained: bool
+
+    @property
+    def field(self) -> str | None:
+        return self.column.partition(PART)[0] or None
+
+    @property
+    def alarm(self) -> bool:
+        return self.kind != "cues"
+
+    def finding(self, site: str, urls: Sequence[str]) -> Finding:
+        return Finding(site, self.field, self.kind, self.detail, tuple(urls))
+
+    def shows_in(self, traits: Mapping[str, set[str]]) -> bool:
+        return self.column in traits and (self.trait in traits[self.column]) == self.gained
+
+
+def diagnose(now: Tally, usual: Tally, *, whole_run: bool) -> list[Symptom]:
+    """The gravest symptom of each field, and of the pages as a whole."""
+    symptoms = list(_page_symptoms(now[PAGE], usual[PAGE], whole_run))
+    for test in (_misread, _missing, _unlike, _unsure, _cues_gone):
+        for column, counts in now.items():
+            if column != PAGE and (found := test(counts, usual[column], whole_run)):
+                part = column.partition(PART)[2]
+                kind, detail, trait, gained = found
+                detail = f"its part {part!r}: {detail}" if part else detail
+                symptoms.append(Symptom(column, kind, detail, trait, gained))
+    gravest: dict[str | None, Symptom] = {}
+    for symptom in symptoms:
+        gravest.setdefault(symptom.field, symptom)
+    return list(gravest.values())
+
+
+_Verdict = tuple[str, str, str, bool] | None
+
+
+def _page_symptoms(now: Counts, usual: Counts, whole_run: bool) -> Iterator[Symptom]:
+    # Listings that link to a few withdrawn pages are ordinary, and being blocked never is.
+    for kind, least, what in [("blocked", 0.1, "block pages"), ("gone", 0.5, "soft 404s")]:
+        if _rose(now, _with_clean_past(usual, "seen"), kind, "seen", by=least):
+            detail = f"{_count(now, kind, 'seen')} pages are {what}"
+            yield Symptom(PAGE, kind, detail, kind, True)
+    tried = now["seen"] + now["passed"]
+    if whole_run and tried >= 3 and not now["answered"] and usual["answered"]:
+        yield Symptom(PAGE, "missing", f"none of {tried:.0f} pages gave a value", "answered", False)
+
+
+def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    """Remembered pages settle it: their old value is still there, and we no longer give it."""
+    usual = _with_clean_past(usual, "remembered")
+    for trait, kind, least, what in [
+        ("swapped", "wrong", 0.05, "now give another field's value"),
+        ("lost", "missing", 0.05, "give nothing, though their value is still on the page"),
+        ("displaced", "wrong", 0.05, "give another value, less surely, and still show the old one"),
+        ("replaced", "wrong", 0.5, "give another value, and still show the old one"),
+    ]:
+        if now[trait] >= 2 and _rose(now, usual, trait, "remembered", by=least, chance=0.01):
+            return kind, f"{_count(now, trait, 'remembered')} remembered pages {what}", trait, True
+    return None
+
+
+def _missing(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    before, after = share(usual, "found", "seen"), share(now, "found", "seen")
+    if usual["seen"] < ENOUGH_PAGES:
+        # A few training pages cannot show that a field is optional, so it must all but vanish.
+        suspect = after <= 0.05 * before or share(now, "unsure", "seen") >= 0.5
+        suspect = suspect and before >= 0.9
+        chance = 10 * CHANCE
+    else:
+        # Pages that lack an optional field may come in a row, so only a whole run can tell.
+        suspect = (
+            before >= 0.9 or now["unsure"] > now["found"] or (whole_run and after < before / 4)
+        )
+        chance = CHANCE
+    if suspect and _fell(now, usual, "found", "seen", by=0.15, chance=chance):
+        detail = f"found on {_count(now, 'found', 'seen')} pages, against {before:.0%} before"
+        return "missing", detail, "found", False
+    return None
+
+
+def _unlike(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    if _confirmed(now):
+        return None
+    for trait in sorted(usual.keys() | now.keys()):
+        kind, _, what = trait.partition(":")
+        if kind != "value" or (usual["trained"] and not what.startswith("look like")):
+            continue
+        before = share(usual, trait, "found")
+        fell = before >= 0.9 and _fell(now, usual, trait, "found", by=0.45)
+        rose = before <= 0.1 and usual["found"] >= ENOUGH_PAGES
+        if fell or (rose and _rose(now, usual, trait, "found", by=0.6)):
+            detail = f"{_count(now, trait, 'found')} values {what}, against {before:.0%} before"
+            return "wrong", detail, trait, not fell
+    return None
+
+
+def _unsure(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    before, after = (share(counts, "confidence", "found") for counts in (usual, now))
+    least = 0.3 if usual["trained"] else 0.15
+    if now["found"] >= ENOUGH_PAGES and before - after >= least and not _confirmed(now):
+        return "unsure", f"confidence fell from {before:.2f} to {after:.2f}", "found", True
+    return None
+
+
+def _cues_gone(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    gone = [
+        trait
+        for trait in usual
+        if trait.startswith("cue:")
+        and share(usual, trait, "found") >= 0.9
+        and _fell(now, usual, trait, "found", by=0.7)
+    ]
+    if not gone:
+        return None
+    names = "; ".join(trait.removeprefix("cue:") for trait in gone[:3])
+    return "cues", f"{len(gone)} cue(s) no longer match: {names}", gone[0], False
+
+
+def _confirmed(now: Counts) -> bool:
+    """Whether remembered pages show that the field is still read rightly."""
+    return now["same"] >= 5 and share(now, "same", "remembered") >= 0.95
+
+
+def _with_clean_past(usual: Counts, of: str) -> Counts:
+    """For faults that are rare, no record of them counts as a record of none."""
+    return {**usual, of: max(usual[of], 100)}
+
+
+def _count(counts: Counts, trait: str, of: str) -> str:
+    return f"{counts[trait]:.0f} of {counts[of]:.0f}"
+
+
+def _rose(
+    now: Counts, usual: Counts, trait: str, of: str, *, by: float, chance: float = CHANCE
+) -> bool:
+    before, after = share(usual, trait, of), share(now, trait, of)
+    return after - before >= by and _chance(after, now[of], before, usual[of]) < chance
+
+
+def _fell(
+    now: Counts, usual: Counts, trait: str, of: str, *, by: float, chance: float = CHANCE
+) -> bool:
+    before, after = share(usual, trait, of), share(now, trait, of)
+    return before - after >= by and _chance(1 - after, now[of], 1 - before, usual[of]) < chance
+
+
+def _chance(rate: float, pages: float, usual_rate: float, usual_pages: float) -> float:
+    """How often as high a rate would come from an unchanged site: a beta-binomial tail."""
+    n, weight = round(min(pages, MOST_EVIDENCE)), min(usual_pages, MOST_EVIDENCE)
+    a, b = usual_rate * weight + 0.5, (1 - usual_rate) * weight + 0.5
+    return sum(
+        exp(_log_beta(k + a, n - k + b) - _log_beta(a, b) - _log_beta(k + 1, n - k + 1)) / (n + 1)
+        for k in range(round(rate * n), n + 1)
+    )
+
+
+def _log_beta(a: float, b: float) -> float:
+    return lgamma(a) + lgamma(b) - lgamma(a + b)

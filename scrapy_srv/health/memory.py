@@ -1,0 +1,136 @@
+"""The sample of pages whose values healthy runs remember, and finding those values again."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from functools import cached_property
+from heapq import nsmallest
+from typing import TYPE_CHECKING, Any, TypedDict
+from zlib import crc32
+
+from scrapy_srv.fields.forms import CONVENTIONS, Form, Scalar, mentions, read
+from scrapy_srv.fields.matching import Haystack, fold, is_boundary, value_key
+from scrapy_srv.health.traits import WORTH_MENTIONING, Traits, columns
+from scrapy_srv.page import Page
+
+if TYPE_CHECKING:
+    from scrapy_srv.model import Model
+    from scrapy_srv.result import Result
+
+SAMPLE = 60
+SURE = 0.75
+LARGEST_VALUE = 20_000
+
+
+class Entry(TypedDict):
+    """A page's confident values. An empty one says that the page showed no sign of the field."""
+
+    item: dict[str, Any]
+    confidence: dict[str, float]
+
+
+Memory = dict[str, Entry]
+
+
+def rank(url: str) -> int:
+    """The URLs of lowest rank are the sample, so that every run and worker picks the same ones."""
+    return crc32(url.encode(errors="replace"))
+
+
+def lowest(memory: Memory, count: int = SAMPLE) -> Memory:
+    return {url: memory[url] for url in nsmallest(count, memory, key=rank)}
+
+
+def entry_of(result: Result) -> Entry:
+    item = {
+        name: deepcopy(value)
+        for name, value in result.item.items()
+        if not WORTH_MENTIONING <= result.confidence[name] < SURE
+        and len(json.dumps(value)) <= LARGEST_VALUE
+    }
+    return {"item": item, "confidence": {name: result.confidence[name] for name in item}}
+
+
+class Finder:
+    """Looks for known values in one page, however the page spells them."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._readings: dict[Form, dict[Scalar | None, list[tuple[int, int]]]] = {}
+
+    def places(self, form: Form, value: Scalar) -> list[tuple[int, int]]:
+        """The offsets of the value in the page's visible text."""
+        text = self.page.flow.text
+        if form in CONVENTIONS:
+            return self.readings(form).get(value, [])
+        found = self._visible.find(str(value))
+        return [span for span in found if is_boundary(text, span[0]) and is_boundary(text, span[1])]
+
+    def shows(self, form: Form, value: Scalar) -> bool:
+        return value in self._links if form == "url" else bool(self.places(form, value))
+
+    def holds(self, form: Form, value: Scalar) -> bool:
+        """Whether the value is visible, or is the whole of a meta tag or a JSON-LD value."""
+        if self.shows(form, value):
+            return True
+        hidden = [*self.page.meta.values(), *(it.text for it in self.page.json_values)]
+        if form == "text":
+            return fold(str(value)) in map(fold, hidden)
+        return any(read(form, text, self.page) == value for text in hidden if len(text) < 2000)
+
+    def readings(self, form: Form) -> dict[Scalar | None, list[tuple[int, int]]]:
+        """Where each number, or each date, is, in any convention."""
+        if form not in self._readings:
+            text, found = self.page.flow.text, self._readings.setdefault(form, {})
+            for start, end in mentions(form, text):
+                ways = CONVENTIONS[form]
+                for value in {read(form, text[start:end], self.page, way) for way in ways}:
+                    found.setdefault(value, []).append((start, end))
+        return self._readings[form]
+
+    @cached_property
+    def _visible(self) -> Haystack:
+        return Haystack(self.page.flow.text)
+
+    @cached_property
+    def _links(self) -> set[str | None]:
+        hrefs = {element.get(name) for element in self.page.iter() for name in ("href", "src")}
+        return {self.page.resolve(href) for href in hrefs if href}
+
+
+def compare(entry: Entry, result: Result, model: Model, finder: Finder) -> Traits:
+    """How each remembered value has fared. One that has left the page has really changed."""
+    before = dict(_keys(entry["item"], model))
+    now = dict(_keys(result.item, model))
+    traits: Traits = {}
+    for name in entry["item"].keys() & model.fields.keys():
+        for column, spec, values in columns(model.fields[name], entry["item"][name]):
+            if not values:
+                continue
+            if before[column] <= now[column]:
+                fate = "same"
+            elif not now[column]:
+                fate = "lost"
+            elif now[column] in before.values():
+                fate = "swapped"
+            elif result.confidence[name] <= entry["confidence"][name] - 0.1:
+                fate = "displaced"
+            else:
+                # A sale leaves the old price beside the new one, but words are not left so.
+                fate = "replaced" if spec.form == "text" and is_wording(values[0]) else ""
+            if fate == "same" or all(finder.shows(spec.form, value) for value in values):
+                traits[column] = {"remembered", fate} - {""}
+    return traits
+
+
+def is_wording(value: Scalar) -> bool:
+    text = str(value)
+    return sum(map(str.isalpha, text)) > 3 + sum(map(str.isdigit, text))
+
+
+def _keys(item: Mapping[str, Any], model: Model) -> Iterator[tuple[str, set[str]]]:
+    for name in item.keys() & model.fields.keys():
+        for column, _, values in columns(model.fields[name], item[name]):
+            yield column, set(map(value_key, values))

@@ -1,0 +1,233 @@
+"""Teaching a new model from remembered values, and promoting it only if it proves right."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapy_srv.errors import PageError, TrainingError
+from scrapy_srv.examples import Example
+from scrapy_srv.fields.spec import site_of
+from scrapy_srv.health.history import History
+from scrapy_srv.health.memory import rank
+from scrapy_srv.health.relabel import Case
+from scrapy_srv.health.runs import Verdict
+from scrapy_srv.health.trial import LEAST_PAGES, Score, score
+from scrapy_srv.model import Model
+from scrapy_srv.page import Page
+from scrapy_srv.report import Progress
+from scrapy_srv.store import Origin
+from scrapy_srv.store.sketch import url_shape
+from scrapy_srv.store.training import train_on
+
+TRAINING_PAGES = 8
+PAGES_FOR_A_PERSON = 5
+
+
+@dataclass
+class Outcome:
+    site: str
+    summary: str
+    promoted: int | None = None
+    before: dict[str, Score] = field(default_factory=dict)
+    after: dict[str, Score] = field(default_factory=dict)
+    unresolved: list[str] = field(default_factory=list)
+    """The drifted fields that a person must label."""
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.after) and not self.unresolved
+
+    def __str__(self) -> str:
+        rest = f" Not verified, so left to `scrapy srv label`: {', '.join(self.unresolved)}."
+        return f"{self.site}: {self.summary}{rest if self.unresolved else ''}"
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    model: Model
+    taught: set[str]
+    examples: list[Example]
+    scores: dict[str, Score]
+
+
+class Repair:
+    """The repair of one site, from `pages`: the new HTML of its remembered URLs."""
+
+    def __init__(
+        self,
+        history: History,
+        verdict: Verdict,
+        pages: Mapping[str, str],
+        min_confidence: float = 0.5,
+        progress: Progress | None = None,
+    ) -> None:
+        self._store = history.store
+        self._verdict = verdict
+        self._site = verdict.subject.site
+        self._drifted = sorted({alarm.field for alarm in verdict.alarms if alarm.field})
+        self._memory = history.reference(verdict.subject).memory
+        self._pages = {url: pages[url] for url in sorted(pages, key=rank) if url in self._memory}
+        self._min_confidence = min_confidence
+        self._progress = progress
+
+    def run(self) -> Outcome:
+        outcome = self._attempt()
+        if outcome.unresolved:
+            for url, html in list(self._pages.items())[:PAGES_FOR_A_PERSON]:
+                with suppress(PageError):
+                    self._store.pages.queue(url, html, reason="drift", doubt=1)
+        return outcome
+
+    def _attempt(self) -> Outcome:
+        outcome = Outcome(self._site, "", unresolved=self._drifted)
+        if objection := self._objection():
+            outcome.summary = objection
+            return outcome
+        version = self._store.versions.current()
+        assert version
+        self._current = self._store.versions.load(version.number)
+        self._teaching, self._checking = _split(list(self._cases()))
+        if len(self._checking) < LEAST_PAGES:
+            found = len(self._teaching + self._checking)
+            outcome.summary = f"too few pages ({found}) still hold their remembered values."
+            return outcome
+        self._current_items = [self._item(self._current, case.page) for case in self._checking]
+        outcome.before = outcome.after = self._score(self._current_items)
+        if self._open(outcome.before):
+            self._improve(outcome, replacing=version.number)
+        else:
+            outcome.summary = f"version {version.number} is right on the remembered pages."
+        outcome.unresolved = self._open(outcome.after)
+        return outcome
+
+    def _objection(self) -> str | None:
+        if not self._drifted:
+            return "its pages were blocked, gone or never reached, which no model can mend."
+        if not self._memory:
+            return "no healthy run has remembered any values."
+        if all(it.hash != self._verdict.version for it in self._store.versions.all()):
+            return f"{self._verdict.subject.source} is not a model of this store."
+        if self._store.versions.current() is None:
+            return "the store has no current model."
+        return None
+
+    def _cases(self) -> Iterator[Case]:
+        for url, html in self._pages.items():
+            with suppress(PageError):
+                case = Case.of(url, html, self._memory[url], self._current)
+                known = [name for name, value in case.remembered.items() if value not in (None, [])]
+                if case.present and 2 * len(case.present) >= len(known):  # It is the same thing.
+                    yield case
+
+    def _improve(self, outcome: Outcome, *, replacing: int) -> None:
+        best = None
+        for candidate in self._candidates(outcome.before):
+            if best is None or _right(candidate.scores) > _right(best.scores):
+                best = candidate
+            if not self._open(best.scores):
+                break
+        mended = [
+            f"{name} {outcome.before[name]} -> {after}"
+            for name, after in (best.scores.items() if best else ())
+            if after.verified and after.right > outcome.before[name].right
+        ]
+        if best is None or not mended:
+            outcome.summary = "no new model proved better, so nothing was promoted."
+            return
+        reason = f"repair of {self._site}, on pages not taught: {', '.join(mended)}"
+        outcome.after, outcome.promoted = best.scores, self._promote(best, reason, replacing)
+        outcome.summary = f"promoted version {outcome.promoted}."
+
+    def _candidates(self, before: dict[str, Score]) -> Iterator[_Candidate]:
+        """Models that are no worse in any field: with the old layout's labels, then without."""
+        stored = [_fields_only(example) for example in self._store.labels.examples()]
+        paths = {url_shape(case.page.url) for case in self._teaching}
+        is_old = [
+            site_of(it["url"]) == self._site and url_shape(it["url"]) in paths for it in stored
+        ]
+        old = [example for example, flag in zip(stored, is_old, strict=True) if flag]
+        others = [example for example, flag in zip(stored, is_old, strict=True) if not flag]
+        for forget in (False, True) if old else (False,):
+            taught = {name for case in self._teaching for name in case.present}
+            while taught:
+                kept = [_fields_only(it, without=taught if forget else set()) for it in old]
+                if (candidate := self._train([*others, *kept], taught)) is None:
+                    break
+                worse = {n for n, it in candidate.scores.items() if it.is_worse_than(before[n])}
+                if not worse and self._keeps(candidate.model, others):
+                    yield candidate
+                if not worse & taught:
+                    break
+                taught = taught - worse  # Their labels misled it, so try again without them.
+
+    def _train(self, stored: list[Example], taught: set[str]) -> _Candidate | None:
+        examples = [*stored, *(case.example(taught) for case in self._teaching)]
+        try:
+            model = train_on(self._store, [it for it in examples if it["fields"]], self._progress)
+        except TrainingError:
+            return None
+        if _outline(model) != _outline(self._current):
+            return None
+        items = [self._item(model, case.page) for case in self._checking]
+        return _Candidate(model, taught, examples, self._score(items))
+
+    def _keeps(self, model: Model, examples: list[Example]) -> bool:
+        """Whether the model is as good as the current one on other sites and templates."""
+        old, new = [], []
+        for example in examples:
+            page = Page.of(example["html"], example["url"])
+            old.append(self._item(self._current, page))
+            new.append(self._item(model, page))
+        labels = [before | example["fields"] for before, example in zip(old, examples, strict=True)]
+        before, after = (score(model.fields, labels, items, old) for items in (old, new))
+        return not any(after[name].is_worse_than(before[name]) for name in after)
+
+    def _promote(self, candidate: _Candidate, reason: str, replacing: int) -> int:
+        verified = {name for name in candidate.taught if candidate.scores[name].verified}
+        with self._store.db.transaction():
+            number = self._store.versions.add(
+                candidate.model.with_images(self._current.images),
+                reason=reason,
+                scores={name: it.accuracy for name, it in candidate.scores.items() if it.checked},
+                trained_on=dict.fromkeys(example["url"] for example in candidate.examples),
+            )
+            self._store.versions.promote(number, reason=reason, replacing=replacing)
+            for case in self._teaching:
+                self._store.labels.add_example(case.example(verified), Origin.MODEL)
+        return number
+
+    def _item(self, model: Model, page: Page) -> dict[str, Any]:
+        return model.with_images(None).extract(page, min_confidence=self._min_confidence).item
+
+    def _score(self, items: list[dict[str, Any]]) -> dict[str, Score]:
+        labels = [case.labels for case in self._checking]
+        return score(self._current.fields, labels, items, self._current_items)
+
+    def _open(self, scores: dict[str, Score]) -> list[str]:
+        return [name for name in self._drifted if not scores[name].verified]
+
+
+def _split(cases: list[Case]) -> tuple[list[Case], list[Case]]:
+    """Pages to teach with and pages to check on, each with its share of the rarest fields."""
+    ordered = sorted(cases, key=lambda case: -len(case.present))
+    count = min(TRAINING_PAGES, len(cases) // 3)
+    teaching = ordered[::3][:count]
+    return teaching, [case for case in ordered if case not in teaching]
+
+
+def _fields_only(example: Example, without: frozenset[str] | set[str] = frozenset()) -> Example:
+    fields = {name: it for name, it in (example.get("fields") or {}).items() if name not in without}
+    return {key: it for key, it in example.items() if "image" not in key} | {"fields": fields}
+
+
+def _outline(model: Model) -> dict[str, object]:
+    """What a model's items look like, which a repair must not change."""
+    return {
+        name: (spec.shape, spec.form, {part.name: part.form for part in spec.parts.values()})
+        for name, spec in model.fields.items()
+    }
+
+
+def _right(scores: dict[str, Score]) -> int:
+    return sum(it.right for it in scores.values() if it.verified)

@@ -1,0 +1,88 @@
+"""The facts about one page's values that are counted, to be compared between runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from scrapy_srv.baseline import shape_of
+from scrapy_srv.fields.layouts import Layouts
+from scrapy_srv.health.tally import PAGE, PART, Tally
+
+if TYPE_CHECKING:
+    from scrapy_srv.fields.forms import Scalar
+    from scrapy_srv.fields.spec import FieldSpec
+    from scrapy_srv.model import Model
+    from scrapy_srv.result import Result
+
+Traits = dict[str, set[str]]
+"""By column. A trait that starts with `value:` ends in the words that describe it in a message."""
+
+WORTH_MENTIONING = 0.2
+"""A rejected value of at least this confidence suggests that the page does have the field."""
+
+
+def columns(spec: FieldSpec, value: Any) -> Iterator[tuple[str, FieldSpec, list[Scalar]]]:
+    """A field's value as flat lists: one for the field, or one for each part of its records."""
+    if spec.shape != "records":
+        yield spec.name, spec, value if isinstance(value, list) else [value] * (value is not None)
+        return
+    for name, part in spec.parts.items():
+        values = [record[name] for record in value or () if record.get(name) is not None]
+        yield f"{spec.name}{PART}{name}", part, values
+
+
+def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, Any]) -> Traits:
+    """`previous` is the item of the site's page before this one."""
+    traits: Traits = {}
+    title = title.casefold()
+    for name, spec in model.fields.items():
+        evidence = result.evidence[name]
+        for column, _, values in columns(spec, result.item[name]):
+            found = traits[column] = {"seen"}
+            if values:
+                found.update(["found"], _value_traits(values, title))
+                found.update(f"cue:{cue}" for cue in evidence.matched)
+                if result.item[name] == previous.get(name):
+                    found.add("value:repeat the previous page's")
+            elif evidence.value != result.item[name] and evidence.confidence >= WORTH_MENTIONING:
+                found.add("unsure")
+    return traits
+
+
+def _value_traits(values: list[Scalar], title: str) -> Iterator[str]:
+    value = values[0]
+    text = str(value)[:200]
+    yield f"value:look like {shape_of(value)!r}"
+    if len(values) > 1:
+        yield "value:have several entries"
+    if not isinstance(value, str):
+        yield from (f"value:are {size} or more" for size in (1, 10, 1000, 100_000) if value >= size)
+        return
+    yield from (f"value:are over {n} characters long" for n in (4, 8, 16, 32, 64) if len(text) > n)
+    if any(map(str.isdigit, text)):
+        yield "value:have a digit"
+    if any(map(str.isalpha, text)):
+        yield "value:have a letter"
+    yield from (f"value:have {mark!r}" for mark in " ,./-:(@%" if mark in text)
+    if text.casefold() in title:
+        yield "value:are in the page's title"
+
+
+def training_tally(model: Model) -> Tally:
+    """What the training pages looked like, unless the model is one for sites in general."""
+    tally = Tally()
+    if not any(isinstance(stage, Layouts) for stage in model.stages):
+        return tally
+    for name, baseline in model.baseline.items():
+        found = 3 * baseline.found_rate
+        tally[PAGE]["answered"] = 1
+        for column, *_ in columns(model.fields[name], None):
+            counts = {"trained": 1, "seen": 3, "found": found}
+            tally.count(column, counts | {"confidence": found * baseline.confidence})
+        if model.fields[name].shape != "records":
+            shapes = baseline.shapes.items()
+            tally.count(
+                name, {f"value:look like {shape!r}": found * part for shape, part in shapes}
+            )
+    return tally

@@ -1,0 +1,88 @@
+"""Trying a model on pages that it was not taught, against their remembered values."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scrapy_srv.fields.matching import same_value
+from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.health.traits import columns
+
+LEAST_PAGES = 5
+LEAST_ACCURACY = 0.95
+
+
+@dataclass
+class Score:
+    """How one field fared, in pages."""
+
+    right: int = 0
+    """The remembered value was given. Rightly giving none is not counted."""
+    wrong: int = 0
+    silent: int = 0
+    lacking: int = 0
+    """No value is remembered, because the page showed no sign of one."""
+    invented: int = 0
+    """Of those, the pages that were given one."""
+    guessed: int = 0
+    """Nothing shows what is right, and the answer is not the one that the current model gives."""
+
+    @property
+    def checked(self) -> int:
+        return self.right + self.wrong + self.silent
+
+    @property
+    def accuracy(self) -> float:
+        return self.right / (self.checked or 1)
+
+    @property
+    def verified(self) -> bool:
+        # A few such values may be ones that the old model missed.
+        invents = self.invented > max(self.lacking / 2, self.checked / 20)
+        return self.right >= LEAST_PAGES and self.accuracy >= LEAST_ACCURACY and not invents
+
+    def is_worse_than(self, current: "Score") -> bool:
+        if self.right < current.right:
+            return True
+        if self.verified:
+            return self.right == current.right and self.wrong > current.wrong
+        return self.wrong > current.wrong or self.invented > current.invented or self.guessed > 0
+
+    def __str__(self) -> str:
+        return f"{self.right} of {self.checked}"
+
+
+def score(
+    specs: Mapping[str, FieldSpec],
+    labels: Iterable[Mapping[str, Any]],
+    items: Iterable[Mapping[str, Any]],
+    current_items: Iterable[Mapping[str, Any]],
+) -> dict[str, Score]:
+    """Score items against their pages' labels, beside the current model's for the same pages."""
+    scores: dict[str, Score] = defaultdict(Score)
+    for known, item, current in zip(labels, items, current_items, strict=True):
+        for name, spec in specs.items():
+            value, tally = item.get(name), scores[name]
+            if name not in known:
+                tally.guessed += value not in (None, []) and not _is_same(
+                    spec, value, current[name]
+                )
+            elif known[name] in (None, []):
+                tally.lacking += 1
+                tally.invented += value not in (None, [])
+            elif value in (None, []):
+                tally.silent += 1
+            elif _is_same(spec, value, known[name]):
+                tally.right += 1
+            else:
+                tally.wrong += 1
+    return scores
+
+
+def _is_same(spec: FieldSpec, value: Any, label: Any) -> bool:
+    pairs = zip(columns(spec, value), columns(spec, label), strict=True)
+    return all(
+        len(given) == len(wanted) and all(map(same_value, given, wanted))
+        for (*_, given), (*_, wanted) in pairs
+    )
