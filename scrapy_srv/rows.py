@@ -31,17 +31,20 @@ def quote_formula(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def read_rows(path: str | PathLike[str], *, encoding: str = "utf-8") -> Iterator[Row]:
+def read_rows(
+    path: str | PathLike[str], *, encoding: str = "utf-8", key_column: str = "url"
+) -> Iterator[Row]:
+    """A CSV file's header is its first row with a column named `key_column`, path or html."""
     path = Path(path)
     text = _read_text(path, encoding).removeprefix("\ufeff")
     is_json = {".json", ".jsonl", ".jl"} & set(path.suffixes) or re.match(r'[\s\[]*\{\s*"', text)
-    return _json_rows(text, path) if is_json else _csv_rows(text, path)
+    return _json_rows(text, path) if is_json else _csv_rows(text, path, key_column)
 
 
 def _read_text(path: Path, encoding: str) -> str:
     try:
         with _OPENERS.get(path.suffix, open)(path, "rt", encoding=encoding) as file:
-            return file.read()
+            return str(file.read())
     except UnicodeError as error:
         raise ExamplesError(
             f"{path} is not {encoding} text ({error}). Save it as UTF-8, or name its "
@@ -68,10 +71,10 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
         yield where, row
 
 
-def _csv_rows(text: str, path: Path) -> Iterator[Row]:
+def _csv_rows(text: str, path: Path, key_column: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # A cell may hold a whole page.
     lines = io.StringIO(text.rstrip("\x1a")).readlines()
-    skipped, delimiter = _find_header(lines, path)
+    skipped, delimiter = _find_header(lines, path, key_column)
     reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
     where = f"{path}, line {skipped + 1}"
     try:
@@ -88,16 +91,16 @@ def _csv_rows(text: str, path: Path) -> Iterator[Row]:
         raise ExamplesError(f"{where}: a quote is misplaced or never closed: {error}") from error
 
 
-def _find_header(lines: list[str], path: Path) -> tuple[int, str]:
+def _find_header(lines: list[str], path: Path, key_column: str) -> tuple[int, str]:
     """The number of title lines above the header, and the separator that the header uses."""
     for number, line in enumerate(lines[:50]):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            if len(cells) > 1 and {"url", "path", "html"} & set(_column_names(cells)):
+            if len(cells) > 1 and {key_column, "path", "html"} & set(_column_names(cells)):
                 return number, delimiter
     raise ExamplesError(
-        f"{path} is neither JSON Lines nor a CSV file whose header has a url or path column "
-        "and a column for each field."
+        f"{path} is neither JSON Lines nor a CSV file whose header has a {key_column} or path "
+        "column and a column for each field."
     )
 
 

@@ -46,7 +46,7 @@ def srv(capsys, monkeypatch, tmp_path):
     A command that downloads pages needs a process of its own: see `tests.crawling.run_scrapy`.
     """
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setattr("scrapy_srv.commands._download.AsyncCrawlerProcess", None)
 
     def run(*arguments, status=0):
         with pytest.raises(SystemExit) as stop:

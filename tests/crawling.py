@@ -17,6 +17,7 @@ SETTINGS = {
     "REMOTE_CONTROL_ENABLED": False,
     "ROBOTSTXT_OBEY": False,
     "RETRY_ENABLED": False,
+    "FEED_MODE": "overwrite",
     "DOWNLOAD_DELAY": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 8,
 }

@@ -14,7 +14,7 @@ from scrapy_srv.commands._console import progress_bar
 from scrapy_srv.report import Progress
 
 # A project's feeds, pipelines and queues belong to its crawls, which a command must not disturb.
-_DOWNLOAD_ONLY = {
+_DOWNLOAD_ONLY: dict[str, object] = {
     "FEEDS": {},
     "ITEM_PIPELINES": {},
     "JOBDIR": None,

@@ -1,6 +1,5 @@
 """Arguments that several subcommands take."""
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
@@ -9,11 +8,10 @@ from scrapy.settings import Settings
 import scrapy_srv
 from scrapy_srv.commands._console import warn
 from scrapy_srv.commands._download import download
-from scrapy_srv.config import min_confidence
+from scrapy_srv.config import Config
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.examples import Example, read_examples
-
-FORMS = ("text", "number", "date", "url")
+from scrapy_srv.fields.forms import FORMS
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -34,7 +32,8 @@ def add_min_confidence(parser: ArgumentParser) -> None:
 
 
 def read_min_confidence(opts: Namespace, settings: Settings) -> float:
-    return min_confidence(settings) if opts.min_confidence is None else float(opts.min_confidence)
+    given: float | None = opts.min_confidence
+    return Config.from_settings(settings).min_confidence if given is None else given
 
 
 def add_encoding(parser: ArgumentParser) -> None:
@@ -109,14 +108,20 @@ def add_training(parser: ArgumentParser) -> None:
         action="store_false",
         help="learn nothing that is particular to one site's layout",
     )
+    group = parser.add_argument_group("training an image filter")
     group.add_argument(
-        "--image-option",
-        dest="image_options",
-        action="append",
-        default=[],
-        type=_keyword,
-        metavar="NAME=VALUE",
-        help="an option of the image filter, such as classifier=svm or threshold=0.3",
+        "--image-classifier",
+        metavar="NAME",
+        help="default, svm, logistic, perceptron or naive-bayes",
+    )
+    group.add_argument(
+        "--image-class-weight", type=float, metavar="W", help="above 1, favours recall"
+    )
+    group.add_argument(
+        "--image-threshold", type=_probability, metavar="P", help="the least score that is kept"
+    )
+    group.add_argument(
+        "--image-without", action="append", metavar="GROUP", help="a group of features to leave out"
     )
 
 
@@ -128,7 +133,11 @@ def training_options(opts: Namespace) -> dict[str, Any]:
         "plain": opts.plain,
         "feature_set": opts.feature_set,
         "layouts": opts.layouts,
-        "image_options": dict(opts.image_options),
+        "image_options": {
+            name.removeprefix("image_"): value
+            for name, value in vars(opts).items()
+            if name.startswith("image_") and value is not None
+        },
     }
 
 
@@ -151,13 +160,3 @@ def _form(text: str) -> tuple[str, str]:
     if not field or form not in FORMS:
         raise ArgumentTypeError(f"{text!r} is not FIELD=FORM, with one of: {', '.join(FORMS)}")
     return field, form
-
-
-def _keyword(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"{text!r} is not NAME=VALUE")
-    try:
-        return name.replace("-", "_"), json.loads(value)
-    except ValueError:
-        return name.replace("-", "_"), value

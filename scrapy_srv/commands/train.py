@@ -26,8 +26,7 @@ def run(opts: Namespace, settings: Settings) -> None:
     with progress_bar() as progress:
         model = scrapy_srv.train(examples, progress=progress, **options)
     model.save(opts.output)
-    if model.report:
-        print_report(model.report)
+    print_report(model.report)
     learned = [f"{len(model.fields)} field(s)"] if model.fields else []
     learned += ["an image filter"] if model.image_filter else []
     print(f"\nSaved {opts.output}: {' and '.join(learned)}, from {len(examples)} page(s).")

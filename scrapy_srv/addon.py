@@ -1,0 +1,57 @@
+"""The add-on that switches on every component."""
+
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.settings import BaseSettings
+from scrapy.utils.conf import build_component_list
+from scrapy.utils.misc import load_object
+
+from scrapy_srv.config import Config, register_features
+
+
+class Addon:
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
+        settings.add_to_list("SPIDER_MODULES", "scrapy_srv.spiders")
+
+    def update_settings(self, settings: BaseSettings) -> None:
+        config = Config.from_settings(settings)
+        register_features(settings)
+        if not (config.enabled and getattr(self.crawler.spider, "srv_enabled", True)):
+            raise NotConfigured
+
+        def add(setting: str, path: str, priority: int) -> None:
+            component = load_object(f"scrapy_srv.{path}")
+            settings.setdefault_in_component_priority_dict(setting, component, priority)
+
+        add("EXTENSIONS", "extractor.Extractor", 0)
+        add("EXTENSIONS", "extensions.HealthMonitor", 1)
+        # Close to the spider, so that the project's own middlewares see filled items.
+        add("SPIDER_MIDDLEWARES", "middlewares.ExtractionMiddleware", 950)
+        add("ITEM_PIPELINES", "pipelines.ExtractionPipeline", 0)
+        add("ITEM_PIPELINES", "pipelines.RequiredFieldsPipeline", 50)
+        if settings.get("IMAGES_STORE"):
+            # Before the offsite and robots.txt middlewares, which must not see a refused request.
+            add("DOWNLOADER_MIDDLEWARES", "guard.AddressGuard", 40)
+            if not _has_images_pipeline(settings):
+                add("ITEM_PIPELINES", "pipelines.RelevantImagesPipeline", 100)
+        if "csv" not in (exporters := settings.getdict("FEED_EXPORTERS")):
+            exporters["csv"] = "scrapy_srv.exporters.SafeCsvItemExporter"
+            settings.set("FEED_EXPORTERS", exporters, settings.getpriority("FEED_EXPORTERS") or 0)
+
+
+def _has_images_pipeline(settings: BaseSettings) -> bool:
+    """Whether the project downloads images already, so that ours would download them twice."""
+    from scrapy.pipelines.images import ImagesPipeline
+
+    pipelines = map(load_object, build_component_list(settings.getwithbase("ITEM_PIPELINES")))
+    return any(isinstance(cls, type) and issubclass(cls, ImagesPipeline) for cls in pipelines)

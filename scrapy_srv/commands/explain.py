@@ -1,0 +1,22 @@
+"""Say why each field has its value or none, and why each picture is kept or dropped."""
+
+from argparse import ArgumentParser, Namespace
+
+from scrapy.settings import Settings
+
+from scrapy_srv.commands import _pages
+from scrapy_srv.examples import Example
+from scrapy_srv.model import Model
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    _pages.add_arguments(parser)
+
+
+def run(opts: Namespace, settings: Settings) -> int:
+    return _pages.print_each(opts, settings, _explain)
+
+
+def _explain(model: Model, page: Example, min_confidence: float) -> str:
+    reasons = model.explain(page["html"], page["url"], min_confidence=min_confidence)
+    return f"{page['url']}\n{reasons}\n"

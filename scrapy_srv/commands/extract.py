@@ -1,0 +1,33 @@
+"""Print each page's item, as one line of JSON."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from scrapy.settings import Settings
+
+from scrapy_srv.commands import _pages
+from scrapy_srv.examples import Example
+from scrapy_srv.items import describe
+from scrapy_srv.model import Model
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    _pages.add_arguments(parser)
+    parser.add_argument(
+        "--meta",
+        action="store_true",
+        help='add confidences, image scores and the model\'s version, under "srv"',
+    )
+
+
+def run(opts: Namespace, settings: Settings) -> int:
+    def line(model: Model, page: Example, min_confidence: float) -> str:
+        result = model.extract(page["html"], page["url"], min_confidence=min_confidence)
+        item = {"url": page["url"], **result.item}
+        if model.image_filter:
+            item |= {"image_urls": result.images, "lead_image": result.lead_image}
+        if opts.meta:
+            item["srv"] = describe(result, model.version)
+        return json.dumps(item, ensure_ascii=False)
+
+    return _pages.print_each(opts, settings, line)

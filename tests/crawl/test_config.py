@@ -1,0 +1,59 @@
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from scrapy.settings import Settings
+
+from scrapy_srv.config import Config, SettingsError, register_features
+from tests.crawling import PageSpider, crawl
+
+
+def test_settings_can_be_strings_from_the_command_line():
+    given = {
+        "SRV_MODEL": "store:shop",
+        "SRV_MODELS": '{"/blog/": "builtin:article", "/help/": null}',
+        "SRV_IMAGES": "1",
+        "SRV_MIN_CONFIDENCE": "0",
+        "SRV_REQUIRED_FIELDS": "name, price",
+    }
+    config = Config.from_settings(Settings(given))
+    assert (config.images, config.min_confidence, config.store) == (True, 0, "shop")
+    assert config.required_fields == ("name", "price")
+    sources = [config.source_for(path) for path in ("/blog/help/", "/help/", "/lamp")]
+    assert sources == ["builtin:article", None, "store:shop"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"SRV_MIN_CONFIDENCE": 50}, "SRV_MIN_CONFIDENCE must be a number from 0 to 1, not 50"),
+        ({"SRV_IMAGES": "perhaps"}, "SRV_IMAGES must be True or False"),
+        ({"SRV_MODELS": {"(": "a"}}, "SRV_MODELS must be a dict.*unterminated"),
+        ({"SRV_MODELS": ["a"]}, "SRV_MODELS must be a dict"),
+        ({"SRV_MODEL": 3}, "SRV_MODEL must be a string"),
+        ({"SRV_IMAGE": True}, "Did you mean SRV_IMAGES"),
+        ({"SRV_PRUNE_IMAGES": True}, "needs SRV_IMAGES"),
+        ({"SRV_REPAIR": True}, "SRV_REPAIR needs"),
+        ({"SRV_FEATURE_MODULES": ["no_such_module"]}, "cannot import no_such_module"),
+        ({"SRV_MODEL": "no/such/model"}, "SRV_MODEL: .*no/such/model"),
+        ({"SRV_MODELS": {"x": "builtin:nothing"}}, "SRV_MODELS: .*nothing"),
+    ],
+)
+def test_a_bad_setting_stops_the_crawl_at_its_start(serve, settings, message):
+    server = serve({})
+    with pytest.raises(SettingsError, match=message):
+        crawl(PageSpider, settings, start_urls=[server.url])
+    assert server.requests == []
+
+
+def test_feature_modules_are_imported(tmp_path, monkeypatch):
+    (tmp_path / "own_features.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    register_features(Settings({"SRV_FEATURE_MODULES": ["own_features"]}))
+    assert sys.modules.pop("own_features")
+
+
+def test_every_setting_is_documented():
+    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    assert [it.name for it in fields(Config) if f"`SRV_{it.name.upper()}`" not in manual] == []
