@@ -18,10 +18,10 @@ def secrets_of(response: Response) -> list[str]:
     ]
     if request := response.request:
         pairs.append(("auth", urlsplit(request.url).password or ""))
-        for name, value in request.headers.to_unicode_dict().items():
+        for name, value in request.headers.to_tuple_list():
             if name.lower() == "cookie":
-                pairs += [cookie.partition("=")[::2] for cookie in str(value).split(";")]
+                pairs += [cookie.partition("=")[::2] for cookie in value.split(";")]
             else:
-                pairs.append((name, str(value).rpartition(" ")[2]))
+                pairs.append((name, value.rpartition(" ")[2]))
     values = {value.strip('" ') for name, value in pairs if _SECRET_NAME.search(name)}
     return sorted((value for value in values if len(value) >= _SHORTEST), key=len, reverse=True)

@@ -6,6 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Self
 
 from scrapy_srv.store.database import Database
+from scrapy_srv.store.fields import Fields
 from scrapy_srv.store.labels import Labels, Origin
 from scrapy_srv.store.pages import Outcome, Pages
 from scrapy_srv.store.versions import Version, Versions
@@ -13,7 +14,9 @@ from scrapy_srv.store.versions import Version, Versions
 if TYPE_CHECKING:
     from scrapy_srv.model import Model
 
-__all__ = ["Origin", "Outcome", "Store", "Version", "current_model"]
+__all__ = ["DEFAULT_FOLDER", "Origin", "Outcome", "Store", "Version", "current_model"]
+
+DEFAULT_FOLDER = "srv-store"
 
 
 class Store:
@@ -24,6 +27,7 @@ class Store:
         self.folder = self.db.folder
         self.pages = Pages(self.db)
         self.labels = Labels(self.db, self.pages)
+        self.fields = Fields(self.db, self.labels)
         self.versions = Versions(self.db)
 
     def close(self) -> None:

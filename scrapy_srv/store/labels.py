@@ -38,7 +38,7 @@ class Labels:
 
         A model's label never replaces one that a person gave or imported.
         """
-        data = {key: clean_label(label[key]) for key in LABEL_KEYS if key in label}
+        data = {key: clean_label(label[key]) for key in LABEL_KEYS if _is_said(label, key)}
         with self._db.transaction():
             self._pages.get(page)
             if old := self.get(page):
@@ -66,9 +66,24 @@ class Labels:
         labels = self._select("labels WHERE page = ? ORDER BY id DESC LIMIT 1", page)
         return labels[0] if labels else None
 
+    def newest(self) -> Label | None:
+        return next(iter(self._select("labels ORDER BY id DESC LIMIT 1")), None)
+
+    def page_at(self, url: str) -> int | None:
+        """The id of the newest labelled page of that URL."""
+        page: int | None = self._db.value(
+            "SELECT max(id) FROM pages WHERE url = ? AND +state = 'labelled'", url
+        )
+        return page
+
     def all(self) -> list[Label]:
         """The label that counts for each labelled page, oldest first."""
         return self._select("current_labels ORDER BY id")
+
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever any label does."""
+        count, newest = self._db.rows("SELECT count(*), coalesce(max(id), 0) FROM labels")[0]
+        return count, newest
 
     def take_back(self, page: int) -> None:
         """Undo the page's newest save. With no earlier one, the page returns to the queue."""
@@ -87,3 +102,8 @@ class Labels:
     def _select(self, source: str, *parameters: object) -> list[Label]:
         rows = self._db.rows(f"SELECT id, page, origin, data FROM {source}", *parameters)
         return [Label(row[0], row[1], Origin(row[2]), json.loads(row[3])) for row in rows]
+
+
+def _is_said(label: Mapping[str, Any], key: str) -> bool:
+    """None says that a page has no lead image. For the other keys it says nothing."""
+    return key in label and (label[key] is not None or key == "lead_image")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from hashlib import sha256
 from typing import Self
 
 from scrapy_srv.errors import StoreError
+from scrapy_srv.fields.spec import site_of
 from scrapy_srv.page import Page
 from scrapy_srv.store.credentials import clean_html, clean_url
 from scrapy_srv.store.database import Database, now
-from scrapy_srv.store.sketch import Sketch, likeness, site_of, url_shape
+from scrapy_srv.store.sketch import Sketch, likeness, url_shape
 
 # Pages of one site share its header and footer, so unlike URLs need more alike layouts.
 SAME_TEMPLATE = 0.75
@@ -141,7 +143,7 @@ class Pages:
         """Save the page whatever the queue holds, and return its id."""
         sketch = snapshot.sketch
         with self._db.transaction():
-            others = list(self.details(template).values())
+            others = list(self.peers(template).values())
             novelty = 1 - max(likeness(sketch.detail, others), default=0)
             page: int = self._db.value(
                 "INSERT INTO pages (url, digest, title, template, reason, doubt, novelty, added_at)"
@@ -153,8 +155,27 @@ class Pages:
                 "INSERT INTO contents VALUES (?, ?, ?, ?)",
                 *(page, sketch.detail, sketch.words, snapshot.compressed),
             )
-            self._db.rows("UPDATE templates SET seen = seen + 1 WHERE id = ?", template)
+            self.count_seen(template)
         return page
+
+    def count_seen(self, template: int) -> None:
+        self._db.rows("UPDATE templates SET seen = seen + 1 WHERE id = ?", template)
+
+    def remove(self, page: int) -> None:
+        self._db.rows("DELETE FROM pages WHERE id = ?", page)
+
+    def pin(self, page: int) -> None:
+        """Keep a crawl from replacing a page that someone has opened."""
+        self._db.rows("UPDATE pages SET opened = 1 WHERE id = ? AND NOT opened", page)
+
+    def replaceable(self, reason: str, template: int) -> dict[int, float | None]:
+        """The doubts of the pages that wait for that reason, and that nobody has opened."""
+        rows = self._db.rows(
+            "SELECT id, doubt FROM pages WHERE template = ? AND state = 'queued'"
+            " AND +reason = ? AND NOT opened",
+            *(template, reason),
+        )
+        return {row["id"]: row["doubt"] for row in rows}
 
     def find(self, snapshot: Snapshot) -> int | None:
         """The id of this very page, if it is saved."""
@@ -183,14 +204,20 @@ class Pages:
         )
         return [SavedPage(*row) for row in rows]
 
-    def details(self, template: int) -> dict[int, bytes]:
+    def details(self, pages: Iterable[int]) -> dict[int, bytes]:
+        """The detail signatures of those of the pages that are still saved."""
+        rows = self._db.rows(
+            "SELECT page, detail FROM contents WHERE page IN (SELECT value FROM json_each(?))",
+            json.dumps(list(pages)),
+        )
+        return {row["page"]: row["detail"] for row in rows}
+
+    def peers(self, template: int) -> dict[int, bytes]:
         """The detail signatures of the template's labelled pages and then its queued ones."""
         rows = self._db.rows(
-            "SELECT id, detail FROM pages JOIN contents ON page = id"
-            " WHERE template = ? ORDER BY state LIMIT ?",
-            *(template, COMPARED),
+            "SELECT id FROM pages WHERE template = ? ORDER BY state LIMIT ?", template, COMPARED
         )
-        return {row["id"]: row["detail"] for row in rows}
+        return self.details(row["id"] for row in rows)
 
     def templates(self) -> list[Template]:
         """Every template that has a page, the most common first."""
@@ -202,10 +229,12 @@ class Pages:
         )
         return [Template(*row) for row in rows]
 
-    def waiting(self, reason: str) -> int:
-        """How many pages are in the queue for that reason."""
+    def waiting(self, reason: str, template: int | None = None) -> int:
+        """How many pages are in the queue for that reason, in all or of one template."""
         count: int = self._db.value(
-            "SELECT count(*) FROM pages WHERE state = 'queued' AND reason = ?", reason
+            "SELECT count(*) FROM pages"
+            " WHERE state = 'queued' AND reason = ? AND template = coalesce(?, template)",
+            *(reason, template),
         )
         return count
 

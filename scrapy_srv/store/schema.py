@@ -29,7 +29,7 @@ STEPS = [
     );
     CREATE INDEX pages_by_template ON pages (template, state);
     CREATE INDEX pages_by_title ON pages (template, title);
-    CREATE INDEX pages_by_state ON pages (state, reason);
+    CREATE INDEX pages_by_state ON pages (state, reason, template);
 
     CREATE TABLE contents (
         page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE,

@@ -9,9 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 from zlib import crc32
 
 import numpy as np
-from lxml.etree import _Element
 
-from scrapy_srv.page import Page
+from scrapy_srv.page import Element, Page
 
 _HASHES = 128
 _MULTIPLIERS, _OFFSETS = np.frombuffer(shake_128().digest(16 * _HASHES), "<u8").reshape(2, -1)
@@ -35,12 +34,12 @@ class Sketch:
 
     @classmethod
     def of(cls, page: Page) -> Self:
-        kinds: dict[_Element | None, str] = {}
+        kinds: dict[Element | None, str] = {}
         layout, captions, texts = set(), set(), set()
         for element in page.iter():
             if element.tail:
                 texts.add(element.tail)
-            if not isinstance(element.tag, str) or element.tag in _UNSEEN:
+            if element.tag in _UNSEEN:
                 continue
             kinds[element] = kind = _kind(element)
             layout.add(f"{kinds.get(element.getparent())}>{kind}")
@@ -49,7 +48,7 @@ class Sketch:
                 if len(text) < 40 and (element.tag in _CAPTIONS or text.endswith(":")):
                     captions.add(text)
         return cls(
-            title=" ".join((page.title or "").split())[:_MAX_TITLE],
+            title=page.title[:_MAX_TITLE],
             layout=_signature(layout),
             detail=_signature(layout | captions),
             words=_signature(pair for text in texts for pair in _word_pairs(text)),
@@ -63,13 +62,12 @@ def likeness(signature: bytes, others: Sequence[bytes]) -> list[float]:
     return shares
 
 
-def site_of(url: str) -> str:
-    return urlsplit(url).netloc.lower().removeprefix("www.")
-
-
 def url_shape(url: str) -> str:
     """What the URLs of one template tend to share: ``/shop/lamp-2?ref=x`` gives ``/shop/*?ref``."""
-    parts = urlsplit(url)
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return "/"
     steps = [step for step in parts.path.split("/") if step]
     kept = steps[:1] if len(steps) > 1 and not _DIGIT.search(steps[0]) else []
     path = "/" + "/".join(kept + ["*"] * (len(steps) - len(kept)))
@@ -77,7 +75,7 @@ def url_shape(url: str) -> str:
     return f"{path}?{'&'.join(names)}" if names else path
 
 
-def _kind(element: _Element) -> str:
+def _kind(element: Element) -> str:
     """The tag and its first names, but for numbered ones, which belong to one page."""
     names = f"{element.get('class', '')} {element.get('id', '')}".split(maxsplit=8)
     return ".".join([element.tag, *[name for name in names if not _DIGIT.search(name)][:2]])

@@ -1,0 +1,93 @@
+"""Which queued page to label next."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from scrapy_srv.collecting.doubt import doubt_of
+from scrapy_srv.errors import PageError, StoreError
+from scrapy_srv.store import Store
+from scrapy_srv.store.pages import SavedPage, Template
+from scrapy_srv.store.sketch import likeness
+
+if TYPE_CHECKING:
+    from scrapy_srv.model import Model
+
+MAX_TEMPLATES = 40
+CANDIDATES = 20
+"""Of each template. These bounds keep a choice quick however many pages wait."""
+
+
+def next_page(store: Store) -> int | None:
+    """The page whose label should mend the most answers on the site."""
+    templates = _contenders(store)
+    if not templates:
+        return None
+    candidates = {t: store.pages.of_template(t.id, "queued", CANDIDATES) for t in templates}
+    template = _just_started(store, templates) or max(
+        templates, key=lambda t: _gain(t, max((p.doubt or 0 for p in candidates[t]), default=0))
+    )
+    return _most_telling(store, template, candidates[template])
+
+
+def rescore(store: Store, model: Model) -> Iterator[None]:
+    """Note the model's doubts about the pages that could come next. Yields after each template."""
+    for template in _contenders(store):
+        if template.labelled:
+            store.pages.set_doubts(dict(_doubts(store, template, model)))
+            yield
+
+
+def _doubts(store: Store, template: Template, model: Model) -> Iterator[tuple[int, float]]:
+    labels = [
+        store.labels.get(p.id) for p in store.pages.of_template(template.id, "labelled", CANDIDATES)
+    ]
+    given = [label.data.get("fields", {}) for label in labels if label] or [{}]
+    expected = {
+        name: fmean(own.get(name) not in (None, []) for own in given) for name in model.fields
+    }
+    for page in store.pages.of_template(template.id, "queued", CANDIDATES):
+        try:
+            yield page.id, doubt_of(model.extract(store.pages.html(page.id), page.url), expected)
+        except (PageError, StoreError):  # A crawl may have replaced the page meanwhile.
+            continue
+
+
+def _contenders(store: Store) -> list[Template]:
+    waiting = [template for template in store.pages.templates() if template.queued]
+    return sorted(waiting, key=lambda template: -_gain(template, 1))[:MAX_TEMPLATES]
+
+
+def _gain(template: Template, doubt: float) -> float:
+    """Common and doubtful templates first. A skip says that the person may not want the kind."""
+    size = math.log1p(template.seen)
+    if not template.labelled:
+        return size * 0.02**template.skipped
+    return size * (doubt + 0.02) / (template.labelled + template.skipped)
+
+
+def _just_started(store: Store, templates: list[Template]) -> Template | None:
+    """A template's first label is followed by a second page of it, to show what was learned."""
+    label = store.labels.newest()
+    if not label or not any([*label.data.get("fields", {}).values(), label.data.get("images")]):
+        return None
+    own = store.pages.get(label.page).template
+    return next((t for t in templates if t.id == own and t.labelled + t.skipped == 1), None)
+
+
+def _most_telling(store: Store, template: Template, candidates: list[SavedPage]) -> int | None:
+    """First a typical page. After that, the one most doubtful and most unlike those labelled."""
+    details = store.pages.details(page.id for page in candidates)
+    labelled = store.pages.of_template(template.id, "labelled", CANDIDATES)
+    known = list(store.pages.details(page.id for page in labelled).values())
+
+    def worth(page: SavedPage) -> float:
+        if not known:
+            return sum(likeness(details[page.id], list(details.values())))
+        return (page.doubt or 0) + 1 - max(likeness(details[page.id], known))
+
+    best = max((page for page in candidates if page.id in details), key=worth, default=None)
+    return best.id if best else None

@@ -1,0 +1,138 @@
+"""Import labels into a store, export them, or show what it holds."""
+
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from pathlib import Path
+
+from scrapy.exceptions import UsageError
+from scrapy.settings import Settings
+
+from scrapy_srv.commands._console import print_table, warn
+from scrapy_srv.commands._options import add_sources, read_sources, with_pages
+from scrapy_srv.commands._store import add_store, open_store
+from scrapy_srv.errors import ExamplesError
+from scrapy_srv.examples import Example
+from scrapy_srv.rows import read_rows
+from scrapy_srv.store import Origin, Store
+from scrapy_srv.store.credentials import clean_url
+from scrapy_srv.store.feeds import FeedReader, spread
+from scrapy_srv.store.transfer import export_examples, import_examples
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def add_action(name: str, function: object, summary: str) -> ArgumentParser:
+        action = actions.add_parser(name, help=summary, description=summary)
+        action.set_defaults(action=function)
+        add_store(action)
+        # Scrapy's own options are known only before the action, where nobody would put these two.
+        action.add_argument("-s", "--set", action="append", default=SUPPRESS, help=SUPPRESS)
+        action.add_argument("-L", "--loglevel", default=SUPPRESS, help=SUPPRESS)
+        return action
+
+    add_action("status", _status, "list the templates, and their pages in each state")
+    add_sources(add_action("import", _import, "import files of examples"))
+    _add_feed_arguments(
+        add_action("import-feed", _import_feed, "import a spider's items as labels")
+    )
+    export = add_action("export", _export, "write the labelled pages as a file of examples")
+    export.add_argument("output", type=Path, metavar="FILE", help="a JSON Lines file")
+    export.add_argument("--pages", type=Path, metavar="FOLDER", help="save the HTML apart, here")
+
+
+def run(opts: Namespace, settings: Settings) -> None:
+    opts.action(opts, settings)
+
+
+def _add_feed_arguments(parser: ArgumentParser) -> None:
+    add_sources(parser)
+    for name, holds in [
+        ("url", "its page's URL"),
+        ("html", "its page"),
+        ("images", "its pictures"),
+    ]:
+        parser.add_argument(
+            f"--{name}-field",
+            default=getattr(FeedReader, f"{name}_field"),
+            metavar="NAME",
+            help=f"the item's field that holds {holds} (default: %(default)s)",
+        )
+    parser.add_argument(
+        "--field",
+        dest="fields",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="take only this field; may be repeated",
+    )
+    parser.add_argument(
+        "--records", metavar="NAME", help="make a page's items this field's records"
+    )
+    parser.add_argument(
+        "--max-pages", type=int, default=50, metavar="N", help="to import (default: %(default)s)"
+    )
+
+
+def _status(opts: Namespace, settings: Settings) -> None:
+    with open_store(opts, settings) as store:
+        print_table(
+            ["site", "template", "seen", "waiting", "labelled", "skipped"],
+            [
+                (t.site, t.url_shape, t.seen, t.queued, t.labelled, t.skipped)
+                for t in store.pages.templates()
+            ],
+        )
+
+
+def _import(opts: Namespace, settings: Settings) -> None:
+    examples = read_sources(opts, settings)
+    with open_store(opts, settings, create=True) as store:
+        _add(store, examples)
+
+
+def _import_feed(opts: Namespace, settings: Settings) -> None:
+    if opts.max_pages < 1:
+        raise UsageError("--max-pages must be 1 or more.")
+    reader = FeedReader(
+        opts.url_field,
+        opts.html_field,
+        opts.images_field,
+        opts.fields,
+        dict(opts.lists),
+        opts.records,
+    )
+    rows = (row for source in opts.sources for row in read_rows(source, encoding=opts.encoding))
+    examples = reader.examples(rows)
+    for reason, count in reader.left_out.items():
+        warn(f"Left out {count} {reason}.")
+    if len(examples) > opts.max_pages:
+        warn(f"Taking {opts.max_pages} of the feed's {len(examples)} pages; see --max-pages.")
+    if not (examples := with_pages(spread(examples, opts.max_pages), settings)):
+        raise ExamplesError("None of the pages could be downloaded.")
+    with open_store(opts, settings, create=True) as store:
+        # A person may have corrected just what the old spider gets wrong.
+        labels = (label for label in store.labels.all() if label.origin == Origin.PERSON)
+        checked = {store.pages.get(label.page).url for label in labels}
+        _add(store, [example for example in examples if clean_url(example["url"]) not in checked])
+
+
+def _add(store: Store, examples: list[Example]) -> None:
+    imported = import_examples(store, examples)
+    for refusal in imported.refused:
+        warn(f"Left out {refusal}")
+    print(
+        f"{store.folder}: {imported.labelled} page(s) labelled, {imported.unchanged} unchanged, "
+        f"{imported.queued} without labels queued."
+    )
+    if imported.queued and not imported.labelled:
+        print("If these were a spider's items, use `scrapy srv store import-feed`.")
+
+
+def _export(opts: Namespace, settings: Settings) -> None:
+    with open_store(opts, settings) as store:
+        if not store.labels.newest():
+            raise ExamplesError(f"{store.folder} has no labels, so {opts.output} is left as it is.")
+        if opts.output.suffix not in (".jsonl", ".jl"):
+            raise UsageError(f"{opts.output}: the export is JSON Lines, so end its name in .jsonl.")
+        count = export_examples(store, opts.output, opts.pages)
+    print(f"Wrote {count} labelled page(s) to {opts.output}.")
