@@ -1,0 +1,63 @@
+// Draws what surrounds the page: the header, the queue and the toolbar.
+
+import { $, fill, h, plural } from "./dom.js";
+
+const STREAK_LENGTH = 10;
+const STATE_SIGNS = { labelled: "✓", queued: "○", skipped: "–" };
+const ORIGINS = { person: "labelled", import: "imported", model: "model-labelled" };
+
+export function drawHeader({ overview }) {
+  const { learner, progress } = overview;
+  $("store").textContent = $("store").title = overview.store;
+  $("collect").textContent = overview.collect_command;
+  const recent = progress.corrections.slice(-STREAK_LENGTH);
+  const bar = (count) =>
+    h("i", count === undefined ? {} : { class: count ? "warn" : "good", title: plural(count, "correction") });
+  fill($("streak"), Array.from({ length: STREAK_LENGTH }, (_, index) => bar(recent[index])));
+  Object.assign($("advice"), { textContent: progress.advice, title: progress.advice, className: `clip ${progress.enough ? "good" : ""}` });
+  const learned = learner.pages ? `Learned from ${plural(learner.pages, "page")}` : "";
+  Object.assign($("learner"), { textContent: learner.busy ? "Learning…" : learned, className: `muted ${learner.busy ? "busy" : ""}` });
+  $("publish").classList.toggle("primary", progress.enough);
+}
+
+export function drawProblems({ overview: { learner } }, open) {
+  const problems = learner.problems.map(({ page, text }) => h("button", { class: "quiet", onclick: () => page && open(page) }, text));
+  fill($("problems"), problems.length > 0 && h("h2", {}, "Labels to check"), problems);
+}
+
+export function drawToolbar({ page, plain }) {
+  $("empty").hidden = Boolean(page);
+  $("url").textContent = $("url").title = page?.url ?? "";
+  $("state").textContent = page ? (ORIGINS[page.origin] ?? (page.state === "skipped" ? "skipped" : page.reason)) : "";
+  $("state").className = `badge ${page?.origin ? "good" : "muted"}`;
+  $("plain").ariaPressed = plain;
+  $("remote").ariaPressed = Boolean(page?.remote);
+  $("save").disabled = !page;
+}
+
+export function drawQueue(session, act) {
+  const { overview, listing, page } = session;
+  const focused = [...$("templates").children].indexOf(document.activeElement);
+  $("counts").textContent = `${overview.labelled.toLocaleString()} done · ${overview.queued.toLocaleString()} waiting`;
+  const pageButton = ({ id, title, url, state }) =>
+    h(
+      "button",
+      { class: ["page", state], title: url, "aria-current": id === page?.id, onclick: () => act(() => session.open(id)) },
+      h("i", {}, STATE_SIGNS[state]),
+      h("span", { class: "clip" }, title || url),
+    );
+  const templateButtons = (template) => {
+    const expanded = template.id === listing.template;
+    const onclick = () => act(() => session.list(expanded ? null : template.id));
+    const button = h(
+      "button",
+      { class: "template", "aria-expanded": expanded, onclick },
+      h("b", { class: "clip" }, template.url_shape),
+      h("span", { class: ["badge", template.labelled ? "good" : "muted"] }, `${template.labelled}/${template.labelled + template.queued}`),
+      h("small", { class: "muted clip" }, `${plural(template.seen, "page")} on ${template.site || "disk"}`),
+    );
+    return [button, expanded && listing.pages.map(pageButton)];
+  };
+  fill($("templates"), overview.templates.map(templateButtons));
+  if (focused >= 0) $("templates").children[focused]?.focus();
+}

@@ -1,0 +1,31 @@
+// Building elements. Text from saved pages only ever becomes text nodes, never markup.
+
+export const $ = (id) => document.getElementById(id);
+
+export function h(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(properties)) {
+    if (name === "colour") element.style.setProperty("--colour", value);
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element.setAttribute(name, Array.isArray(value) ? value.filter(Boolean).join(" ") : value);
+  }
+  fill(element, children);
+  return element;
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+}
+
+export const percent = (share) => `${Math.floor(share * 100)}%`;
+export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+const COLOURS = ["#2563eb", "#c2410c", "#7c3aed", "#be185d", "#0e7490", "#4d7c0f", "#a16207", "#4338ca"];
+export const colourOf = (index) => COLOURS[index % COLOURS.length];
+
+let toastTimer;
+export function toast(message, isError = false) {
+  Object.assign($("toast"), { textContent: message, hidden: false, className: isError ? "error" : "" });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), isError ? 8000 : 2500);
+}

@@ -1,0 +1,209 @@
+"""What the labelling page can ask for and do. Each public method is one call of the server."""
+
+import shlex
+from dataclasses import asdict
+from functools import cached_property, lru_cache
+from typing import Any
+
+import scrapy_srv
+from scrapy_srv.collecting.choice import next_page
+from scrapy_srv.errors import ExamplesError
+from scrapy_srv.fields.spec import FieldSpec, site_of
+from scrapy_srv.labeling import view
+from scrapy_srv.labeling.learner import Learner
+from scrapy_srv.labeling.progress import Reviews
+from scrapy_srv.labeling.reading import read_pick, read_typed
+from scrapy_srv.labeling.remote import Remote
+from scrapy_srv.labeling.sheet import Json, Sheet
+from scrapy_srv.labeling.similar import with_similar
+from scrapy_srv.labeling.suggestion import hidden_values, suggest
+from scrapy_srv.model import Model
+from scrapy_srv.page import Page
+from scrapy_srv.store import Origin, Store
+from scrapy_srv.store.fields import checked_form
+from scrapy_srv.store.retraining import retrain, settings_lines
+
+PATIENCE_SECONDS = 0.35
+"""How long the next page waits for a retrain. After a slower one it is filled in again."""
+MAX_LISTED = 100
+
+
+class Workspace:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._reviews = Reviews(store.db)
+        self._sheet = lru_cache(maxsize=4)(self._read_sheet)
+        self.learner = Learner(store)
+
+    def overview(self) -> Json:
+        templates, folder = self._store.pages.templates(), str(self._store.folder)
+        return {
+            "store": folder,
+            "collect_command": "scrapy crawl srv_collect -a start_urls=URL -a store="
+            + shlex.quote(folder),
+            "fields": [_field_to_json(spec) for spec in self._specs().values()],
+            "pictures": self._labels_pictures(),
+            "templates": [asdict(template) for template in templates[:MAX_LISTED]],
+            "queued": sum(template.queued for template in templates),
+            "labelled": sum(template.labelled for template in templates),
+            "progress": asdict(self._reviews.progress(templates)),
+            "learner": self._learner_state(),
+        }
+
+    def listing(self, template: int) -> list[Json]:
+        return [
+            asdict(page)
+            for state in ("labelled", "queued", "skipped")
+            for page in self._store.pages.of_template(template, state, MAX_LISTED)
+        ]
+
+    def next(self) -> Json:
+        self.learner.wait(PATIENCE_SECONDS)
+        return {"id": next_page(self._store)}
+
+    def open(self, page: int) -> Json:
+        self._store.pages.pin(page)
+        sheet, specs, knowledge = self._sheet(page), self._specs(), self.learner.knowledge
+        label = self._store.labels.get(page)
+        return {
+            **asdict(self._store.pages.get(page)),
+            **suggest(sheet, specs, knowledge.model, self._picture_model(), self._remote(sheet)),
+            "generation": knowledge.generation,
+            "origin": label and label.origin,
+            "label": label and sheet.draft_of(label.data, specs),
+            "remote": self._is_remote_on(sheet),
+            "hidden_values": hidden_values(sheet.page),
+        }
+
+    def view(self, page: int, plain: bool) -> tuple[str, str]:
+        """The page's markup, and the policy to serve it with."""
+        sheet = self._sheet(page)
+        remote = self._remote(sheet)
+        return view.render(sheet.page, remote, plain=plain), remote.policy()
+
+    def read(self, page: int, body: Json) -> Json:
+        sheet, form = self._sheet(page), checked_form(body["form"])
+        element = sheet.element(body.get("node"))
+        if "typed" in body or element is None:
+            return sheet.cell_to_json(read_typed(sheet.page, form, body["typed"], element))
+        return sheet.cell_to_json(read_pick(sheet.page, form, element, body.get("text")))
+
+    def similar(self, page: int, body: Json) -> Any:
+        sheet, spec = self._sheet(page), self._specs()[body["field"]]
+        return sheet.rows_to_json(
+            with_similar(sheet.page, spec, sheet.rows_from_json(body["rows"]))
+        )
+
+    def save(self, page: int, body: Json) -> Json:
+        store = self._store
+        label = self._sheet(page).label_of(body, self._specs())
+        if not label["fields"] and "images" not in label:
+            raise ExamplesError("Nothing is labelled yet. Pick a value, or skip the page.")
+        with store.db.transaction():
+            if (old := store.labels.get(page)) and "site" in old.data:
+                label["site"] = old.data["site"]
+            changed = store.labels.save(page, label, Origin.PERSON)
+            if body.get("corrections") is not None:
+                self._reviews.record(page, int(body["corrections"]))
+        return {"changed": changed}
+
+    def take_back(self, page: int, body: Json) -> None:
+        self._store.labels.take_back(page)
+
+    def skip(self, page: int, body: Json) -> None:
+        self._store.pages.set_skipped(page, True)
+
+    def unskip(self, page: int, body: Json) -> None:
+        self._store.pages.set_skipped(page, False)
+
+    def set_remote(self, page: int, body: Json) -> None:
+        self._store.db.set_setting(_remote_setting(self._sheet(page)), bool(body["on"]))
+
+    def set_pictures(self, body: Json) -> None:
+        self._store.db.set_setting("pictures", bool(body["on"]))
+
+    def add_field(self, body: Json) -> None:
+        self._store.fields.declare(_field_from_json(body))
+
+    def rename_field(self, body: Json) -> None:
+        self._store.fields.rename(body["name"], body["new_name"])
+
+    def delete_field(self, body: Json) -> None:
+        self._store.fields.delete(body["name"])
+
+    def publish(self, body: Json) -> Json:
+        outcome = retrain(self._store, force=bool(body.get("force")))
+        return {
+            "current": outcome.is_current,
+            "number": outcome.number,
+            "message": outcome.message,
+            "scores": [asdict(score) for score in outcome.scores],
+            "settings": settings_lines(self._store, outcome.model),
+        }
+
+    def _read_sheet(self, page: int) -> Sheet:
+        return Sheet(Page.of(self._store.pages.html(page), self._store.pages.get(page).url))
+
+    def _specs(self) -> dict[str, FieldSpec]:
+        """The store's fields, after those that only its base or its current version has."""
+        model = self.learner.starting_model
+        inherited = model.fields if model and self._inherits() else {}
+        return {**inherited, **self._store.fields.all()}
+
+    def _inherits(self) -> bool:
+        return bool(self._store.db.setting("base")) or not self._store.fields.all()
+
+    def _labels_pictures(self) -> bool:
+        model = self.learner.knowledge.model
+        return bool(self._store.db.setting("pictures", model and model.image_filter))
+
+    def _picture_model(self) -> Model | None:
+        model = self.learner.knowledge.model
+        if not self._labels_pictures():
+            return None
+        return model if model and model.image_filter else self._builtin_pictures
+
+    @cached_property
+    def _builtin_pictures(self) -> Model:
+        return scrapy_srv.load("builtin:images")
+
+    def _is_remote_on(self, sheet: Sheet) -> bool:
+        return bool(self._store.db.setting(_remote_setting(sheet)))
+
+    def _remote(self, sheet: Sheet) -> Remote:
+        return Remote(sheet.page, on=self._is_remote_on(sheet))
+
+    def _learner_state(self) -> Json:
+        busy, knowledge = self.learner.busy, self.learner.knowledge
+        problems = [{"page": None, "text": knowledge.error}] if knowledge.error else []
+        problems += [
+            {"page": self._store.labels.page_at(problem.url), "text": str(problem)}
+            for problem in knowledge.problems[:20]
+        ]
+        return {
+            "busy": busy,
+            "generation": knowledge.generation,
+            "pages": knowledge.pages,
+            "problems": problems,
+        }
+
+
+def _remote_setting(sheet: Sheet) -> str:
+    return f"remote {site_of(sheet.page.url)}"
+
+
+def _field_to_json(spec: FieldSpec) -> Json:
+    parts = [_field_to_json(part) for part in spec.parts.values()]
+    return {"name": spec.name, "shape": spec.shape, "form": spec.form, "parts": parts}
+
+
+def _field_from_json(data: Json) -> FieldSpec:
+    name, shape = data["name"].strip(), data.get("shape", "one")
+    if shape in ("one", "many"):
+        return FieldSpec(name, shape, checked_form(data["form"]))
+    parts = [
+        FieldSpec(part["name"].strip(), form=checked_form(part["form"])) for part in data["parts"]
+    ]
+    if not parts or len({part.name for part in parts}) < len(parts):
+        raise ExamplesError("Records need at least one part, and a different name for each.")
+    return FieldSpec(name, "records", parts={part.name: part for part in parts})
