@@ -106,6 +106,7 @@ def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
 
 
 def _missing(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    now = {**now, "seen": now["seen"] - now["never had it"], "found": now["found"]}
     before, after = share(usual, "found", "seen"), share(now, "found", "seen")
     if usual["seen"] < ENOUGH_PAGES:
         # A few training pages cannot show that a field is optional, so it must all but vanish.
@@ -115,7 +116,9 @@ def _missing(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     else:
         # Pages that lack an optional field may come in a row, so only a whole run can tell.
         suspect = (
-            before >= 0.9 or now["unsure"] > now["found"] or (whole_run and after < before / 4)
+            before >= 0.9
+            or share(now, "unsure", "seen") > after
+            or (whole_run and after < before / 4)
         )
         chance = CHANCE
     if suspect and _fell(now, usual, "found", "seen", by=0.15, chance=chance):
@@ -129,10 +132,12 @@ def _unlike(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
         return None
     for trait in sorted(usual.keys() | now.keys()):
         kind, _, what = trait.partition(":")
-        if kind != "value" or (usual["trained"] and not what.startswith("look like")):
+        if kind != "value":
             continue
         before = share(usual, trait, "found")
-        fell = before >= 0.9 and _fell(now, usual, trait, "found", by=0.45)
+        fell = before >= 0.9 and _fell(
+            now, usual, trait, "found", by=0.95 if usual["trained"] else 0.45
+        )
         rose = before <= 0.1 and usual["found"] >= ENOUGH_PAGES
         if fell or (rose and _rose(now, usual, trait, "found", by=0.6)):
             detail = f"{_count(now, trait, 'found')} values {what}, against {before:.0%} before"

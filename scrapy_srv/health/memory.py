@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import cached_property
@@ -19,9 +20,10 @@ if TYPE_CHECKING:
     from scrapy_srv.model import Model
     from scrapy_srv.result import Result
 
-SAMPLE = 60
+SAMPLE = 80
 SURE = 0.75
 LARGEST_VALUE = 20_000
+_AMOUNT = re.compile(r"\D{0,6}\d{1,6}(?:[.,' ]\d{1,3}){0,3}\D{0,6}")
 
 
 class Entry(TypedDict):
@@ -62,11 +64,10 @@ class Finder:
 
     def places(self, form: Form, value: Scalar) -> list[tuple[int, int]]:
         """The offsets of the value in the page's visible text."""
-        text = self.page.flow.text
         if form in CONVENTIONS:
             return self.readings(form).get(value, [])
         found = self._visible.find(str(value))
-        return [span for span in found if is_boundary(text, span[0]) and is_boundary(text, span[1])]
+        return [span for span in found if all(map(self._is_edge, span))]
 
     def shows(self, form: Form, value: Scalar) -> bool:
         return value in self._links if form == "url" else bool(self.places(form, value))
@@ -90,6 +91,10 @@ class Finder:
                     found.setdefault(value, []).append((start, end))
         return self._readings[form]
 
+    def _is_edge(self, offset: int) -> bool:
+        flow = self.page.flow
+        return is_boundary(flow.text, offset) or flow.starts[flow.node_at(offset)] == offset
+
     @cached_property
     def _visible(self) -> Haystack:
         return Haystack(self.page.flow.text)
@@ -108,6 +113,7 @@ def compare(entry: Entry, result: Result, model: Model, finder: Finder) -> Trait
     for name in entry["item"].keys() & model.fields.keys():
         for column, spec, values in columns(model.fields[name], entry["item"][name]):
             if not values:
+                traits[column] = set() if now[column] else {"never had it"}
                 continue
             if before[column] <= now[column]:
                 fate = "same"
@@ -118,16 +124,16 @@ def compare(entry: Entry, result: Result, model: Model, finder: Finder) -> Trait
             elif result.confidence[name] <= entry["confidence"][name] - 0.1:
                 fate = "displaced"
             else:
-                # A sale leaves the old price beside the new one, but words are not left so.
-                fate = "replaced" if spec.form == "text" and is_wording(values[0]) else ""
+                # A sale leaves the old price beside the new one, but other values are not left so.
+                fate = "" if is_amount(spec.form, values[0]) else "replaced"
             if fate == "same" or all(finder.shows(spec.form, value) for value in values):
                 traits[column] = {"remembered", fate} - {""}
     return traits
 
 
-def is_wording(value: Scalar) -> bool:
-    text = str(value)
-    return sum(map(str.isalpha, text)) > 3 + sum(map(str.isdigit, text))
+def is_amount(form: Form, value: Scalar) -> bool:
+    """Whether a value is a number, or text that is little more than a short one."""
+    return form == "number" or (form == "text" and bool(_AMOUNT.fullmatch(str(value))))
 
 
 def _keys(item: Mapping[str, Any], model: Model) -> Iterator[tuple[str, set[str]]]:

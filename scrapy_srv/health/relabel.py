@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from scrapy_srv.fields.forms import Form, Scalar, mentions, read_number
-from scrapy_srv.health.memory import Entry, Finder, is_wording
+from scrapy_srv.health.memory import Entry, Finder, is_amount
 from scrapy_srv.health.traits import columns
 from scrapy_srv.model import Model
 from scrapy_srv.page import Page
@@ -56,7 +56,7 @@ class Case:
 
 def _is_superseded(finder: Finder, form: Form, value: Scalar) -> bool:
     """Whether an amount is shown only as a former one, which would teach the wrong place."""
-    if form not in ("number", "text") or is_wording(value):
+    if not is_amount(form, value):
         return False
     places = finder.places(form, value)
     page = finder.page

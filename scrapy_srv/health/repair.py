@@ -20,7 +20,6 @@ from scrapy_srv.store import Origin
 from scrapy_srv.store.sketch import url_shape
 from scrapy_srv.store.training import train_on
 
-TRAINING_PAGES = 8
 PAGES_FOR_A_PERSON = 5
 
 
@@ -211,9 +210,7 @@ class Repair:
 def _split(cases: list[Case]) -> tuple[list[Case], list[Case]]:
     """Pages to teach with and pages to check on, each with its share of the rarest fields."""
     ordered = sorted(cases, key=lambda case: -len(case.present))
-    count = min(TRAINING_PAGES, len(cases) // 3)
-    teaching = ordered[::3][:count]
-    return teaching, [case for case in ordered if case not in teaching]
+    return ordered[::3], [case for number, case in enumerate(ordered) if number % 3]
 
 
 def _fields_only(example: Example, without: frozenset[str] | set[str] = frozenset()) -> Example:

@@ -17,7 +17,7 @@ ALIKE = 0.8
 
 
 class StandIns:
-    """Judges the pages of one site that gave no value at all.
+    """Judges the pages of one site that gave few values or none.
 
     A redesign leaves pages unlike each other. A stand-in says the same thing at every URL, within
     the site's own menus if the page is gone, and without them if the crawler is blocked.
@@ -26,8 +26,8 @@ class StandIns:
     def __init__(self) -> None:
         self._earlier: deque[tuple[str, frozenset[int]]] = deque(maxlen=5)
 
-    def kind(self, page: Page) -> str:
-        """`blocked`, `gone`, or `empty` for a page that seems to have content of its own."""
+    def kind(self, page: Page) -> str | None:
+        """`blocked`, `gone`, or None for a page that seems to have content of its own."""
         heading = next((str(h1.xpath("string()")) for h1 in page.iter("h1")), "")
         headline = f"{page.title} {heading}".casefold()[:500]
         words = frozenset(map(hash, _WORD.findall(page.flow.text[:20_000])))
@@ -41,4 +41,4 @@ class StandIns:
             return "gone"
         if _BLOCKED.search(headline) or (bare and repeated):
             return "blocked"
-        return "gone" if repeated else "empty"
+        return "gone" if repeated else None

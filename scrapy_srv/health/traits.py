@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 Traits = dict[str, set[str]]
 """By column. A trait that starts with `value:` ends in the words that describe it in a message."""
 
+_DIGIT, _LETTER = "value:have a digit", "value:have a letter"
+
 WORTH_MENTIONING = 0.2
 """A rejected value of at least this confidence suggests that the page does have the field."""
 
@@ -60,13 +62,17 @@ def _value_traits(values: list[Scalar], title: str) -> Iterator[str]:
         yield from (f"value:are {size} or more" for size in (1, 10, 1000, 100_000) if value >= size)
         return
     yield from (f"value:are over {n} characters long" for n in (4, 8, 16, 32, 64) if len(text) > n)
+    if len(text) <= 32:
+        yield f"value:are {len(text)} characters long"
     if any(map(str.isdigit, text)):
-        yield "value:have a digit"
+        yield _DIGIT
     if any(map(str.isalpha, text)):
-        yield "value:have a letter"
+        yield _LETTER
     yield from (f"value:have {mark!r}" for mark in " ,./-:(@%" if mark in text)
     if text.casefold() in title:
         yield "value:are in the page's title"
+        if title.startswith(text.casefold()):
+            yield "value:start the page's title"
 
 
 def training_tally(model: Model) -> Tally:
@@ -80,9 +86,9 @@ def training_tally(model: Model) -> Tally:
         for column, *_ in columns(model.fields[name], None):
             counts = {"trained": 1, "seen": 3, "found": found}
             tally.count(column, counts | {"confidence": found * baseline.confidence})
-        if model.fields[name].shape != "records":
-            shapes = baseline.shapes.items()
-            tally.count(
-                name, {f"value:look like {shape!r}": found * part for shape, part in shapes}
-            )
+        if model.fields[name].shape != "records" and model.fields[name].form == "text":
+            # A few pages cannot show which shapes occur, but they can tell a code from a name.
+            for trait, sign in (_DIGIT, "9"), (_LETTER, "a"):
+                shares = [part for shape, part in baseline.shapes.items() if sign in shape]
+                tally.count(name, {trait: found * sum(shares)})
     return tally

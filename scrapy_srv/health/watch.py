@@ -60,16 +60,14 @@ class Watch:
         """Count a page. `optional` says that the spider did not know it to hold an item."""
         url, path = clean_url(page.url), url_shape(page.url)
         entry = self._remembered.get(url)
-        answered = any(value not in (None, []) for value in result.item.values())
+        given = sum(value not in (None, []) for value in result.item.values())
+        answered = given > 0
         self.tally.count(PAGE, [f"path:{path}"] + [f"answered path:{path}"] * answered)
         if not (answered or entry or self._expects_item(path, optional)):
             self.tally.count(PAGE, ["passed"])
             return Sighting("passed")
         fates = memory.compare(entry, result, self.model, memory.Finder(page)) if entry else {}
-        if answered:
-            kind = "answered"
-        else:
-            kind = "empty" if 2 * len(fates) > len(result.item) else self._stand_ins.kind(page)
+        kind = self._kind(page, given, fates)
         if kind in ("blocked", "gone"):
             self._count(url, {PAGE: {"seen", kind}})
             return Sighting(kind)
@@ -113,6 +111,15 @@ class Watch:
             "urls": {column: list(urls) for column, urls in self._urls.items()},
             "sample": dict(self._sample),
         }
+
+    def _kind(self, page: Page, given: int, fates: Traits) -> str:
+        """A stand-in's heading can pass for a value, so a page with few values is examined too."""
+        still_there = sum("remembered" in fate for fate in fates.values())
+        if 2 * max(given, still_there) <= len(self.model.fields) and (
+            stand_in := self._stand_ins.kind(page)
+        ):
+            return stand_in
+        return "answered" if given else "empty"
 
     def _expects_item(self, path: str, optional: bool) -> bool:
         """Whether URLs like this one gave values in healthy runs, or else the spider's view."""

@@ -1,0 +1,1 @@
+"""A Scrapy project that crawls the example site without a selector for any field."""
