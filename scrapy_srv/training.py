@@ -11,6 +11,7 @@ from scrapy_srv.errors import ExamplesError, PageError, TrainingError
 from scrapy_srv.fields.layouts import Layouts
 from scrapy_srv.fields.layouts.teaching import teach
 from scrapy_srv.fields.lessons import lesson_of
+from scrapy_srv.fields.likeness import Likeness
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.spec import Extractor, FieldSpec, Lesson, site_of
 from scrapy_srv.fields.srv import FEATURE_SETS, PlainExtractor
@@ -131,6 +132,10 @@ def _stages(
         later.append(ranker)
         for course in courses.values():
             course.layout.forget(n for n in ranker.fields if course.accuracy.get(n, 1) < _USELESS)
+    general_names = {*base.fields, *(ranker.fields if later else ())}
+    alone = {name: spec for name, spec in flat.items() if name not in general_names}
+    if alone and with_layouts:
+        later.append(Likeness.train(alone, lessons))
     kept = {site: course.layout for site, course in courses.items() if course.layout.rules}
     return [Layouts(kept), *later] if kept else later
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from scrapy_srv.fields.layouts import surroundings
@@ -174,7 +174,8 @@ def _section(place: Place) -> Iterable[str]:
 @_family(0.9, "text")
 def _heading(place: Place) -> Iterable[str]:
     steps = (place.element, *islice(place.element.iterancestors(), 3))
-    return dict.fromkeys(h for step in steps for h in surroundings.headings_over(place.view, step))
+    headings = (h for step in steps for h in surroundings.headings_over(place.view, step))
+    return dict.fromkeys(heading.partition(" ")[0] for heading in headings)
 
 
 @_family(0.7, "text")
@@ -222,7 +223,7 @@ def _in_title(place: Place) -> Iterable[str]:
     return ["true"] if found else ()
 
 
-@_family(3.0, "own", JSON_FAMILIES)
+@_family(1.0, "own", JSON_FAMILIES)
 def _json_path(place: Place) -> Iterable[str]:
     return [" ".join(place.json.path)]
 
@@ -243,7 +244,8 @@ def json_branch(path: Iterable[str]) -> str:
 
     `Recipe.author` and `Recipe.author Person.name` are the same branch.
     """
-    steps = [step for step in path if not step.endswith((".mainEntity", ".itemListElement"))]
+    steps = list(dropwhile(lambda step: step.endswith((".mainEntity", ".itemReviewed")), path))
+    steps[1:] = [step for step in steps[1:] if not step.endswith(".itemListElement")]
     if len(steps) > 1:
         key = steps[-1].rpartition(".")[2]
         is_step = key == "name" and steps[-1].startswith(("HowTo", "ListItem"))

@@ -27,6 +27,7 @@ _ENUMERATOR = re.compile(r"\W*(?:[^\W\d]+ )?\d{1,3}[.):]?\s*")
 class Edge:
     """One end of a value: at the `nth` delimiter, counted from the right if negative.
 
+    With `nth` 0, the delimiter is a mark to strip from that end of the text, if it is there.
     The delimiter is outside the value unless `inside`. If `optional`, a text without the
     delimiter is not cut at this end.
     """
@@ -44,7 +45,7 @@ class Edge:
         return found[self.nth] if len(found) >= -self.nth else None
 
     def __str__(self) -> str:
-        return f"{self.delimiter!r}" + (f" #{self.nth}" if self.nth != 1 else "")
+        return f"{self.delimiter!r}" + (f" #{self.nth}" if self.nth not in (0, 1) else "")
 
 
 def _spans_of(delimiter: str, text: str) -> Iterator[tuple[int, int]]:
@@ -81,11 +82,15 @@ class Cut:
         text = _without(place.element, self.omit) if self.omit else place.text
         if self.enumerated and (number := _ENUMERATOR.match(text)):
             text = text[number.end() :]
-        if self.start:
+        if self.start and not self.start.nth:
+            text = text.removeprefix(self.start.delimiter).lstrip()
+        elif self.start:
             if span := self.start.find(text):
                 text = text[span[0 if self.start.inside else 1] :].lstrip()
             elif not self.start.optional:
                 return ""
+        if self.end and not self.end.nth:
+            return text.removesuffix(self.end.delimiter).rstrip()
         if self.end:
             if span := self.end.find(text):
                 return text[: span[1 if self.end.inside else 0]].rstrip()
@@ -113,7 +118,7 @@ class Cut:
 
 def _edge(data: dict[str, Any]) -> Edge:
     edge = Edge(str(data["delimiter"]), int(data["nth"]), data["inside"], data["optional"])
-    if not edge.delimiter or not edge.nth:
+    if not edge.delimiter:
         raise ValueError("a cut has no delimiter")
     return edge
 
@@ -246,7 +251,10 @@ def _edges_of(occurrence: Occurrence, at_start: bool, several: bool) -> Iterator
     if not at_start:
         text, start, end = text[start:], 0, end - start
     at = start if at_start else end
-    words, marks = _delimiters(text[:start] if at_start else text[end:], at_start)
+    outside = text[:start] if at_start else text[end:]
+    if outside.strip() and not any(map(str.isalnum, outside)):
+        yield Edge(outside.strip(), 0)
+    words, marks = _delimiters(outside, at_start)
     # Words that stay the same around different values, or end in a colon, are the site's own.
     trusted = [w for w in words if several or w.rstrip().endswith((":", "："))]
     choices = [(d, False) for d in (*trusted, *marks)]

@@ -87,12 +87,14 @@ class _Group(NamedTuple):
         return [member.place for member in self.members]
 
     def preference(self) -> tuple[int, int, int]:
-        """Whole places first. Long values may gain paragraphs, so take the outermost element."""
+        """Whole places first. A long value may gain links and paragraphs, so take its element."""
         place = self.seed.place
-        kinds = (ELEMENT, TEXT, LINE) if self.cut.is_whole else (TEXT, LINE, ELEMENT)
         is_long = mean(len(str(member.label)) for member in self.members) > _LONG
-        depth = place.trail.path.count("/")
+        kinds = (ELEMENT, TEXT, LINE) if self.cut.is_whole else (TEXT, LINE, ELEMENT)
         kind = kinds.index(place.kind) if place.kind in kinds else 0
+        if self.cut.omit and (not is_long or len(self.members) == 1):
+            kind = len(kinds)
+        depth = place.trail.path.count("/")
         return not self.cut.is_whole, kind, depth if is_long else -depth
 
 
@@ -164,7 +166,14 @@ def learn_single(pages: Sequence[Taught], spec: FieldSpec) -> list[Locator]:
         groups = _groups(left[0].occurrences[0], pools, spec, _ALIGNING)
         trials = [_try_single(group, pages, spec) for group in _varied(groups)]
         trials = [trial for trial in trials if left[0] in trial.right]
-        voters = _best_of_each_spot(trials)[: 2 if chosen else MAX_VOTERS]
+        ranked = _best_of_each_spot(trials)
+        voters = ranked[: 2 if chosen else MAX_VOTERS]
+        # After a redesign, only the other source may be left.
+        for in_json in (True, False):
+            own = [
+                t for t in ranked if (t.locator.kind == JSON) == in_json and not t.locator.in_head
+            ]
+            voters += [trial for trial in own[: 3 if in_json else 1] if trial not in voters]
         chosen += voters
         left = [page for page in left[1:] if not any(page in trial.right for trial in voters[:1])]
     return sorted((trial.locator for trial in chosen), key=lambda locator: -locator.reliability)
@@ -251,7 +260,7 @@ def learn_list(
             (list_score([*chosen, option], pages, spec, in_records), option) for option in options
         ]
         score, option = max(scored, key=lambda pair: round(pair[0], 2), default=(0.0, None))
-        if option is None or score < best + 0.02:
+        if option is None or score < best + (0.02 if option.cut.is_whole else 0.15):
             break
         chosen.append(option)
         best = score

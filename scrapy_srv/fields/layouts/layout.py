@@ -143,5 +143,5 @@ def _has_mark(finding: Finding, families: tuple[str, ...]) -> bool:
 
 
 def _is_listing(findings: Iterable[Finding]) -> bool:
-    shown = [finding.crowded for finding in findings if finding.in_markup]
+    shown = [finding.crowded for finding in findings if finding.crowded is not None]
     return 2 * sum(shown) > len(shown)

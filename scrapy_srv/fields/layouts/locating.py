@@ -143,7 +143,8 @@ class Finder:
         options: list[tuple[Place, int]] = []
         for element in (smallest, *islice(smallest.iterancestors(), MAX_WRAPPERS)):
             extent = flow.spans[element]
-            if extent != flow.spans[smallest] and flow.spans[smallest] != span:
+            is_wider = extent != flow.spans[smallest] and flow.spans[smallest] != span
+            if is_wider or element.tag in ("head", "html"):
                 break
             options.append((self.view.places([element], ELEMENT)[0], extent[0]))
         if end <= flow.ends[first]:

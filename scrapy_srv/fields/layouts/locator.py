@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from scrapy_srv.fields.forms import Form, Scalar
@@ -11,6 +12,7 @@ from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.places import (
     ELEMENT,
     JSON,
+    TEXT,
     Address,
     Place,
     Trail,
@@ -19,6 +21,7 @@ from scrapy_srv.fields.layouts.places import (
     names_of,
 )
 from scrapy_srv.fields.matching import value_key
+from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.page import Element
 
 MIN_SHARE = 0.42
@@ -127,9 +130,29 @@ class Locator:
 
     def _hits(self, places: list[Place], form: Form, least: float = MIN_SHARE) -> list[Hit]:
         scored = ((place, self.share(place)) for place in places)
-        read = ((p, self.cut.value(p, form), share) for p, share in scored if share >= least)
+        read = ((p, self._value(p, form), share) for p, share in scored if share >= least)
         hits = [Hit(place, value, share) for place, value, share in read if value is not None]
         return sorted(hits, key=lambda hit: -hit.share)
+
+    def _value(self, place: Place, form: Form) -> Scalar | None:
+        """A place's value. Where figures were taught, words beside them or in their stead are not."""
+        shapes = self._figures
+        if shapes and form == "text" and value_shape(place.text) not in shapes:
+            if self.kind == ELEMENT and len(place.element):
+                nodes = place.view.places(islice(place.element.iter("*"), 20), TEXT)
+                place = next((node for node in nodes if value_shape(node.text) in shapes), place)
+            if not any(map(str.isdigit, place.text)):
+                return None
+        return self.cut.value(place, form)
+
+    @cached_property
+    def _figures(self) -> frozenset[str]:
+        shapes = frozenset(self.weights.get("shape", ()))
+        return (
+            shapes
+            if all("9" in shape and "a" not in shape for shape in shapes) and not self.cut.omit
+            else frozenset()
+        )
 
     def find_all(self, view: View, form: Form) -> list[Hit]:
         """Every place of a list, in document order."""

@@ -1,6 +1,6 @@
 """The rules for a single value and for a list: locators, and how their answers are combined."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
 from statistics import mean
@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 
     answer: Answer
     fit: float = 0.0
-    crowded: bool = False
+    crowded: bool | None = None
     in_markup: bool = False
 
 
@@ -75,6 +75,13 @@ class SingleRule:
     def learn(cls, spec: FieldSpec, pages: Sequence[Taught]) -> Self:
         return cls(spec, learn_single(pages, spec))
 
+    def prefer(self, is_preferred: Callable[[Locator], bool]) -> None:
+        """Halve the doubt of some locators, and multiply that of the others."""
+        self.locators = sorted(
+            (_with_odds(own, 2 if is_preferred(own) else 0.15) for own in self.locators),
+            key=lambda locator: -locator.reliability,
+        )
+
     def find(self, view: View) -> Finding:
         votes: list[tuple[Locator, Hit]] = []
         for locator in self.locators:
@@ -106,7 +113,8 @@ class SingleRule:
         confidence = odds[key] / (1 + sum(odds.values()))
         agreeing = [(locator, hit) for locator, hit in votes if value_key(hit.value) == key]
         locator, hit = agreeing[0]
-        shown = [(voter, h) for voter, h in agreeing if not voter.in_head and voter.kind != JSON]
+        content = [(voter, h) for voter, h in agreeing if not voter.in_head]
+        shown = [(voter, h) for voter, h in content if voter.kind != JSON]
         others = {str(h.value) for _, h in votes if value_key(h.value) != key}
         notes = [f"{len(agreeing)} of {len(votes)} rules that matched agree"]
         notes += [f"another rule gives {value!r:.80}" for value in sorted(others)]
@@ -115,7 +123,9 @@ class SingleRule:
         return Finding(
             Answer(hit.value, confidence, matched, missed, element, tuple(notes)),
             fit=max((h.share for voter, h in votes if not voter.in_head), default=0.0),
-            crowded=bool(shown) and shown[0][0].alone and count_twins(shown[0][1].place) > 2,
+            crowded=(content[0][0].alone and count_twins(content[0][1].place) > 2)
+            if content
+            else None,
             in_markup=bool(shown),
         )
 
@@ -130,14 +140,21 @@ class SingleRule:
         return cls(spec, [Locator.from_data(locator) for locator in data])
 
 
+def _with_odds(locator: Locator, factor: float) -> Locator:
+    right, wrong = factor * locator.reliability, 1 - locator.reliability
+    return replace(locator, reliability=round(right / (right + wrong), 4))
+
+
 def _doubts(votes: list[tuple[Locator, Hit]]) -> dict[str, float]:
     """For each value, the chance that all its voters are wrong. They often err together."""
     chances: dict[str, list[float]] = {}
     for locator, hit in votes:
         vote = chance(locator, hit.share) * (0.5 if hit.contested else 1)
+        if str(hit.value).endswith(("...", "…")):
+            vote *= 0.6
         chances.setdefault(value_key(hit.value), []).append(vote)
     return {
-        key: prod((1 - vote) ** (0.6**rank) for rank, vote in enumerate(sorted(own, reverse=True)))
+        key: prod((1 - vote) ** (0.45**rank) for rank, vote in enumerate(sorted(own, reverse=True)))
         for key, own in chances.items()
     }
 
@@ -177,6 +194,7 @@ class ListRule:
                 learn_list([*left, *absent], spec, in_json=source) for source in (True, False)
             ]
             rated = [_rated(plan, left, absent, spec) for plan in options if plan]
+            rated = [plan for plan in rated if plan[0].reliability > 0.3]
             plans += sorted(rated, key=lambda plan: -round(plan[0].reliability, 2))
             rest = [p for p in left if all(list_score(plan, [p], spec) < 0.8 for plan in rated)]
             left = rest if len(rest) < len(left) else []

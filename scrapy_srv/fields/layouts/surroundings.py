@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View, names_of
 from scrapy_srv.page import Element, text_of
 from scrapy_srv.page.flow import UNSEEN
 
@@ -13,14 +13,15 @@ MAX_LABEL_LENGTH = 48
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 _WORD = re.compile(r"[^\W\d_]+")
+_PLURAL = re.compile(r"(?<=\w\w\w)(?<![su]) ?s$")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
 def as_label(text: str) -> str:
-    """A text's words in lower case, or nothing if it is too long to be a label."""
+    """A text's words in lower case and the singular, or nothing if it is too long to be a label."""
     if len(text) > 40 * MAX_LABEL_LENGTH:
         return ""
-    label = " ".join(_WORD.findall(text.casefold()))
+    label = _PLURAL.sub("", " ".join(_WORD.findall(text.casefold())))
     return label if len(label) <= MAX_LABEL_LENGTH else ""
 
 
@@ -110,11 +111,11 @@ def headings_over(view: View, element: Element) -> tuple[str, ...]:
 def count_twins(place: Place) -> int:
     """In how many blocks of the page a place's run of tags and classes occurs. A listing has many."""
     if place.kind == JSON:
-        return 1
+        return len(place.view.json_by_key[" ".join(place.json.path)])
     steps = [place.element, *islice(place.element.iterancestors(), 5)]
     found = [steps.pop()]
     for step in reversed(steps):
-        tag, classes = step.tag, step.get("class")
+        tag, names = step.tag, names_of(step)
         children = (child for parent in found for child in parent.iterchildren(tag))
-        found = list(islice((child for child in children if child.get("class") == classes), 60))
+        found = list(islice((child for child in children if names_of(child) == names), 60))
     return len({twin.getparent() for twin in found})

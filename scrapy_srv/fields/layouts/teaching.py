@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from scrapy_srv.fields.layouts.induction import Taught
 from scrapy_srv.fields.layouts.layout import Layout, Template
 from scrapy_srv.fields.layouts.locating import Finder
+from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import View, names_of
 from scrapy_srv.fields.layouts.records import RecordsRule, TaughtRecords
 from scrapy_srv.fields.layouts.rules import ListRule, Rule, SingleRule
@@ -105,8 +106,28 @@ def teach(specs: dict[str, FieldSpec], lessons: Sequence[Lesson]) -> Course:
                 rules[name] = rule
             if tested is not None:
                 accuracy[name] = tested
+    _prefer_shared_subject(rules)
     used = [sheet for sheet in sheets if "finder" in vars(sheet)]
     return Course(Layout(rules, _templates(rules, used)), accuracy)
+
+
+def _prefer_shared_subject(rules: dict[str, Rule]) -> None:
+    """Trust most the places that describe the same JSON-LD thing as the other fields do.
+
+    A page's heading, its `Article` and its `Product` may all have the taught name. If the price
+    and the SKU come from the `Product`, then so should the name.
+    """
+    subjects = {name: set(map(_subject, rule.locators)) - {""} for name, rule in rules.items()}
+    counts = Counter(subject for own in subjects.values() for subject in sorted(own))
+    for subject, count in counts.most_common(1):
+        for name, rule in rules.items():
+            if count > 1 and isinstance(rule, SingleRule) and subject in subjects[name]:
+                rule.prefer(lambda locator, subject=subject: _subject(locator) == subject)
+
+
+def _subject(locator: Locator) -> str:
+    branch = next(iter(locator.weights.get("json_branch", ())), "")
+    return branch.partition(".")[0] if locator.cut.is_whole else ""
 
 
 def _spread(sheets: list[_Sheet]) -> list[_Sheet]:

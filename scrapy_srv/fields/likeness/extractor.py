@@ -1,0 +1,245 @@
+"""The stage that answers after a redesign, and on other sites of the taught kind."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from math import exp, log
+from statistics import fmean
+from typing import Any, NamedTuple, Self
+
+from scrapy_srv.fields.layouts.places import View, names_of
+from scrapy_srv.fields.likeness.measures import Measurer, Measures, is_plausible
+from scrapy_srv.fields.likeness.profile import Profile, agreement, holding, spots_for, values_in
+from scrapy_srv.fields.likeness.spots import Scene, Spot
+from scrapy_srv.fields.matching import words_of
+from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson, site_of
+from scrapy_srv.page import Page
+
+MAX_PAGES = 40
+OTHER_SITES_PAGES = 5
+"""With fewer taught pages, too little is known of a kind of page to tell it on another site."""
+
+_TOPIC_WORDS, _NEAR_NODES, _FRAME_NAMES = 120, 25, 20
+
+
+class Weights(NamedTuple):
+    """What each measure is worth, for every field and site, and the words that say nothing."""
+
+    one: dict[str, float]
+    many: dict[str, float]
+    kind: dict[str, float]
+    common: frozenset[str]
+
+
+@cache
+def shipped_weights() -> Weights:
+    data = json.loads((resources.files(__package__) / "weights.json").read_text("utf-8"))
+    return Weights(data["one"], data["many"], data["kind"], frozenset(data["common"]))
+
+
+def total(measures: Measures, weights: dict[str, float]) -> float:
+    return sum(weights.get(name, 0.0) * value for name, value in measures.items())
+
+
+class Guess(NamedTuple):
+    spot: Spot
+    measures: Measures
+    chance: float
+
+
+@dataclass
+class Likeness:
+    """`topic` has the words that taught pages shared, and `frame` their first and last classes."""
+
+    specs: dict[str, FieldSpec]
+    profiles: dict[str, Profile]
+    topic: dict[str, float]
+    frame: list[str]
+    sites: list[str]
+    pages: int
+
+    @classmethod
+    def train(
+        cls, specs: dict[str, FieldSpec], lessons: Sequence[Lesson], weights: Weights | None = None
+    ) -> Self:
+        lessons = [lesson for lesson in lessons if any(lesson.values(name) for name in specs)]
+        sample = lessons[:: len(lessons) // (MAX_PAGES + 1) + 1]
+        scenes = [(Scene(View(lesson.parse())), lesson) for lesson in sample]
+        taught = {
+            name: [(scene, labels) for scene, lesson in scenes if (labels := lesson.values(name))]
+            for name, spec in specs.items()
+            if spec.shape != "records" and spec.form != "url"
+        }
+        profiles = {
+            name: Profile.learn(specs[name], pages) for name, pages in taught.items() if pages
+        }
+        near: dict[Scene, list[Spot]] = defaultdict(list)
+        for name, pages in taught.items():
+            for scene, labels in pages:
+                near[scene] += holding(scene, specs[name], labels)[:4]
+        frames = Counter(name for scene, _ in scenes for name in _frame(scene.page))
+        return cls(
+            specs,
+            profiles,
+            _topic(near, (weights or shipped_weights()).common),
+            sorted(name for name, count in frames.items() if count > 0.6 * len(scenes)),
+            sorted({site_of(lesson.url) for lesson in lessons}),
+            len(lessons),
+        )
+
+    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
+        names = list(names)
+        view = View(page)
+        try:
+            # An earlier stage that has answered some fields has recognised the page.
+            recognised = not self.profiles.keys() <= set(names)
+            if self.profiles.keys().isdisjoint(names) or not (
+                recognised or self._may_be_new_layout(view)
+            ):
+                return {}
+            scene, weights = Scene(view), shipped_weights()
+            wanted = [name for name in self.profiles if name in names]
+            guesses = {name: self.guess(name, scene, weights) for name in wanted}
+            odds = total(self.kind_measures(scene, guesses), weights.kind)
+            kind = 1.0 if recognised else 1 / (1 + exp(-odds))
+            return {n: self._answer(n, scene, guess, kind) for n, guess in guesses.items() if guess}
+        finally:
+            view.close()
+
+    def speaks_of(self, url: str) -> bool:
+        return site_of(url) in self.sites or self.pages >= OTHER_SITES_PAGES
+
+    def _may_be_new_layout(self, view: View) -> bool:
+        """Inside the site's old frame, a page without the old layout is a page of another kind."""
+        if not self.speaks_of(view.page.url):
+            return False
+        return len(self.frame) < 4 or fmean(name in view.names for name in self.frame) < 0.6
+
+    def measured(
+        self, name: str, scene: Scene, common: frozenset[str]
+    ) -> Iterator[tuple[Spot, Measures]]:
+        spec, profile = self.specs[name], self.profiles[name]
+        measurer = Measurer(spec, profile, scene, common)
+        for spot in spots_for(scene, spec):
+            if is_plausible(spot, profile) and (
+                spec.form == "text" or values_in(spot, scene, spec)
+            ):
+                yield spot, measurer.measure(spot)
+
+    def guess(self, name: str, scene: Scene, weights: Weights) -> Guess | None:
+        """The likeliest value. Its spots share their chances, against all others and against none."""
+        spec = self.specs[name]
+        own = weights.one if spec.shape == "one" else weights.many
+        scored = [
+            Guess(spot, measures, exp(total(measures, own) + own["bias"]))
+            for spot, measures in self.measured(name, scene, weights.common)
+        ]
+        leaders = sorted(scored, key=lambda guess: -guess.chance)[:12]
+        values = [values_in(guess.spot, scene, spec) for guess in leaders]
+        pooled = [
+            sum(
+                other.chance * agreement(mine, theirs)
+                for other, theirs in zip(leaders, values, strict=True)
+            )
+            for mine in values
+        ]
+        if not pooled:
+            return None
+        best = leaders[pooled.index(max(pooled))]
+        return best._replace(chance=max(pooled) / (1 + sum(guess.chance for guess in scored)))
+
+    def kind_measures(self, scene: Scene, guesses: dict[str, Guess | None]) -> Measures:
+        """The evidence that a page is about the same kind of thing as the taught ones."""
+        chances = sorted(guess.chance if guess else 0.0 for guess in guesses.values())
+        found = [guess.measures for guess in guesses.values() if guess and guess.chance > 0.3]
+        shared = sum(share for word, share in self.topic.items() if word in scene.words)
+        named = ("label has the field's name", "label as taught", "class has the field's name")
+        return {
+            "bias": 1.0,
+            "same site": site_of(scene.page.url) in self.sites,
+            "mean chance": fmean(chances),
+            "chance of the weaker half": fmean(chances[: (len(chances) + 1) // 2]),
+            "named fields": sum(max(own[name] for name in named) for own in found) / len(chances),
+            "telling words": sum(own["a telling word"] for own in found) / len(chances),
+            "topic": log(0.01 + shared / (sum(self.topic.values()) or 1)),
+            "page size": log(1 + len(scene.words)) / 5,
+        }
+
+    def _answer(self, name: str, scene: Scene, guess: Guess, kind: float) -> Answer:
+        spec = self.specs[name]
+        is_single = spec.shape == "one"
+        weights = shipped_weights().one if is_single else shipped_weights().many
+        worth = {cue: weights.get(cue, 0.0) * value for cue, value in guess.measures.items()}
+        ranked = sorted(worth, key=lambda cue: -worth[cue])
+        values = values_in(guess.spot, scene, spec)
+        return Answer(
+            values[0] if is_single else values,
+            guess.chance * kind,
+            matched=tuple(f"likeness({cue})" for cue in ranked[:4] if worth[cue] > 0),
+            missed=("layout(as taught)",),
+            elements=guess.spot.elements[0] if is_single else guess.spot.elements,
+            notes=(
+                f"found by its likeness to the taught values, on a page {kind:.0%} likely to be of their kind",
+            ),
+        )
+
+    def describe(self, name: str) -> list[str]:
+        if name not in self.profiles:
+            return []
+        profile = self.profiles[name]
+        tables = {
+            "label": profile.labels,
+            "name": profile.names,
+            "shape": profile.shapes,
+            "trait": profile.traits,
+        }
+        clauses = [
+            f"  like_{kind}({', '.join(list(table)[:5])})"
+            for kind, table in tables.items()
+            if table
+        ]
+        return [f"{name} :-\n  no_taught_layout,\n" + ",\n".join(clauses) + "."]
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "profiles": {name: profile.to_data() for name, profile in self.profiles.items()},
+            "topic": self.topic,
+            "frame": self.frame,
+            "sites": self.sites,
+            "pages": self.pages,
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
+        return cls(
+            specs,
+            {specs[name].name: Profile.from_data(own) for name, own in data["profiles"].items()},
+            {word: abs(float(share)) for word, share in data["topic"].items()},
+            list(map(str, data["frame"])),
+            list(map(str, data["sites"])),
+            int(data["pages"]),
+        )
+
+
+def _frame(page: Page) -> set[str]:
+    names = list(
+        dict.fromkeys(n for e in page.iter() if e.tag not in ("html", "body") for n in names_of(e))
+    )
+    return {*names[:_FRAME_NAMES], *names[-_FRAME_NAMES:]}
+
+
+def _topic(near: dict[Scene, list[Spot]], common: frozenset[str]) -> dict[str, float]:
+    """The telling words of most pages, above all those in the title and near the values."""
+    counts: Counter[str] = Counter()
+    for scene, spots in near.items():
+        nodes = {
+            n for s in spots if s.node for n in range(s.node - _NEAR_NODES, s.node + _NEAR_NODES)
+        }
+        texts = (scene.flow.node_text(node)[:100] for node in nodes if 0 <= node < scene.size)
+        close = set(words_of(" ".join([scene.page.title, *texts])))
+        counts.update(sorted(w for w in close if len(w) > 2 and w.isalpha() and w not in common))
+    shares = ((word, count / len(near)) for word, count in counts.most_common(_TOPIC_WORDS))
+    return {word: round(share, 2) for word, share in shares if share > 0.25}

@@ -1,0 +1,186 @@
+"""Fit the weights of the likeness measures: `python -m scrapy_srv.fields.likeness.fitting FILE...`.
+
+Each file holds examples from several sites. Sites with the same fields are of one kind. An episode
+teaches with one site, or one `layout` of a site, and looks for the fields on a page of another.
+"""
+
+import json
+import random
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
+
+from scrapy_srv.examples import read_examples
+from scrapy_srv.fields.layouts.places import View
+from scrapy_srv.fields.lessons import lesson_of
+from scrapy_srv.fields.likeness.extractor import Likeness, Weights
+from scrapy_srv.fields.likeness.profile import agreement, values_in
+from scrapy_srv.fields.likeness.spots import Scene
+from scrapy_srv.fields.spec import Lesson
+from scrapy_srv.fields.survey import survey
+
+COMMON_WORDS = 250
+EPISODES_PER_KIND = 70
+
+Array = NDArray[np.float64]
+
+
+class Unit(NamedTuple):
+    """The pages of one layout of one site. `accepted` has each page's other right answers."""
+
+    kind: frozenset[str]
+    site: str
+    lessons: tuple[Lesson, ...]
+    accepted: tuple[Mapping[str, list[Any]], ...]
+
+
+class Episode(NamedTuple):
+    taught: Unit
+    likeness: Likeness
+    tested: Unit
+    page: int
+
+
+class Choice(NamedTuple):
+    """The measures of one field's spots on one page, and which of them are right."""
+
+    shape: str
+    names: list[str]
+    rows: Array
+    right: NDArray[np.bool_]
+
+
+def units_of(examples: Iterable[Mapping[str, Any]]) -> list[Unit]:
+    groups = defaultdict(list)
+    for number, example in enumerate(examples, 1):
+        lesson = lesson_of(example, number)
+        groups[lesson.site, example.get("layout")].append((lesson, example.get("accept", {})))
+    return [
+        Unit(
+            frozenset(n for own, _ in pages for n in own.labels),
+            site,
+            *map(tuple, zip(*pages, strict=True)),
+        )
+        for (site, _), pages in groups.items()
+    ]
+
+
+def _scene(lesson: Lesson) -> Scene:
+    return Scene(View(lesson.parse()))
+
+
+def common_words(units: Sequence[Unit]) -> frozenset[str]:
+    """The words that the most kinds of site have on most of their pages."""
+    per_kind = Counter(unit.kind for unit in units)
+    shares: dict[str, float] = defaultdict(float)
+    for unit in units:
+        for word in filter(str.isalpha, _scene(unit.lessons[0]).words):
+            shares[word] += 1 / per_kind[unit.kind]
+    return frozenset(sorted(shares, key=lambda word: (-shares[word], word))[:COMMON_WORDS])
+
+
+def episodes(
+    units: Sequence[Unit], common: frozenset[str], *, same_kind: bool
+) -> Iterator[Episode]:
+    """Pairs of units, the two layouts of one site first, with the same number for every kind."""
+    chance = random.Random(0)
+
+    @cache
+    def teach(index: int) -> Likeness:
+        specs, lessons, _ = survey(units[index].lessons, {}, lambda *_: None)
+        return Likeness.train(specs, lessons, Weights({}, {}, {}, common))
+
+    for kind in dict.fromkeys(unit.kind for unit in units):
+        pairs = [
+            (index, other, page)
+            for index, unit in enumerate(units)
+            for other in units
+            if unit.kind == kind and other is not unit
+            if (other.kind == kind if same_kind else len(other.kind & kind) < 2)
+            for page in range(min(len(other.lessons), 10))
+        ]
+        chance.shuffle(pairs)
+        pairs.sort(key=lambda pair: units[pair[0]].site != pair[1].site)
+        for index, other, page in pairs[
+            : EPISODES_PER_KIND if same_kind else EPISODES_PER_KIND // 2
+        ]:
+            if teach(index).profiles:
+                yield Episode(units[index], teach(index), other, page)
+
+
+def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
+    lesson, likeness = episode.tested.lessons[episode.page], episode.likeness
+    scene = _scene(lesson)
+    for name in filter(lesson.labels.__contains__, likeness.profiles):
+        spec, labels = likeness.specs[name], lesson.values(name)
+        others = episode.tested.accepted[episode.page].get(name, []) if spec.shape == "one" else []
+        answers = [labels, *([other] for other in others)]
+        if measured := list(likeness.measured(name, scene, common)):
+            values = (values_in(spot, scene, spec) for spot, _ in measured)
+            merit = np.array([max(agreement(own, answer) for answer in answers) for own in values])
+            rows = np.array([[*measures.values(), 1] for _, measures in measured], dtype=float)
+            right = merit >= max(0.7, merit.max() - 0.05)
+            yield Choice(spec.shape, [*measured[0][1], "bias"], rows, right)
+
+
+def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, float]:
+    """A conditional logit: the right spots together against all, with no answer as one more."""
+    rows = np.vstack([np.vstack([choice.rows, np.zeros(len(choice.names))]) for choice in found])
+    right = np.concatenate([[*choice.right, not choice.right.any()] for choice in found])
+    group = np.repeat(np.arange(len(found)), [len(choice.right) + 1 for choice in found])
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        odds = np.exp(np.clip(rows @ weights, -40, 40))
+        every, wanted = np.bincount(group, odds), np.bincount(group, odds * right)
+        slope = odds / every[group] - odds * right / wanted[group]
+        value = float(np.log(every / wanted).sum() + penalty * weights[:-1] @ weights[:-1])
+        return value, rows.T @ slope + 2 * penalty * np.append(weights[:-1], 0)
+
+    fitted = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
+    return dict(zip(found[0].names, fitted.round(2).tolist(), strict=True))
+
+
+def kind_row(episode: Episode, weights: Weights) -> dict[str, float]:
+    scene, likeness = _scene(episode.tested.lessons[episode.page]), episode.likeness
+    return likeness.kind_measures(
+        scene, {n: likeness.guess(n, scene, weights) for n in likeness.profiles}
+    )
+
+
+def fit_kind(rows: Sequence[dict[str, float]], same: Sequence[bool]) -> dict[str, float]:
+    model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
+    model.fit([list(row.values()) for row in rows], same)
+    return dict(zip(rows[0], model.coef_[0].round(2).tolist(), strict=True))
+
+
+def fit(units: Sequence[Unit]) -> Weights:
+    common = common_words(units)
+    alike = list(episodes(units, common, same_kind=True))
+    found = [choice for episode in alike for choice in choices(episode, common)]
+    one, many = (fit_choices([c for c in found if c.shape == shape]) for shape in ("one", "many"))
+    weights = Weights(one, many, {}, common)
+    asked = [
+        e
+        for e in (*alike, *episodes(units, common, same_kind=False))
+        if e.likeness.speaks_of(e.tested.lessons[0].url)
+    ]
+    rows = [kind_row(episode, weights) for episode in asked]
+    return weights._replace(kind=fit_kind(rows, [e.taught.kind == e.tested.kind for e in asked]))
+
+
+def save(weights: Weights) -> None:
+    data = weights._asdict() | {"common": sorted(weights.common)}
+    text = json.dumps(data, indent=1, ensure_ascii=False)
+    Path(__file__).with_name("weights.json").write_text(f"{text}\n", "utf-8")
+
+
+if __name__ == "__main__":
+    save(fit([unit for path in sys.argv[1:] for unit in units_of(read_examples(path))]))

@@ -1,0 +1,247 @@
+"""Everything on a page that could be a value, or a list of values, with what surrounds it."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+
+from scrapy_srv.fields.layouts.cues import json_branch
+from scrapy_srv.fields.layouts.places import Trail, View
+from scrapy_srv.fields.layouts.surroundings import HEADINGS
+from scrapy_srv.fields.matching import value_key, words_of
+from scrapy_srv.page import Element
+from scrapy_srv.page.names import element_words, name_words
+
+MAX_NODES = 4000
+MAX_LENGTH = 300
+MAX_ITEMS = 200
+
+_LABELLED = re.compile(r"([^:：\d]{2,30}(?:\d\d)?)[:：]\s+(?=\S)|(by) ", re.IGNORECASE)
+_ASIDE = frozenset({"nav", "footer", "aside", "select", "button", "title"})
+_ASIDE_WORDS = frozenset({"nav", "menu", "footer", "related", "sidebar", "comment", "comments"})
+
+Stems = frozenset[str]
+
+
+@lru_cache(maxsize=16384)
+def stems(text: str) -> Stems:
+    """The starts of a short text's words, so that `published` meets `publisher`."""
+    words = (word.removesuffix("s") if len(word) > 3 else word for word in words_of(text))
+    return frozenset(word[:6] for word in words if len(word) > 1)
+
+
+@dataclass(eq=False, slots=True)
+class Spot:
+    """One text, or the texts of a list. `node` is where it starts; None in JSON-LD and meta tags."""
+
+    texts: list[str]
+    elements: list[Element | None]
+    node: int | None
+    label: Stems = frozenset()
+    is_labelled: bool = False
+    heading: Stems = frozenset()
+    names: Stems = frozenset()
+    outer_names: Stems = frozenset()
+    tags: frozenset[str] = frozenset()
+    is_aside: bool = False
+    is_part: bool = False
+    twins: int = 1
+
+    @property
+    def key(self) -> str:
+        return "\n".join(map(value_key, self.texts))
+
+
+class Scene:
+    """A page's spots, and the facts about the page that they are judged against."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.page, self.flow = view, view.page, view.page.flow
+        self.size = min(len(self.flow.starts), MAX_NODES)
+        self.title = value_key(self.page.title)
+        self._asides: dict[Trail, bool] = {}
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(words_of(self.flow.text[:200_000]))
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(spot.key for spot in self.singles if spot.node is not None)
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The values that the page also gives to machines."""
+        return {spot.key for spot in self.singles if spot.node is None}
+
+    @cached_property
+    def summary(self) -> str:
+        meta = self.page.meta
+        return value_key(meta.get("description", "")[:1000] + meta.get("keywords", "")[:1000])
+
+    @cached_property
+    def headline(self) -> int:
+        """The node where the page's own content most likely starts."""
+
+        def merit(spot: Spot) -> float:
+            echo = len(spot.key) / len(self.title) if spot.key and spot.key in self.title else 0
+            rank = 0.5 if "h1" in spot.tags else 0.2 * (not HEADINGS.isdisjoint(spot.tags))
+            return echo + rank * (1 + (echo > 0)) - 0.5 * spot.is_aside
+
+        shown = (spot for spot in self.singles if spot.node and "title" not in spot.tags)
+        best = max(shown, key=merit, default=None)
+        return best.node or 0 if best else 0
+
+    @cached_property
+    def singles(self) -> list[Spot]:
+        spots = [*self._nodes(), *self._mixed_elements()]
+        twins = Counter(
+            self.view.trail(e) for spot in spots for e in spot.elements if e is not None
+        )
+        for spot in spots:
+            spot.twins = twins[self.view.trail(spot.elements[0])]  # type: ignore[arg-type]
+        spots += [
+            _declared([text], name)
+            for name, text in self.page.meta.items()
+            if len(text) < MAX_LENGTH
+        ]
+        for branch, texts in self._branches.items():
+            spots += [
+                _declared([text], branch, len(texts))
+                for text in texts[:3]
+                if len(text) < MAX_LENGTH
+            ]
+        return spots
+
+    @cached_property
+    def lists(self) -> list[Spot]:
+        """Look-alike elements: across the page, under one parent, and under one heading."""
+        groups: dict[Hashable, list[Element]] = defaultdict(list)
+        for element, (start, end) in self.flow.spans.items():
+            node = self.flow.node_at(start)
+            if end - start < 5 * MAX_LENGTH and node < self.size:
+                trail = self.view.trail(element)
+                for scope in (None, element.getparent(), self._heading_node(node)):
+                    groups[trail, scope].append(element)
+        distinct = dict.fromkeys(tuple(g) for g in groups.values() if 1 < len(g) <= MAX_ITEMS)
+        spots = [self._group(list(group)) for group in distinct]
+        spots += self._lines()
+        return spots + [
+            _declared(t, branch) for branch, t in self._branches.items() if len(t) <= MAX_ITEMS
+        ]
+
+    @cached_property
+    def _branches(self) -> dict[str, list[str]]:
+        branches = defaultdict(list)
+        for value in self.page.json_values[:MAX_NODES]:
+            if text := value.text:
+                branches[json_branch(value.path)].append(text)
+        return branches
+
+    def _nodes(self) -> Iterator[Spot]:
+        flow = self.flow
+        for node in range(self.size):
+            text = flow.node_text(node)
+            if len(text) > MAX_LENGTH or not any(map(str.isalnum, text)):
+                continue
+            holder = flow.holders[node]
+            spot = self._spot([text.lstrip(":： ")], [holder], node)
+            spot.is_labelled |= text[0] in ":："
+            spot.is_part = self._shares_line(node)
+            yield spot
+            if split := _LABELLED.match(text):
+                spot = self._spot([text[split.end() :]], [holder], node)
+                spot.label, spot.is_labelled = stems(split[1] or split[2]), True
+                yield spot
+
+    def _shares_line(self, node: int) -> bool:
+        """Whether more text follows a node on its line."""
+        end = self.flow.ends[node]
+        return self.flow.text[end : end + 1] not in ("", "\n")
+
+    def _mixed_elements(self) -> Iterator[Spot]:
+        flow, seen = self.flow, set()
+        for element, (start, end) in flow.spans.items():
+            node = flow.node_at(start)
+            if end - start < MAX_LENGTH and flow.ends[node] < end and node < self.size:
+                text = flow.text[start:end]
+                if "\n" not in text and (start, end) not in seen:
+                    seen.add((start, end))
+                    yield self._spot([text], [element], node)
+
+    def _group(self, elements: list[Element]) -> Spot:
+        spans = [self.flow.spans[element] for element in elements]
+        texts = [self.flow.text[start:end] for start, end in spans]
+        spot = self._spot(texts, list(elements), self.flow.node_at(spans[0][0]))
+        spot.is_part = any(self.flow.text[end : end + 1] not in ("", "\n") for _, end in spans[:3])
+        spot.twins = len({element.getparent() for element in elements})
+        return spot
+
+    def _lines(self) -> Iterator[Spot]:
+        for parent in dict.fromkeys(br.getparent() for br in islice(self.page.iter("br"), 500)):
+            start, end = self.flow.spans.get(parent, (0, 0))  # type: ignore[arg-type]
+            lines = self.flow.text[start:end].split("\n")
+            if 2 < len(lines) <= MAX_ITEMS and parent is not None:
+                yield self._spot(lines, [parent] * len(lines), self.flow.node_at(start))
+
+    def _spot(self, texts: list[str], elements: list[Element | None], node: int) -> Spot:
+        element = elements[0]
+        assert element is not None
+        near = [element, *islice(element.iterancestors(), 3)]
+        label, is_labelled = self._label(node)
+        heading = self._heading_node(node)
+        return Spot(
+            [text.replace("\n", " ") for text in texts],
+            elements,
+            node,
+            label,
+            is_labelled,
+            heading=stems(self.flow.node_text(heading)[:60]) if heading >= 0 else frozenset(),
+            names=stems(" ".join(word for e in near[:2] for word in element_words(e))),
+            outer_names=stems(" ".join(word for e in near[2:] for word in element_words(e))),
+            tags=frozenset(e.tag for e in near[:3]),
+            is_aside=self._is_aside(self.view.trail(element)),
+        )
+
+    def _label(self, node: int) -> tuple[Stems, bool]:
+        """The short text before a node, and whether it is marked as a label."""
+        marks = ""
+        for before in range(node - 1, max(node - 4, -1), -1):
+            text = self.flow.node_text(before)
+            if any(map(str.isalnum, text)):
+                if len(text) > 40:
+                    break
+                is_term = self.flow.holders[before].tag in ("th", "dt", "label")
+                return stems(text), is_term or (text + marks).endswith((":", "："))
+            marks = text + marks
+        return frozenset(), False
+
+    @cached_property
+    def _heading_nodes(self) -> list[int]:
+        spans = (self.flow.spans.get(heading) for heading in self.page.iter(*HEADINGS))
+        return [-1, *(self.flow.node_at(span[0]) for span in spans if span)]
+
+    def _heading_node(self, node: int) -> int:
+        return self._heading_nodes[bisect_right(self._heading_nodes, node - 1) - 1]
+
+    def _is_aside(self, trail: Trail) -> bool:
+        if trail not in self._asides:
+            steps = [trail, *islice(trail.ancestors(), 5)]
+            names = " ".join(
+                n for step in steps if step.tag not in ("body", "html") for n in step.names
+            )
+            self._asides[trail] = not (
+                _ASIDE.isdisjoint(trail.path.split("/"))
+                and _ASIDE_WORDS.isdisjoint(name_words(names))
+            )
+        return self._asides[trail]
+
+
+def _declared(texts: list[str], key: str, twins: int = 1) -> Spot:
+    """A value in JSON-LD or a meta tag. Its key's last part names it."""
+    outer, _, own = re.sub("[.:]", " ", key).rpartition(" ")
+    names, outer_names = (stems(" ".join(name_words(part))) for part in (own, outer))
+    return Spot(texts, [None] * len(texts), None, names=names, outer_names=outer_names, twins=twins)
