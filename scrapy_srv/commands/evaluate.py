@@ -120,7 +120,7 @@ def _compare_images(opts: Namespace, settings: Settings, progress: Progress) -> 
     found = image_classifiers.compare_classifiers(
         _options.read_sources(opts, settings),
         estimators=estimators,
-        classifier=_options.training_options(opts)["image_options"].get("classifier", "default"),
+        classifier=opts.image_classifier or "default",
         curve=bool(opts.learning_curve or opts.report),
         ablation=opts.ablation,
         progress=progress,
@@ -148,7 +148,7 @@ def _refuse_idle_options(opts: Namespace) -> None:
     elif opts.compare_images:
         mode, used = (
             "--compare-images",
-            {"learning_curve", "estimator", "ablation", "image_options"},
+            {"learning_curve", "estimator", "ablation", "image_classifier"},
         )
     else:
         split = opts.split or "random"

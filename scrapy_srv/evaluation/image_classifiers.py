@@ -15,7 +15,9 @@ MEASURES = ("accuracy", "precision", "recall", "f1")
 HEADERS = ("accuracy", "precision", "recall", "F1")
 
 
-def compare_classifiers(examples: Sequence[Example], **options: Any) -> dict[str, Any]:
+def compare_classifiers(
+    examples: Sequence[Example], classifier: str = "default", **options: Any
+) -> dict[str, Any]:
     """Cross-validate on the examples that have `images`. Keywords go to `images.comparison`."""
     labelled = [example for example in all_checked(examples) if example.get("images") is not None]
     if not labelled:
@@ -32,12 +34,12 @@ def compare_classifiers(examples: Sequence[Example], **options: Any) -> dict[str
                 lead = example.get("lead_image")
                 yield LabelledPage(page, example["images"], lead, example["site"])
 
-    found = compare(pages(), **options)
+    found = compare(pages(), classifier=classifier, **options)
     method = (
         "cross-validation grouped by {grouped_by}: {pictures} pictures, {relevant} of them "
         "relevant, on {pages} pages of {sites} site(s)"
     )
-    return {"method": method.format(**found), **found, "notes": notes}
+    return {"method": method.format(**found), "classifier": classifier, **found, "notes": notes}
 
 
 def tables(found: dict[str, Any]) -> Iterator[Table]:
@@ -48,12 +50,18 @@ def tables(found: dict[str, Any]) -> Iterator[Table]:
             [str(it["pages"]), percent(it["train"]["f1"]), percent(it["test"]["f1"])]
             for it in curve
         ]
-        yield Table("Learning curve: F1, in %", ["pages taught", "on those", "on others"], rows)
+        yield Table(
+            f"Learning curve of {found['classifier']}: F1, in %",
+            ["pages taught", "on those", "on others"],
+            rows,
+        )
     if ablation := found.get("ablation"):
         rows = [[it["without"], *_measures(it), f"{100 * it['f1_change']:+.1f}"] for it in ablation]
-        yield Table("Without each group of features, in %", ["without", *HEADERS, "change"], rows)
+        yield Table(
+            f"Ablation of {found['classifier']}, in %", ["without", *HEADERS, "change"], rows
+        )
         dropped = [[group] for group in found["without"]] or [["(none)"]]
-        yield Table("Feature selection", ["groups to train without"], dropped)
+        yield Table("Feature selection", ["give these to --image-without"], dropped)
 
 
 def charts(found: dict[str, Any]) -> Iterator[list[Chart]]:

@@ -111,7 +111,7 @@ def time_crawl(folder, source, examples, pages):
     figures = {}
     with Server({f"/{n}": bodies[n % len(bodies)] for n in range(pages)}) as server:
         for way, options in ways.items():
-            site = ["-a", f"site={server.url}", "-a", f"pages={pages}"]
+            site = ["-L", "ERROR", "-a", f"site={server.url}", "-a", f"pages={pages}"]
             output, _, memory = run_command(folder, "runspider", SPIDER, *site, *options)
             figures |= {f"crawl_{way}_pages_per_s": float(output), f"crawl_{way}_mb": memory}
     share = figures["crawl_model_pages_per_s"] / figures["crawl_selectors_pages_per_s"]

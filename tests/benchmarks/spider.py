@@ -15,7 +15,6 @@ class BenchmarkSpider(Spider):
         "CONCURRENT_REQUESTS_PER_DOMAIN": 8,
         "DOWNLOAD_DELAY": 0,
         "HTTPPROXY_ENABLED": False,
-        "LOG_LEVEL": "ERROR",
         "METAREFRESH_ENABLED": False,  # A saved page must not send the crawl to its real host.
         "REMOTE_CONTROL_ENABLED": False,
         "TELNETCONSOLE_ENABLED": False,

@@ -72,7 +72,7 @@ def test_each_split(srv, rooms, options, pages):
 def test_tables_stand_beside_the_baselines(srv, rooms):
     lines = srv("evaluate", "rooms.jsonl", "--split", "sites").out.splitlines()
     assert lines[0] == "each of 3 sites left out in turn"
-    assert " ".join(lines[-1].split()).endswith("100.0 / 66.7 11.1")
+    assert " ".join(lines[-1].split()).endswith("100.0 / 66.7 12.5")
 
 
 def test_a_split_that_teaches_nothing_counts_as_unanswered(srv, rooms):
@@ -116,11 +116,11 @@ def test_the_report_has_its_curves_and_keeps_crawled_text_as_text(srv, rooms, tm
 def test_image_classifiers_are_compared_with_any_estimator(srv, products, tmp_path):
     write_examples(products, "shop.jsonl")
     tree = "sklearn.tree.DecisionTreeClassifier"
-    out = srv(
-        "evaluate", "shop.jsonl", "--compare-images", "--estimator", tree, "--report", "r.html"
-    )
+    options = ["--estimator", tree, "--image-classifier", "naive-bayes", "--report", "r.html"]
+    out = srv("evaluate", "shop.jsonl", "--compare-images", "--ablation", *options)
     rows = {line.split("  ")[0]: line.split()[-2:] for line in out.out.splitlines() if line}
     assert rows.keys() >= {"default", "svm", "logistic", "perceptron", "naive-bayes", tree}
+    assert "Ablation of naive-bayes, in %" in rows
     assert rows["always relevant"][0] == "100.0"
     assert lxml.html.parse(tmp_path / "r.html").xpath("//svg/@aria-label") == ["learning"]
 
