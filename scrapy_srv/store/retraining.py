@@ -104,7 +104,7 @@ class _Trial:
             self.store.versions.load(self.current.number),
             f"version {self.current.number}",
         )
-        scores = _compare(score_model(model, self._at(held_out)), after)
+        scores = _compare(score_model(model, [example for example, _ in results]), after)
         if lost := _taught(model) - _taught(self.candidate):
             return Verdict(False, f"it lacks {', '.join(sorted(lost))}, which {rival} has", scores)
         if worse := _worse(scores):
@@ -137,11 +137,22 @@ class _Trial:
     def _test_on(self, urls: list[str]) -> list[tuple[Example, Result | None]]:
         """Train without these URLs, in any of their saved copies, and extract from them."""
         left_out = set(urls)
+        rest = [example for example in self.examples if example["url"] not in left_out]
+        # A field that only these pages have cannot be learned without them, so it is not tested.
+        untestable = _given(self._at(urls)) - _given(rest)
+        tests = [
+            e | {"fields": {k: v for k, v in e.get("fields", {}).items() if k not in untestable}}
+            for e in self._at(urls)
+        ]
         try:
-            model = train_on(self.store, [e for e in self.examples if e["url"] not in left_out])
+            return list(results_of(train_on(self.store, rest), tests, MIN_CONFIDENCE))
         except TrainingError:
-            return [(example, None) for example in self._at(urls)]
-        return list(results_of(model, self._at(urls), MIN_CONFIDENCE))
+            return [(example, None) for example in tests]
+
+
+def _given(examples: list[Example]) -> set[str]:
+    labels = (label for example in examples for label in example.get("fields", {}).items())
+    return {name for name, value in labels if value not in (None, [])}
 
 
 def _taught(model: Model) -> set[str]:

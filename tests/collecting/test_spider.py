@@ -37,8 +37,8 @@ def shop(count, **more):
 def test_the_example_site_gives_a_sample_of_each_template(collect, website, tmp_path):
     stats = collect("srv_collect", start_urls=website.url + "/", per_template="5")
     with Store(tmp_path) as store:
-        templates = {t.url_shape: (t.seen, t.queued) for t in store.pages.templates()}
-    assert (templates["/shop/*"], templates["/journal/*"]) == ((48, 5), (6, 5))
+        templates = [(t.url_shape, t.seen, t.queued) for t in store.pages.templates()]
+    assert templates[:2] == [("/shop/*", 48, 5), ("/journal/*", 6, 5)]
     assert stats["urls_left"] == 0
 
 

@@ -23,9 +23,11 @@ export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count
 const COLOURS = ["#2563eb", "#c2410c", "#7c3aed", "#be185d", "#0e7490", "#4d7c0f", "#a16207", "#4338ca"];
 export const colourOf = (index) => COLOURS[index % COLOURS.length];
 
+export const hideToast = () => ($("toast").hidden = true);
+
 let toastTimer;
-export function toast(message, isError = false) {
+export function toast(message, { isError = false, seconds = isError ? 8 : 2.5 } = {}) {
   Object.assign($("toast"), { textContent: message, hidden: false, className: isError ? "error" : "" });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), isError ? 8000 : 2500);
+  toastTimer = setTimeout(hideToast, seconds * 1000);
 }

@@ -17,6 +17,7 @@ export class Editor {
     const wantsAddress = session.slot && this.#formOf(session.slot) === "url";
     if (pick.isImage && session.overview.pictures && !wantsAddress) return this.#pickPicture(pick.node);
     if (replacesLast && this.#isLastPickShown()) session.slot = this.#picked;
+    if (session.picture !== null) return toast("Select a field first, or press N for a new one.");
     if (!session.slot && !(await this.newField())) return;
     await this.#put(session.slot, pick);
     this.#trail = [pick];
@@ -138,7 +139,8 @@ export class Editor {
   #advance() {
     const { session } = this;
     const { field } = session.slot;
-    if (field.shape === "one") return session.select(this.#nextUnset() ?? field);
+    // On a store's first page, a click after the last field starts a new one.
+    if (field.shape === "one") return session.select(this.#nextUnset() ?? (session.overview.labelled ? field : null));
     const slots = session.slotsOf(field);
     const later = slots.slice(slots.findIndex((slot) => session.isCurrent(slot)) + 1);
     session.slot = later.find((slot) => !session.draft.cell(slot)) ?? session.slot;

@@ -57,7 +57,7 @@ function act(work) {
   document.body.ariaBusy = ++pending > 0;
   queue = queue
     .then(work)
-    .catch((error) => toast(error.message, true))
+    .catch((error) => toast(error.message, { isError: true }))
     .then(draw)
     .finally(() => (document.body.ariaBusy = --pending > 0));
 }

@@ -7,8 +7,10 @@ const tool = (action, text, key) => h("button", { class: "quiet", "data-action":
 
 export function drawPanel(session, act) {
   const { page, fields, overview } = session;
-  const intro = h("p", { class: "intro" }, h("b", {}, "Click a value that you want"), "or select part of a text. You name the field next.");
-  fill($("fields"), page && (fields.length ? fields.map((field, index) => fieldCard(session, field, index, act)) : intro));
+  const invitation = fields.length ? "Click another value" : "Click a value that you want";
+  const intro = h("p", { class: "intro" }, h("b", {}, invitation), "or select part of a text. Then name its field.");
+  const cards = page && fields.map((field, index) => fieldCard(session, field, index, act));
+  fill($("fields"), cards, page && !session.slot && session.picture === null && intro);
   fill($("pictures-switch"), overview.pictures ? "Turn off" : "Label pictures", h("kbd", {}, overview.pictures ? "Shift P" : "P"));
   fill($("pictures"), page && overview.pictures && pictureTiles(session, act));
   session.viewer.mark(page ? [...fieldMarks(session), ...pictureMarks(session)] : []);

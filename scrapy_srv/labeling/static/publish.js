@@ -2,11 +2,12 @@
 
 import { post } from "./api.js";
 import { confirm } from "./dialogs.js";
-import { h, percent, toast } from "./dom.js";
+import { h, hideToast, percent, toast } from "./dom.js";
 
 export async function publish(force = false) {
-  toast("Training, and checking on pages held out…");
+  toast("Training, and checking on pages held out…", { seconds: 3600 });
   const result = await post("publish", { force });
+  hideToast();
   const body = [h("p", {}, result.message), scoreTable(result.scores)];
   if (!result.current) {
     if (await confirm("The model was not replaced", body, "Use it anyway", { risky: true })) await publish(true);
