@@ -50,9 +50,10 @@ class HealthMonitor:
         self.crawler = crawler
         self.stats = crawler.stats
         self.config = Config.from_settings(crawler.settings)
-        if not self.config.health:
+        if not (self.config.health and crawler.spider):  # `scrapy shell` has no spider yet.
             raise NotConfigured
-        assert crawler.spider
+        if crawler.spider.start.__module__.startswith("scrapy.commands."):
+            raise NotConfigured  # `fetch`, `parse` and `check` borrow a spider, but make no run.
         self.spider = crawler.spider.name
         self.recorder = self._make_recorder()
         self._watches: OrderedDict[Subject, Watch] = OrderedDict()

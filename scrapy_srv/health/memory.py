@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from functools import cached_property
 from heapq import nsmallest
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -15,6 +14,7 @@ from scrapy_srv.fields.forms import CONVENTIONS, Form, Scalar, mentions, read
 from scrapy_srv.fields.matching import Haystack, fold, is_boundary, value_key
 from scrapy_srv.health.traits import WORTH_MENTIONING, Traits, columns
 from scrapy_srv.page import Page
+from scrapy_srv.store.credentials import clean_label
 
 if TYPE_CHECKING:
     from scrapy_srv.model import Model
@@ -47,7 +47,7 @@ def lowest(memory: Memory, count: int = SAMPLE) -> Memory:
 
 def entry_of(result: Result) -> Entry:
     item = {
-        name: deepcopy(value)
+        name: clean_label(value)
         for name, value in result.item.items()
         if not WORTH_MENTIONING <= result.confidence[name] < SURE
         and len(json.dumps(value)) <= LARGEST_VALUE

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import scrapy_srv
 from scrapy_srv.errors import PageError, TrainingError
 from scrapy_srv.examples import Example
 from scrapy_srv.fields.spec import site_of
@@ -85,6 +86,7 @@ class Repair:
             return outcome
         version = self._store.versions.current()
         assert version
+        self._version = version
         self._current = self._store.versions.load(version.number)
         self._teaching, self._checking = _split(list(self._cases()))
         if len(self._checking) < LEAST_PAGES:
@@ -94,7 +96,7 @@ class Repair:
         self._current_items = [self._item(self._current, case.page) for case in self._checking]
         outcome.before = outcome.after = self._score(self._current_items)
         if self._open(outcome.before):
-            self._improve(outcome, replacing=version.number)
+            self._improve(outcome)
         else:
             outcome.summary = f"version {version.number} is right on the remembered pages."
         outcome.unresolved = self._open(outcome.after)
@@ -119,7 +121,7 @@ class Repair:
                 if case.present and 2 * len(case.present) >= len(known):  # It is the same thing.
                     yield case
 
-    def _improve(self, outcome: Outcome, *, replacing: int) -> None:
+    def _improve(self, outcome: Outcome) -> None:
         best = None
         for candidate in self._candidates(outcome.before):
             if best is None or _right(candidate.scores) > _right(best.scores):
@@ -135,7 +137,7 @@ class Repair:
             outcome.summary = "no new model proved better, so nothing was promoted."
             return
         reason = f"repair of {self._site}, on pages not taught: {', '.join(mended)}"
-        outcome.after, outcome.promoted = best.scores, self._promote(best, reason, replacing)
+        outcome.after, outcome.promoted = best.scores, self._promote(best, reason)
         outcome.summary = f"promoted version {outcome.promoted}."
 
     def _candidates(self, before: dict[str, Score]) -> Iterator[_Candidate]:
@@ -153,7 +155,11 @@ class Repair:
                 kept = [_fields_only(it, without=taught if forget else set()) for it in old]
                 if (candidate := self._train([*others, *kept], taught)) is None:
                     break
-                worse = {n for n, it in candidate.scores.items() if it.is_worse_than(before[n])}
+                worse = {
+                    name
+                    for name, after in candidate.scores.items()
+                    if after.is_worse_than(before[name], drifted=name in self._drifted)
+                }
                 if not worse and self._keeps(candidate.model, others):
                     yield candidate
                 if not worse & taught:
@@ -163,13 +169,20 @@ class Repair:
     def _train(self, stored: list[Example], taught: set[str]) -> _Candidate | None:
         examples = [*stored, *(case.example(taught) for case in self._teaching)]
         try:
-            model = train_on(self._store, [it for it in examples if it["fields"]], self._progress)
+            model = self._learn([example for example in examples if example["fields"]])
         except TrainingError:
             return None
         if _outline(model) != _outline(self._current):
             return None
         items = [self._item(model, case.page) for case in self._checking]
         return _Candidate(model, taught, examples, self._score(items))
+
+    def _learn(self, examples: list[Example]) -> Model:
+        """A model that was copied in is built upon, since the store's labels cannot rebuild it."""
+        labelled = any(label.origin != Origin.MODEL for label in self._store.labels.all())
+        if labelled and self._version.trained_on:
+            return train_on(self._store, examples, self._progress)
+        return scrapy_srv.train(examples, base=self._current, progress=self._progress)
 
     def _keeps(self, model: Model, examples: list[Example]) -> bool:
         """Whether the model is as good as the current one on other sites and templates."""
@@ -182,7 +195,7 @@ class Repair:
         before, after = (score(model.fields, labels, items, old) for items in (old, new))
         return not any(after[name].is_worse_than(before[name]) for name in after)
 
-    def _promote(self, candidate: _Candidate, reason: str, replacing: int) -> int:
+    def _promote(self, candidate: _Candidate, reason: str) -> int:
         verified = {name for name in candidate.taught if candidate.scores[name].verified}
         with self._store.db.transaction():
             number = self._store.versions.add(
@@ -191,7 +204,7 @@ class Repair:
                 scores={name: it.accuracy for name, it in candidate.scores.items() if it.checked},
                 trained_on=dict.fromkeys(example["url"] for example in candidate.examples),
             )
-            self._store.versions.promote(number, reason=reason, replacing=replacing)
+            self._store.versions.promote(number, reason=reason, replacing=self._version.number)
             for case in self._teaching:
                 self._store.labels.add_example(case.example(verified), Origin.MODEL)
         return number

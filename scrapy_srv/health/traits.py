@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.baseline import shape_of
-from scrapy_srv.fields.layouts import Layouts
+from scrapy_srv.fields.sites import SiteRules
 from scrapy_srv.health.tally import PAGE, PART, Tally
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _value_traits(values: list[Scalar], title: str) -> Iterator[str]:
 def training_tally(model: Model) -> Tally:
     """What the training pages looked like, unless the model is one for sites in general."""
     tally = Tally()
-    if not any(isinstance(stage, Layouts) for stage in model.stages):
+    if not any(isinstance(stage, SiteRules) for stage in model.stages):
         return tally
     for name, baseline in model.baseline.items():
         found = 3 * baseline.found_rate

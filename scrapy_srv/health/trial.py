@@ -28,6 +28,9 @@ class Score:
     guessed: int = 0
     """Nothing shows what is right, and the answer is not the one that the current model gives."""
 
+    withheld: int = 0
+    """Nothing shows what is right, and the current model's answer is not given."""
+
     @property
     def checked(self) -> int:
         return self.right + self.wrong + self.silent
@@ -42,12 +45,14 @@ class Score:
         invents = self.invented > max(self.lacking / 2, self.checked / 20)
         return self.right >= LEAST_PAGES and self.accuracy >= LEAST_ACCURACY and not invents
 
-    def is_worse_than(self, current: "Score") -> bool:
+    def is_worse_than(self, current: "Score", *, drifted: bool = False) -> bool:
+        """The current model's unchecked answers are trusted, unless the field has drifted."""
         if self.right < current.right:
             return True
         if self.verified:
             return self.right == current.right and self.wrong > current.wrong
-        return self.wrong > current.wrong or self.invented > current.invented or self.guessed > 0
+        unchecked = self.guessed + (0 if drifted else self.withheld)
+        return self.wrong > current.wrong or self.invented > current.invented or unchecked > 0
 
     def __str__(self) -> str:
         return f"{self.right} of {self.checked}"
@@ -65,9 +70,9 @@ def score(
         for name, spec in specs.items():
             value, tally = item.get(name), scores[name]
             if name not in known:
-                tally.guessed += value not in (None, []) and not _is_same(
-                    spec, value, current[name]
-                )
+                differs = not _is_same(spec, value, current[name])
+                tally.guessed += differs and value not in (None, [])
+                tally.withheld += differs and value in (None, [])
             elif known[name] in (None, []):
                 tally.lacking += 1
                 tally.invented += value not in (None, [])

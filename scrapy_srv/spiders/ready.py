@@ -1,6 +1,7 @@
 """The spider that turns start URLs and a model into items, with no code."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Request, Spider
@@ -41,7 +42,9 @@ class SrvSpider(Spider):
 
         spider = super().from_crawler(crawler, *args, **kwargs)
         if spider.model:
-            crawler.settings.set("SRV_MODEL", spider.model, "cmdline")
+            crawler.settings.set(
+                "SRV_MODEL", spider.model, "cmdline" if "model" in kwargs else "spider"
+            )
         crawler.settings.setdefault_in_component_priority_dict("ADDONS", Addon, 500)
         config = Config.from_settings(crawler.settings)
         if not (config.model or config.models or config.images):
@@ -63,6 +66,9 @@ class SrvSpider(Spider):
         return Request(url, self.parse, meta={"srv_skip_empty": True})
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[Any]:
+        if not response.meta.get("depth"):  # A start URL may redirect to a subdomain.
+            landed = self.scope.of([response.url], (), (), ()).sites
+            self.scope = replace(self.scope, sites=self.scope.sites | landed)
         is_page = isinstance(response, HtmlResponse) or type(response) is TextResponse
         if is_page and self._wants(response.url):
             yield {self.config.url_field: response.url}

@@ -3,6 +3,7 @@ import pytest
 from scrapy_srv.errors import SrvError
 from scrapy_srv.spiders.ready import SrvSpider
 from tests.crawling import crawl, product_urls
+from tests.servers import redirect
 
 
 def test_start_urls_and_a_model_give_the_products_and_nothing_else(website, shop_model):
@@ -28,6 +29,11 @@ def test_it_stays_on_its_site(serve, shop_model):
     site = serve({"/": f'<a href="{other.url}/a">a</a> <a href="http://[">b</a> <a href=/c>c</a>'})
     crawl(SrvSpider, start_urls=site.url + "/", model=shop_model)
     assert (site.requests, other.requests) == (["/", "/c"], [])
+
+
+def test_it_follows_a_start_url_to_where_it_has_moved(serve, website, shop_model):
+    old = serve({"/": redirect(website.url + "/shop/")})
+    assert len(crawl(SrvSpider, start_urls=old.url + "/", model=shop_model).items) == 48
 
 
 def test_it_needs_a_model_and_start_urls(shop_model):

@@ -12,7 +12,9 @@ def store(website, shop_model, tmp_path):
         for example in map(website.example, website.products[:3]):
             del example["images"], example["lead_image"]
             store.labels.add_example(example, Origin.IMPORT)
-        number = store.versions.add(scrapy_srv.load(shop_model), reason="first")
+        number = store.versions.add(
+            scrapy_srv.load(shop_model), reason="first", trained_on=product_urls(website, 3)
+        )
         store.versions.promote(number, reason="first")
         yield store
 

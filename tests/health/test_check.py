@@ -1,9 +1,11 @@
+import json
 import subprocess
 
+import pytest
 from scrapy import Request
 
 from scrapy_srv.health.history import History
-from tests.crawling import SETTINGS, PageSpider, product_urls, scrapy_command
+from tests.crawling import SETTINGS, PageSpider, product_urls, run_scrapy, scrapy_command
 
 
 def test_check_follows_the_last_run(srv, website, nightly, tmp_path):
@@ -54,6 +56,17 @@ def test_a_killed_run_is_a_crash(srv, store, tmp_path):
     )
     assert subprocess.run(scrapy_command("runspider", "doomed.py", "--nolog")).returncode == 9
     assert "the last run crashed" in srv("check", status=1).out
+
+
+@pytest.mark.parametrize("command", [["fetch"], ["shell", "-c", "1"]])
+def test_looking_at_a_page_is_no_run(command, website, store, tmp_path):
+    options = [
+        f"--set={name}={json.dumps(value)}"
+        for name, value in SETTINGS.items()
+        if name != "FEED_MODE"
+    ]
+    run_scrapy(*command, website.url, *options, "--set=SRV_MODEL=store:srv-store", cwd=tmp_path)
+    assert History(store).spiders() == []
 
 
 def test_a_paused_and_resumed_crawl_is_one_run(srv, nightly, store, tmp_path):

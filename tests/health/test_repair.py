@@ -79,6 +79,18 @@ def test_nothing_is_promoted_if_the_values_are_not_on_the_pages(srv, website, ni
     assert (len(store.versions.all()), model_labels(store)) == (1, [])
 
 
+def test_a_model_without_labels_is_built_upon(srv, website, nightly, shop_model):
+    srv("models", "--add", shop_model, "--store", "bare")
+    bare = {"SRV_MODEL": "store:bare"}
+    nightly(bare)
+    website.redesigned = True
+    nightly(bare)
+    srv("repair", "--store", "bare")
+    assert wrong_fields(nightly(bare), website) == set()
+    website.redesigned = False
+    assert wrong_fields(nightly(bare), website) == set()
+
+
 def test_block_pages_are_not_learned_from(srv, website, nightly, store):
     nightly()
     website.blocked = True
@@ -108,6 +120,7 @@ def test_a_promotion_does_not_disturb_a_running_crawl(website, nightly, store):
         (Score(right=39, wrong=1), Score(silent=40), False),
         (Score(right=30, wrong=10), Score(silent=40), True),
         (Score(right=39, silent=1), Score(right=40), True),
+        (Score(withheld=40), Score(), True),
         (Score(right=2, guessed=38), Score(silent=2), True),
     ],
 )
