@@ -10,7 +10,7 @@ from scrapy_srv.fields.spec import Lesson
 
 
 def shape_of(value: object) -> str:
-    """The look of a value. A list looks like its first value, and a record like its filled parts."""
+    """The look of a value: of a list, its first value's; of a record, its filled parts."""
     if isinstance(value, list):
         return shape_of(value[0]) if value else ""
     if isinstance(value, dict):
@@ -20,7 +20,7 @@ def shape_of(value: object) -> str:
 
 @dataclass(frozen=True)
 class Baseline:
-    """The share of pages with the field, its mean confidence there, and the shares of its shapes."""
+    """The share of pages with the field, its mean confidence, and the shares of its shapes."""
 
     found_rate: float
     confidence: float

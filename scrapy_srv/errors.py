@@ -1,4 +1,4 @@
-"""The errors that this package raises. Each message names the cause and, if there is one, the fix."""
+"""The errors that this package raises. Each message names the cause, and any fix."""
 
 
 class SrvError(Exception):

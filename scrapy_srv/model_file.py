@@ -26,12 +26,11 @@ class Contents(NamedTuple):
 
 
 def _stage_types() -> dict[str, Any]:
-    from scrapy_srv.fields.layouts import Layouts
-    from scrapy_srv.fields.likeness import Likeness
     from scrapy_srv.fields.ranking import Ranker
+    from scrapy_srv.fields.sites import SiteRules
     from scrapy_srv.fields.srv import PlainExtractor
 
-    return {"layouts": Layouts, "likeness": Likeness, "ranker": Ranker, "srv": PlainExtractor}
+    return {"sites": SiteRules, "ranker": Ranker, "srv": PlainExtractor}
 
 
 def write(contents: Contents) -> str:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.baseline import Baseline
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
-from scrapy_srv.fields.layouts import Layouts
 from scrapy_srv.fields.layouts.teaching import teach
 from scrapy_srv.fields.lessons import lesson_of
-from scrapy_srv.fields.likeness import Likeness
+from scrapy_srv.fields.likeness.search import Likeness
 from scrapy_srv.fields.ranking import Ranker
+from scrapy_srv.fields.sites import SiteRules
 from scrapy_srv.fields.spec import Extractor, FieldSpec, Lesson, site_of
 from scrapy_srv.fields.srv import FEATURE_SETS, PlainExtractor
 from scrapy_srv.fields.survey import survey
@@ -66,9 +66,12 @@ def train(
     learnable = {name: spec for name, spec in specs.items() if report.fields[name].found}
     stages: list[Extractor] = []
     if learnable and plain:
-        stages = [
-            PlainExtractor.train(learnable, labelled, feature_set=feature_set, progress=progress)
+        rules = PlainExtractor.train(learnable, labelled, feature_set=feature_set, progress=tell)
+        known = {(p.url, p.field, str(p.label)) for p in report.problems}
+        report.problems += [
+            p for p in rules.problems if (p.url, p.field, str(p.label)) not in known
         ]
+        stages = [rules]
     elif learnable:
         stages = _stages(learnable, labelled, start, feature_set, layouts, tell)
     for name, summary in report.fields.items():
@@ -126,18 +129,16 @@ def _stages(
         n for c in courses.values() for n, share in c.accuracy.items() if share < _EXPLAINED
     }
     ranked = {name: spec for name, spec in flat.items() if general or name in unexplained}
-    later: list[Extractor] = []
+    rankers: list[Ranker] = []
     if ranked and len(lessons) >= RANKER_PAGES:
-        ranker = Ranker.train(ranked, lessons, feature_set=feature_set, progress=progress)
-        later.append(ranker)
-        for course in courses.values():
-            course.layout.forget(n for n in ranker.fields if course.accuracy.get(n, 1) < _USELESS)
-    general_names = {*base.fields, *(ranker.fields if later else ())}
-    alone = {name: spec for name, spec in flat.items() if name not in general_names}
-    if alone and with_layouts:
-        later.append(Likeness.train(alone, lessons))
-    kept = {site: course.layout for site, course in courses.items() if course.layout.rules}
-    return [Layouts(kept), *later] if kept else later
+        rankers.append(Ranker.train(ranked, lessons, feature_set=feature_set, progress=progress))
+    fitted = [name for ranker in rankers for name in ranker.fields]
+    for course in courses.values():
+        course.layout.forget(name for name in fitted if course.accuracy.get(name, 1) < _USELESS)
+    layouts = {site: course.layout for site, course in courses.items() if course.layout.rules}
+    alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
+    likeness = Likeness.train(alone, lessons) if alone and with_layouts else None
+    return [SiteRules(layouts, likeness), *rankers] if layouts or likeness else [*rankers]
 
 
 def _by_site(lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:

@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
-from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 from price_parser.parser import parse_number
 
+from scrapy_srv.fields.dates import read_date
 from scrapy_srv.page import Page
-
-if TYPE_CHECKING:
-    from dateparser.date import DateDataParser
 
 Form: TypeAlias = Literal["text", "number", "date", "url"]
 Scalar: TypeAlias = str | int | float
@@ -94,48 +90,3 @@ def read_number(text: str, decimal_mark: str = "") -> float | None:
     if number is None:
         return None
     return -float(number) if text[0] in "-−" else float(number)
-
-
-@lru_cache(maxsize=4096)
-def read_date(text: str, order: str = "", language: str = "") -> str | None:
-    """Read one mention as an ISO date. Without an order, the language's usual one is taken."""
-    if any(char.isalpha() and char not in "年月日년월일" for char in text):
-        order = "YMD" if text[:4].isdigit() else "DMY" if text[0].isdigit() else "MDY"
-    elif order := "YMD" if text[:4].isdigit() else order or "DMY" * ("." in text):
-        # dateparser would quietly try other orders, and so hide which one the site uses.
-        return _date_in_order(re.findall(r"\d+", text), order)
-    found = _date_parser(order, language).get_date_data(text.replace("\n", " ")).date_obj
-    return found.date().isoformat() if found else None
-
-
-def _date_in_order(numbers: list[str], order: str) -> str | None:
-    parts = dict(zip(order, numbers, strict=False))
-    spelled = "-".join(parts.get(letter, "") for letter in "YMD")
-    year = "%Y" if len(parts.get("Y", "")) == 4 else "%y"
-    try:
-        return datetime.strptime(spelled, f"{year}-%m-%d").date().isoformat()
-    except ValueError:
-        return None
-
-
-@lru_cache(maxsize=256)
-def _date_parser(order: str, language: str) -> "DateDataParser":
-    from dateparser.data.languages_info import language_locale_dict
-    from dateparser.date import DateDataParser
-
-    code, _, region = language.replace("_", "-").partition("-")
-    code = code.lower()
-    locale = f"{code}-{region.upper()}"
-    if code not in language_locale_dict:
-        # Trying all of dateparser's languages takes seconds, so try the web's commonest.
-        locales = ["en", "de", "es", "fr", "it", "pt", "nl", "ru", "pl", "tr", "ja"]
-    else:
-        locales = [locale if locale in language_locale_dict[code] else code]
-        locales += [] if code == "en" else ["en"]
-    settings = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True}
-    return DateDataParser(
-        locales=locales,
-        use_given_order=True,
-        try_previous_locales=False,
-        settings=settings | ({"DATE_ORDER": order} if order else {}),
-    )

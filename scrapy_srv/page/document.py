@@ -8,6 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from urllib.parse import urljoin
 
+import lxml.html
 from lxml import etree
 from parsel import Selector
 
@@ -26,12 +27,27 @@ PageSource: TypeAlias = "Page | Response | str"
 
 _MARKUP = re.compile(r"<(?:!doctype|html|body|meta|img|br|p)[\s>/]|</[a-z][\w-]*>", re.IGNORECASE)
 
+# The classes that lxml.html gives its elements, but chosen in C, which halves the cost of a walk.
+_CLASSES = etree.ElementNamespaceClassLookup(
+    etree.ElementDefaultClassLookup(
+        lxml.html.HtmlElement,
+        lxml.html.HtmlComment,
+        lxml.html.HtmlProcessingInstruction,
+        lxml.html.HtmlEntity,
+    )
+)
+_CLASSES.get_namespace(None).update(
+    {tag: type(lxml.html.Element(tag)) for tag in ("form", "input", "label", "select", "textarea")}
+)
+
 
 class Page:
     """A page's tree, which is shared with the spider and must never be changed."""
 
     def __init__(self, root: Element, url: str = "") -> None:
         self.url = url
+        if type(parser := root.getroottree().parser) is lxml.html.HTMLParser:
+            parser.set_element_class_lookup(_CLASSES)
         # The parser puts whatever follows </html> beside the root.
         self.roots = [root, *root.itersiblings("*")]
         self._check_limits()
@@ -44,7 +60,7 @@ class Page:
         if isinstance(source, str):
             _check_size(len(source))
             markup = source if _MARKUP.search(source) else f"<pre>{html.escape(source)}</pre>"
-            return cls(Selector(markup, type="html").root, url)
+            return cls(Selector(body=markup.encode(errors="replace"), type="html").root, url)
         return cls._of_response(source, url)
 
     @classmethod

@@ -3,6 +3,7 @@
 import html
 import json
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 from w3lib.html import replace_tags
@@ -46,39 +47,32 @@ def parse_json(source: str) -> list[Any]:
 
 
 def flatten(documents: list[Any]) -> list[JsonValue]:
-    """Every value, in order. A bare `@id` stands for the plain values of the node that it names."""
+    """Every value, in order. A bare `@id` stands for the name and URL of the node it names."""
     values: list[JsonValue] = []
-    named = {
-        node["@id"]: node for node in _top_nodes(documents) if isinstance(node.get("@id"), str)
-    }
-    count = 0
+    nodes = top_nodes(documents)
+    named = {node["@id"]: node for node in nodes if isinstance(node.get("@id"), str)}
+    numbers = count(1)
 
     def visit(node: Any, path: tuple[str, ...], owners: tuple[int, ...], depth: int) -> None:
-        nonlocal count
-        if type(node) is str:
-            if path:
-                values.append(JsonValue(path, owners, node))
-        elif depth > MAX_DEPTH:
-            return
-        elif type(node) is list:
+        if type(node) is str and path:
+            values.append(JsonValue(path, owners, node))
+        elif type(node) is list and depth < MAX_DEPTH:
             for child in node:
                 visit(child, path, owners, depth + 1)
-        elif type(node) is dict:
-            if path and len(node) <= 2 and "name" not in node:
-                node = _referent(node, named)
-            count += 1
-            kind, inside = _type_of(node), (*owners, count)
+        elif type(node) is dict and depth < MAX_DEPTH:
+            kind, inside = _type_of(node := _referent(node, named)), (*owners, next(numbers))
             for key, child in node.items():
-                if key in _WRAPPERS:
-                    visit(child, path, owners, depth + 1)
-                elif not key.startswith("@"):
+                if key[:1] != "@":
                     visit(child, (*path, f"{kind}.{key}"), inside, depth + 1)
+                elif key in _WRAPPERS:
+                    visit(child, path, owners, depth + 1)
 
     visit(documents, (), (), 0)
     return values
 
 
-def _top_nodes(documents: list[Any]) -> Iterator[dict[str, Any]]:
+def top_nodes(documents: list[Any]) -> Iterator[dict[str, Any]]:
+    """The things that documents describe, whether alone, in a list or in a graph."""
     for document in documents:
         nodes = document.get("@graph", [document]) if isinstance(document, dict) else document
         if isinstance(nodes, list):
@@ -87,7 +81,7 @@ def _top_nodes(documents: list[Any]) -> Iterator[dict[str, Any]]:
 
 def _referent(node: dict[str, Any], named: dict[str, dict[str, Any]]) -> dict[str, Any]:
     name = node.get("@id")
-    if not isinstance(name, str) or name not in named:
+    if len(node) > 2 or not isinstance(name, str) or name not in named:
         return node
     target = named[name]
     return {key: target[key] for key in ("@type", "name", "url") if key in target} | node

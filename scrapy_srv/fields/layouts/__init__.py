@@ -1,5 +1,1 @@
-"""Rules for the layouts of taught sites, learned from as little as one page."""
-
-from scrapy_srv.fields.layouts.extractor import Layouts
-
-__all__ = ["Layouts"]
+"""Rules for the layout of a taught site, learned from as little as one page."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
@@ -235,11 +236,12 @@ def _json_branch(place: Place) -> Iterable[str]:
 
 @_family(0.3, "position", JSON_FAMILIES)
 def _json_rank(place: Place) -> Iterable[str]:
-    first = place.view.json_by_key[" ".join(place.json.path)][:20]
+    first = place.view.json_paths[place.json.path][:20]
     return [str(first.index(place.index) + 1)] if place.index in first else ()
 
 
-def json_branch(path: Iterable[str]) -> str:
+@lru_cache(maxsize=4096)
+def json_branch(path: tuple[str, ...]) -> str:
     """A path without what sites nest in different ways: lists, and the key of a thing's own text.
 
     `Recipe.author` and `Recipe.author Person.name` are the same branch.

@@ -171,7 +171,9 @@ def learn_single(pages: Sequence[Taught], spec: FieldSpec) -> list[Locator]:
         # After a redesign, only the other source may be left.
         for in_json in (True, False):
             own = [
-                t for t in ranked if (t.locator.kind == JSON) == in_json and not t.locator.in_head
+                t
+                for t in ranked
+                if (t.locator.kind == JSON) == in_json and not t.locator.is_generic
             ]
             voters += [trial for trial in own[: 3 if in_json else 1] if trial not in voters]
         chosen += voters

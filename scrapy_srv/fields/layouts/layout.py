@@ -28,10 +28,30 @@ class Template(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`fit` runs from 0, for a page of another kind, to 1."""
+    """The rules' answers, as if the page were of the taught kind, and the chance that it is.
+
+    On an `intact` page, a field that is not in its place is not on the page.
+    """
 
     answers: dict[str, Answer]
-    fit: float
+    fit: float = 0.0
+    intact: bool = False
+    is_listing: bool = False
+
+    def discounted(self, fit: float) -> dict[str, Answer]:
+        notes: tuple[str, ...] = ()
+        if self.is_listing:
+            notes = ("the page repeats what the taught pages had once, so it is a listing",)
+        elif self.fit < 1:
+            notes = (
+                "many of the taught cues are gone: the page is redesigned, or of another kind",
+            )
+        return {
+            name: replace(
+                own, confidence=own.confidence * fit, notes=own.notes + notes, final=self.intact
+            )
+            for name, own in self.answers.items()
+        }
 
 
 @dataclass
@@ -47,22 +67,14 @@ class Layout:
             key=lambda match: _fit(*match),
             default=(1.0, 1.0),
         )
-        fit = _fit(share, landmarks)
-        note = f"the page has {share:.0%} of the taught cues, so it may be of another kind"
+        answers = {name: finding.answer for name, finding in findings.items()}
         if _is_listing(findings.values()):
-            fit, note = 0.0, "the page repeats what the taught pages had once, so it is a listing"
-        # On the taught template, a field that is not in its place is not on the page.
-        intact = fit == 1 and (landmarks is None or landmarks > 0.5)
-        answers = {
-            name: replace(
-                finding.answer,
-                confidence=finding.answer.confidence * fit,
-                notes=finding.answer.notes + (note,) * (fit < 1),
-                final=intact,
-            )
-            for name, finding in findings.items()
-        }
-        return Reading(answers, fit)
+            return Reading(answers, is_listing=True)
+        fit = _fit(share, landmarks)
+        intact = fit == 1 and (landmarks is None or landmarks > 0.75)
+        # A page that declares itself the taught kind of thing is one, whatever it looks like.
+        is_declared = any(finding.is_declared for finding in findings.values())
+        return Reading(answers, max(fit, 0.9 * is_declared), intact)
 
     def _retry_unmarked(self, view: View, findings: dict[str, Finding]) -> None:
         """When every mark of one family is gone at once, the site has reworded or renamed them.
@@ -92,7 +104,7 @@ class Layout:
     ) -> tuple[float, float | None]:
         """The mean share of the fields' cues and, if that leaves doubt, of the landmarks."""
         names = [
-            n for n in template.fields if not all(one.in_head for one in self.rules[n].locators)
+            n for n in template.fields if not all(one.is_generic for one in self.rules[n].locators)
         ]
         if not names:
             return 1.0, None

@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.cues import Cue, Family, family_named, json_branch, values_of
+from scrapy_srv.fields.layouts.cues import Cue, Family, family_named, values_of
 from scrapy_srv.fields.layouts.cuts import Cut
+from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
     ELEMENT,
     JSON,
@@ -18,17 +19,18 @@ from scrapy_srv.fields.layouts.places import (
     Trail,
     View,
     lineage,
-    names_of,
 )
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.shapes import value_shape
-from scrapy_srv.page import Element
 
 MIN_SHARE = 0.42
 """With less of the cues' weight than this, a place is no answer."""
 
 MAX_SCORED = 150
-_LIST_SLACK = 0.3
+_LIST_SLACK = 0.26
+_GENERIC_SUBJECTS = frozenset(
+    {"BreadcrumbList", "ImageObject", "Organization", "Person", "WebPage", "WebSite"}
+)
 
 
 class Hit(NamedTuple):
@@ -66,8 +68,19 @@ class Locator:
         return {name: family_named(name) for name in (*self.weights, *tested)}
 
     @cached_property
-    def in_head(self) -> bool:
-        return not {"title", "meta", "link"}.isdisjoint(self.weights.get("tag", ()))
+    def lookup(self) -> Lookup:
+        return Lookup(self.kind, self.weights)
+
+    @cached_property
+    def subject(self) -> str:
+        """The type of the JSON-LD thing that the value belongs to, if it is in JSON-LD."""
+        return next(iter(self.weights.get("json_branch", ())), "").partition(".")[0]
+
+    @cached_property
+    def is_generic(self) -> bool:
+        """Whether pages of every kind have this place, as they have a title."""
+        in_head = not {"title", "meta", "link"}.isdisjoint(self.weights.get("tag", ()))
+        return in_head or self.subject in _GENERIC_SUBJECTS
 
     def has(self, place: Place, cue: Cue) -> bool:
         return cue.value in values_of(place, self.families[cue.family])
@@ -112,10 +125,11 @@ class Locator:
             return sure[0]
         if not search:
             return None
-        places = self.nearby(view)
-        if self.marks:
-            places = [p for p in places if self.is_marked(p)] or self._marked_anywhere(view)
-        hits = self._hits(places[:MAX_SCORED], form)
+        hits: list[Hit] = []
+        for fetch in (self.lookup.related, self.lookup.tagged)[: 1 + bool(self.marks)]:
+            places = (place for place in fetch(view) if not self.marks or self.is_marked(place))
+            if hits := self._hits(list(islice(places, MAX_SCORED)), form):
+                break
         if not hits:
             return None
         best = hits[0]
@@ -135,7 +149,7 @@ class Locator:
         return sorted(hits, key=lambda hit: -hit.share)
 
     def _value(self, place: Place, form: Form) -> Scalar | None:
-        """A place's value. Where figures were taught, words beside them or in their stead are not."""
+        """A place's value. Where bare figures were taught, words are left out or refused."""
         shapes = self._figures
         if shapes and form == "text" and value_shape(place.text) not in shapes:
             if self.kind == ELEMENT and len(place.element):
@@ -148,17 +162,20 @@ class Locator:
     @cached_property
     def _figures(self) -> frozenset[str]:
         shapes = frozenset(self.weights.get("shape", ()))
-        return (
-            shapes
-            if all("9" in shape and "a" not in shape for shape in shapes) and not self.cut.omit
-            else frozenset()
-        )
+        are_figures = all("9" in shape and "a" not in shape for shape in shapes)
+        return shapes if are_figures and not self.cut.omit else frozenset()
 
     def find_all(self, view: View, form: Form) -> list[Hit]:
         """Every place of a list, in document order."""
+        hits = self._list_hits(self.lookup.near(view), form)
+        if not hits and any(view.names[name] for name in self.weights.get("within", ())):
+            return self._list_hits(self.lookup.tagged(view), form)
+        return hits
+
+    def _list_hits(self, places: list[Place], form: Form) -> list[Hit]:
         shares: dict[object, float] = {}
         scored = []
-        for place in self._passing(self.nearby(view)):
+        for place in self._passing(places):
             key = place.json.path if self.kind == JSON else self._look(place)
             if key not in shares:
                 shares[key] = self.share(place)
@@ -187,43 +204,9 @@ class Locator:
 
     def at_addresses(self, view: View) -> list[Place]:
         if self.kind == JSON:
-            return self.nearby(view)[:MAX_SCORED]
+            return self.lookup.near(view)[:MAX_SCORED]
         elements = (view.at_address(address) for address in self.addresses)
         return view.places((element for element in elements if element is not None), self.kind)
-
-    def nearby(self, view: View, *, widely: bool = False) -> list[Place]:
-        """The places on a taught path of tags, or with a taught tag and name."""
-        if self.kind == JSON:
-            return self._json_places(view)
-        on_path = [e for path in self.weights.get("path", ()) for e in view.at_path(path)]
-        named = [element for element in on_path if self._is_named(element)]
-        if named and len(self.weights["path"]) == 1 and not widely:
-            return view.places(named, self.kind)
-        wanted = set(on_path)
-        tagged = view.page.iter(*self.weights.get("tag", ("*",)))
-        return view.places((e for e in tagged if e in wanted or self._is_named(e)), self.kind)
-
-    def _is_named(self, element: Element) -> bool:
-        """Whether an element has a taught name, or else its parent has."""
-        if "name" in self.weights:
-            return not self.weights["name"].keys().isdisjoint(names_of(element))
-        if "role" in self.weights:
-            return any(element.get(role.partition("=")[0]) for role in self.weights["role"])
-        parent = element.getparent()
-        if "parent" not in self.weights or parent is None:
-            return False
-        return not self.weights["parent"].keys().isdisjoint(names_of(parent))
-
-    def _marked_anywhere(self, view: View) -> list[Place]:
-        if self.kind == JSON:
-            return []
-        elements = (e for tag in self.weights.get("tag", ()) for e in view.with_tag(tag)[:3000])
-        return [place for place in view.places(elements, self.kind) if self.is_marked(place)]
-
-    def _json_places(self, view: View) -> list[Place]:
-        branches = self.weights.get("json_branch", ())
-        paths = (path for path in view.json_by_key if json_branch(path.split(" ")) in branches)
-        return list(map(view.json_place, sorted(i for p in paths for i in view.json_by_key[p])))
 
     def clauses(self) -> Iterator[str]:
         """The locator as the body of a rule, weightiest cue first."""

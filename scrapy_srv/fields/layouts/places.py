@@ -1,9 +1,10 @@
 """The places that can hold a value, and ways to reach a few of them without walking the page."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import TypeAlias, cast
 
 from lxml import etree
@@ -119,20 +120,23 @@ class View:
         self._seats: dict[Element, tuple[int, int]] = {}
         self._places: dict[tuple[Element, str], list[Place]] = {}
         self._paths: dict[str, list[Element]] = {}
-        self._tags: dict[str, list[Element]] = {}
 
     @cached_property
     def tokens(self) -> Tokens:
         return Tokens(self.page)
 
     @cached_property
-    def names(self) -> set[str]:
-        """Every class and id on the page."""
+    def names(self) -> Counter[str]:
+        """How many elements have each class and id."""
         root = self.page.roots[0]
-        classes, identifiers = (set(cast("list[str]", query(root))) for query in _NAME_QUERIES)
-        found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
-        found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
-        return set(chain.from_iterable(found))
+        classes, identifiers = (cast("list[str]", query(root)) for query in _NAME_QUERIES)
+        counts = Counter(
+            name for value in identifiers for name in _names("", value[:MAX_NAME_LENGTH])
+        )
+        for value, count in Counter(classes).items():
+            for name in _names(value[:MAX_NAME_LENGTH], ""):
+                counts[name] = counts.get(name, 0) + count
+        return counts
 
     def trail(self, element: Element) -> Trail:
         trails, unknown = self._trails, []
@@ -184,18 +188,13 @@ class View:
             self._paths[path] = found
         return found
 
-    def with_tag(self, tag: str) -> list[Element]:
-        if tag not in self._tags:
-            self._tags[tag] = list(self.page.iter(tag))
-        return self._tags[tag]
-
     @cached_property
-    def json_by_key(self) -> dict[str, list[int]]:
+    def json_paths(self) -> dict[tuple[str, ...], list[int]]:
         """The indexes of the JSON-LD values under each path."""
         found: dict[tuple[str, ...], list[int]] = {}
         for index, value in enumerate(self.page.json_values):
             found.setdefault(value.path, []).append(index)
-        return {" ".join(path): indexes for path, indexes in found.items()}
+        return found
 
     def json_place(self, index: int) -> Place:
         root, key = self.page.roots[0], f"{JSON}{index}"

@@ -21,13 +21,15 @@ class Finding(NamedTuple):
     """A rule's answer, and what it says about the kind of page.
 
     `fit` is the best share of cues in the page's own content, which excludes its title and meta
-    tags. `crowded` says that the place has many twins where the taught one had none.
+    tags. `crowded` says that the place has many twins where the taught one had none, and
+    `is_declared` that the most trusted rule found it in JSON-LD.
     """
 
     answer: Answer
     fit: float = 0.0
     crowded: bool | None = None
     in_markup: bool = False
+    is_declared: bool = False
 
 
 class Rule(Protocol):
@@ -86,7 +88,7 @@ class SingleRule:
         votes: list[tuple[Locator, Hit]] = []
         for locator in self.locators:
             doubt = min(_doubts(votes).values(), default=1.0)
-            in_content = any(not voter.in_head for voter, _ in votes)
+            in_content = any(not voter.is_generic for voter, _ in votes)
             if 1 - doubt > _SETTLED and in_content:
                 break
             if hit := locator.find_one(view, self.spec.form, search=doubt > 0.1 or not in_content):
@@ -94,7 +96,7 @@ class SingleRule:
         if votes or not self.locators:
             return self._decide(votes)
         # A row with another label is no answer, but it shows that this is the right kind of page.
-        content = next((one for one in self.locators if not one.in_head), None)
+        content = next((one for one in self.locators if not one.is_generic), None)
         rows = map(content.share, content.at_addresses(view)) if content else ()
         return self._decide(votes)._replace(fit=0.8 * max(rows, default=0.0))
 
@@ -113,7 +115,7 @@ class SingleRule:
         confidence = odds[key] / (1 + sum(odds.values()))
         agreeing = [(locator, hit) for locator, hit in votes if value_key(hit.value) == key]
         locator, hit = agreeing[0]
-        content = [(voter, h) for voter, h in agreeing if not voter.in_head]
+        content = [(voter, h) for voter, h in agreeing if not voter.is_generic]
         shown = [(voter, h) for voter, h in content if voter.kind != JSON]
         others = {str(h.value) for _, h in votes if value_key(h.value) != key}
         notes = [f"{len(agreeing)} of {len(votes)} rules that matched agree"]
@@ -122,11 +124,12 @@ class SingleRule:
         element = element_of((shown or agreeing)[0][1].place)
         return Finding(
             Answer(hit.value, confidence, matched, missed, element, tuple(notes)),
-            fit=max((h.share for voter, h in votes if not voter.in_head), default=0.0),
+            fit=max((h.share for voter, h in votes if not voter.is_generic), default=0.0),
             crowded=(content[0][0].alone and count_twins(content[0][1].place) > 2)
             if content
             else None,
             in_markup=bool(shown),
+            is_declared=locator is self.locators[0] and bool(locator.subject) and bool(content),
         )
 
     def describe(self) -> Iterator[str]:
@@ -170,7 +173,7 @@ def list_finding(
     share = mean(hit.share for hit in hits)
     matched, missed = locator.evidence(hits[0].place)
     answer = Answer(value, chance(locator, share), matched, missed, elements)
-    return Finding(answer, 0.0 if locator.in_head else share, in_markup=locator.kind != JSON)
+    return Finding(answer, 0.0 if locator.is_generic else share, in_markup=locator.kind != JSON)
 
 
 @dataclass

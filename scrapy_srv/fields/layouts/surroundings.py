@@ -92,6 +92,15 @@ def column_header(place: Place) -> str:
     return "" if header is None else as_label(text_of(header))
 
 
+def _heading_in(element: Element) -> Element | None:
+    """The element if it is a heading, or the heading that it wraps."""
+    if element.tag in HEADINGS:
+        return element
+    children = list(islice(element, 3))
+    is_wrapper = 0 < len(children) < 3 and all(c.tag in ("a", "span") for c in children[1:])
+    return children[0] if is_wrapper and children[0].tag in HEADINGS else None
+
+
 def headings_over(view: View, element: Element) -> tuple[str, ...]:
     """The headings among an element's earlier siblings whose sections it is in."""
     parent = element.getparent()
@@ -100,18 +109,18 @@ def headings_over(view: View, element: Element) -> tuple[str, ...]:
         labels: tuple[str, ...] = ()
         for sibling in parent:
             view.headings[sibling] = labels
-            if sibling.tag in HEADINGS:
-                level = sibling.tag
+            if (heading := _heading_in(sibling)) is not None:
+                level = heading.tag
                 open_sections = {tag: text for tag, text in open_sections.items() if tag < level}
-                open_sections[level] = as_label(text_of(sibling))
+                open_sections[level] = as_label(text_of(heading))
                 labels = tuple(filter(None, open_sections.values()))
     return view.headings.get(element, ())
 
 
 def count_twins(place: Place) -> int:
-    """In how many blocks of the page a place's run of tags and classes occurs. A listing has many."""
+    """How many blocks have a place's run of tags and classes. A listing has many."""
     if place.kind == JSON:
-        return len(place.view.json_by_key[" ".join(place.json.path)])
+        return len(place.view.json_paths[place.json.path])
     steps = [place.element, *islice(place.element.iterancestors(), 5)]
     found = [steps.pop()]
     for step in reversed(steps):

@@ -126,8 +126,7 @@ def _prefer_shared_subject(rules: dict[str, Rule]) -> None:
 
 
 def _subject(locator: Locator) -> str:
-    branch = next(iter(locator.weights.get("json_branch", ())), "")
-    return branch.partition(".")[0] if locator.cut.is_whole else ""
+    return locator.subject if locator.cut.is_whole and not locator.is_generic else ""
 
 
 def _spread(sheets: list[_Sheet]) -> list[_Sheet]:

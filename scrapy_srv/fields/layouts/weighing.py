@@ -46,7 +46,7 @@ class _Tally:
         self.rivals = [
             place
             for view in views
-            for place in draft.nearby(view, widely=True)[: MAX_RIVALS + len(places)]
+            for place in draft.lookup.related(view)[: MAX_RIVALS + len(places)]
             if place not in taught and place.text and is_rival(place)
         ]
         self.rival_cues = [_cues(place, listed) & self.support.keys() for place in self.rivals]

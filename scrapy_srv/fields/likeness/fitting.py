@@ -9,6 +9,7 @@ import random
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,8 +22,8 @@ from sklearn.linear_model import LogisticRegression
 from scrapy_srv.examples import read_examples
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.lessons import lesson_of
-from scrapy_srv.fields.likeness.extractor import Likeness, Weights
 from scrapy_srv.fields.likeness.profile import agreement, values_in
+from scrapy_srv.fields.likeness.search import OTHER_SITES_PAGES, Likeness, Weights
 from scrapy_srv.fields.likeness.spots import Scene
 from scrapy_srv.fields.spec import Lesson
 from scrapy_srv.fields.survey import survey
@@ -90,13 +91,12 @@ def common_words(units: Sequence[Unit]) -> frozenset[str]:
 def episodes(
     units: Sequence[Unit], common: frozenset[str], *, same_kind: bool
 ) -> Iterator[Episode]:
-    """Pairs of units, the two layouts of one site first, with the same number for every kind."""
+    """Pairs of units, up to the same number for every kind."""
     chance = random.Random(0)
 
     @cache
     def teach(index: int) -> Likeness:
-        specs, lessons, _ = survey(units[index].lessons, {}, lambda *_: None)
-        return Likeness.train(specs, lessons, Weights({}, {}, {}, common))
+        return _teach(units[index].lessons, common)
 
     for kind in dict.fromkeys(unit.kind for unit in units):
         pairs = [
@@ -108,12 +108,31 @@ def episodes(
             for page in range(min(len(other.lessons), 10))
         ]
         chance.shuffle(pairs)
-        pairs.sort(key=lambda pair: units[pair[0]].site != pair[1].site)
+        # Sites of one page teach too little for any site but their own.
+        pairs = [
+            p
+            for p in pairs
+            if units[p[0]].site == p[1].site or len(units[p[0]].lessons) >= OTHER_SITES_PAGES
+        ]
         for index, other, page in pairs[
             : EPISODES_PER_KIND if same_kind else EPISODES_PER_KIND // 2
         ]:
             if teach(index).profiles:
                 yield Episode(units[index], teach(index), other, page)
+
+
+def renamed_episodes(units: Sequence[Unit], common: frozenset[str]) -> Iterator[Episode]:
+    """A stand-in for a redesign: a site's first page against its second, its classes forgotten."""
+    for unit in units:
+        if len(unit.lessons) > 1 and sum(other.site == unit.site for other in units) == 1:
+            likeness = _teach(unit.lessons[:1], common)
+            likeness.profiles = {n: replace(own, names={}) for n, own in likeness.profiles.items()}
+            yield Episode(unit, likeness, unit, 1)
+
+
+def _teach(lessons: Sequence[Lesson], common: frozenset[str]) -> Likeness:
+    specs, lessons, _ = survey(lessons, {}, lambda *_: None)
+    return Likeness.train(specs, lessons, Weights({}, {}, {}, common))
 
 
 def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
@@ -127,7 +146,7 @@ def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
             values = (values_in(spot, scene, spec) for spot, _ in measured)
             merit = np.array([max(agreement(own, answer) for answer in answers) for own in values])
             rows = np.array([[*measures.values(), 1] for _, measures in measured], dtype=float)
-            right = merit >= max(0.7, merit.max() - 0.05)
+            right = merit >= max(0.6, merit.max() - 0.1)
             yield Choice(spec.shape, [*measured[0][1], "bias"], rows, right)
 
 
@@ -164,7 +183,8 @@ def fit_kind(rows: Sequence[dict[str, float]], same: Sequence[bool]) -> dict[str
 def fit(units: Sequence[Unit]) -> Weights:
     common = common_words(units)
     alike = list(episodes(units, common, same_kind=True))
-    found = [choice for episode in alike for choice in choices(episode, common)]
+    taught = (*alike, *renamed_episodes(units, common))
+    found = [choice for episode in taught for choice in choices(episode, common)]
     one, many = (fit_choices([c for c in found if c.shape == shape]) for shape in ("one", "many"))
     weights = Weights(one, many, {}, common)
     asked = [

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from math import log, log1p, sqrt
-from statistics import fmean
+from statistics import fmean, pstdev
 
 from scrapy_srv.fields.layouts.surroundings import HEADINGS
 from scrapy_srv.fields.likeness.profile import Look, Profile, Shares, look_of, traits_of
 from scrapy_srv.fields.likeness.spots import Scene, Spot, Stems, stems
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.page import Element
 from scrapy_srv.page.names import name_words
 
 Measures = dict[str, float]
@@ -137,7 +138,24 @@ class Measurer:
         yield "a single value", len(spot.texts) == 1
         yield "list items", not spot.tags.isdisjoint(("li", "tr"))
         yield "repeats itself", 1 - len(set(map(value_key, spot.texts))) / len(spot.texts)
+        yield "links", fmean(map(self._is_link, spot.elements[:_SAMPLED]))
+        yield (
+            "also declared",
+            fmean(value_key(t) in self.scene.declared for t in spot.texts[:3])
+            * (spot.node is not None),
+        )
+        yield "varied lengths", pstdev(log(len(text) + 2) for text in spot.texts[:_SAMPLED])
+        yield "many lines each", fmean(self._lines(element) > 3 for element in spot.elements[:3])
         yield "has labels among its values", fmean(text.endswith(":") for text in spot.texts)
+
+    def _is_link(self, element: Element | None) -> bool:
+        spans = self.scene.flow.spans
+        link = None if element is None else next(element.iter("a"), None)
+        return link is not None and spans.get(link) == spans.get(element)  # type: ignore[arg-type]
+
+    def _lines(self, element: Element | None) -> int:
+        flow = self.scene.flow
+        return 1 if element is None else flow.text.count("\n", *flow.spans.get(element, (0, 0))) + 1
 
 
 def _covers(found: Stems, wanted: Stems) -> float:

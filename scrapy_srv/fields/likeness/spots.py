@@ -35,7 +35,7 @@ def stems(text: str) -> Stems:
 
 @dataclass(eq=False, slots=True)
 class Spot:
-    """One text, or the texts of a list. `node` is where it starts; None in JSON-LD and meta tags."""
+    """A text, or a list's texts. `node` is where it starts; None in JSON-LD and meta tags."""
 
     texts: list[str]
     elements: list[Element | None]

@@ -1,4 +1,4 @@
-"""The stage that answers after a redesign, and on other sites of the taught kind."""
+"""The search for values after a redesign, and on other sites of the taught kind."""
 
 import json
 from collections import Counter, defaultdict
@@ -90,29 +90,17 @@ class Likeness:
             len(lessons),
         )
 
-    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
-        names = list(names)
-        view = View(page)
-        try:
-            # An earlier stage that has answered some fields has recognised the page.
-            recognised = not self.profiles.keys() <= set(names)
-            if self.profiles.keys().isdisjoint(names) or not (
-                recognised or self._may_be_new_layout(view)
-            ):
-                return {}
-            scene, weights = Scene(view), shipped_weights()
-            wanted = [name for name in self.profiles if name in names]
-            guesses = {name: self.guess(name, scene, weights) for name in wanted}
-            odds = total(self.kind_measures(scene, guesses), weights.kind)
-            kind = 1.0 if recognised else 1 / (1 + exp(-odds))
-            return {n: self._answer(n, scene, guess, kind) for n, guess in guesses.items() if guess}
-        finally:
-            view.close()
+    def search(self, view: View, names: Iterable[str]) -> tuple[dict[str, Answer], float]:
+        """The likeliest values if the page is of the taught kind, and the chance of that."""
+        scene, weights = Scene(view), shipped_weights()
+        guesses = {name: self.guess(name, scene, weights) for name in names}
+        kind = 1 / (1 + exp(-total(self.kind_measures(scene, guesses), weights.kind)))
+        return {n: self._answer(n, scene, own, kind) for n, own in guesses.items() if own}, kind
 
     def speaks_of(self, url: str) -> bool:
         return site_of(url) in self.sites or self.pages >= OTHER_SITES_PAGES
 
-    def _may_be_new_layout(self, view: View) -> bool:
+    def may_be_new_layout(self, view: View) -> bool:
         """Inside the site's old frame, a page without the old layout is a page of another kind."""
         if not self.speaks_of(view.page.url):
             return False
@@ -130,7 +118,7 @@ class Likeness:
                 yield spot, measurer.measure(spot)
 
     def guess(self, name: str, scene: Scene, weights: Weights) -> Guess | None:
-        """The likeliest value. Its spots share their chances, against all others and against none."""
+        """The likeliest value. Its spots pool their odds, against all others and none."""
         spec = self.specs[name]
         own = weights.one if spec.shape == "one" else weights.many
         scored = [
@@ -177,12 +165,13 @@ class Likeness:
         values = values_in(guess.spot, scene, spec)
         return Answer(
             values[0] if is_single else values,
-            guess.chance * kind,
+            guess.chance,
             matched=tuple(f"likeness({cue})" for cue in ranked[:4] if worth[cue] > 0),
             missed=("layout(as taught)",),
             elements=guess.spot.elements[0] if is_single else guess.spot.elements,
             notes=(
-                f"found by its likeness to the taught values, on a page {kind:.0%} likely to be of their kind",
+                "found by its likeness to the taught values",
+                f"the page is {kind:.0%} likely to be of the taught kind",
             ),
         )
 

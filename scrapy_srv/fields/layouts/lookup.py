@@ -1,0 +1,65 @@
+"""Fetching the few places worth scoring, by the cues that can be looked up."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from scrapy_srv.fields.layouts.cues import json_branch
+from scrapy_srv.fields.layouts.places import JSON, Place, View, names_of
+from scrapy_srv.page import Element
+
+MAX_TAGGED = 3000
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """`cues` has the taught values of each family. Each method casts a wider net than the last."""
+
+    kind: str
+    cues: Mapping[str, Mapping[str, float]]
+
+    def near(self, view: View) -> list[Place]:
+        """The named places on a taught path of tags, unless the name is used elsewhere too."""
+        if self.kind == JSON:
+            return self._in_json(view)
+        paths = self.cues.get("path", {})
+        if len(paths) == 1:
+            on_path = view.at_path(next(iter(paths)))
+            named = [element for element in on_path if self._is_named(element)]
+            uses = min((view.names[name] for name in self.cues.get("name", ())), default=0)
+            if named and uses <= len(named):
+                return view.places(named, self.kind)
+        return self.related(view)
+
+    def related(self, view: View) -> list[Place]:
+        """The places on a taught path, and those with a taught tag and name."""
+        if self.kind == JSON:
+            return self._in_json(view)
+        on_path = {e for path in self.cues.get("path", ()) for e in view.at_path(path)}
+        found = (e for e in self._tagged(view) if e in on_path or self._is_named(e))
+        return view.places(found, self.kind)
+
+    def tagged(self, view: View) -> list[Place]:
+        """The places with a taught tag, wherever they are."""
+        if self.kind == JSON:
+            return []
+        return view.places(islice(self._tagged(view), MAX_TAGGED), self.kind)
+
+    def _tagged(self, view: View) -> Iterator[Element]:
+        return view.page.iter(*self.cues.get("tag", ()))
+
+    def _is_named(self, element: Element) -> bool:
+        """Whether an element has a taught name, or else its parent has."""
+        if "name" in self.cues:
+            return not self.cues["name"].keys().isdisjoint(names_of(element))
+        if "role" in self.cues:
+            return any(element.get(role.partition("=")[0]) for role in self.cues["role"])
+        parent = element.getparent()
+        if "parent" not in self.cues or parent is None:
+            return False
+        return not self.cues["parent"].keys().isdisjoint(names_of(parent))
+
+    def _in_json(self, view: View) -> list[Place]:
+        branches = self.cues.get("json_branch", ())
+        paths = (path for path in view.json_paths if json_branch(path) in branches)
+        return list(map(view.json_place, sorted(i for p in paths for i in view.json_paths[p])))
