@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import ast
+import io
 import os
 import pkgutil
 import sys
@@ -72,6 +73,8 @@ class Command(ScrapyCommand):
         from scrapy_srv.config import register_features
 
         assert self.settings is not None
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # As JSON must be, whatever the locale.
         try:
             register_features(self.settings)
             self.exitcode = self.module.run(opts, self.settings) or 0

@@ -13,7 +13,7 @@ from scrapy_srv.health.history import History
 from scrapy_srv.health.memory import rank
 from scrapy_srv.health.relabel import Case
 from scrapy_srv.health.runs import Verdict
-from scrapy_srv.health.trial import LEAST_PAGES, Score, score
+from scrapy_srv.health.trial import LEAST_PAGES, Score, is_same, score
 from scrapy_srv.model import Model
 from scrapy_srv.page import Page
 from scrapy_srv.report import Progress
@@ -197,6 +197,7 @@ class Repair:
 
     def _promote(self, candidate: _Candidate, reason: str) -> int:
         verified = {name for name in candidate.taught if candidate.scores[name].verified}
+        examples = [self._agreed(candidate.model, case, verified) for case in self._teaching]
         with self._store.db.transaction():
             number = self._store.versions.add(
                 candidate.model.with_images(self._current.images),
@@ -205,9 +206,16 @@ class Repair:
                 trained_on=dict.fromkeys(example["url"] for example in candidate.examples),
             )
             self._store.versions.promote(number, reason=reason, replacing=self._version.number)
-            for case in self._teaching:
-                self._store.labels.add_example(case.example(verified), Origin.MODEL)
+            for example in examples:
+                self._store.labels.add_example(example, Origin.MODEL)
         return number
+
+    def _agreed(self, model: Model, case: Case, fields: set[str]) -> Example:
+        """The page with those labels that the new model bears out. A list may have grown."""
+        item, specs = self._item(model, case.page), model.fields
+        return case.example(
+            {it for it in fields & case.present if is_same(specs[it], item[it], case.labels[it])}
+        )
 
     def _item(self, model: Model, page: Page) -> dict[str, Any]:
         return model.with_images(None).extract(page, min_confidence=self._min_confidence).item

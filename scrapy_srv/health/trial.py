@@ -21,6 +21,8 @@ class Score:
     """The remembered value was given. Rightly giving none is not counted."""
     wrong: int = 0
     silent: int = 0
+    grown: int = 0
+    """The remembered list was given with more entries, as when a review has been added."""
     lacking: int = 0
     """No value is remembered, because the page showed no sign of one."""
     invented: int = 0
@@ -43,7 +45,8 @@ class Score:
     def verified(self) -> bool:
         # A few such values may be ones that the old model missed.
         invents = self.invented > max(self.lacking / 2, self.checked / 20)
-        return self.right >= LEAST_PAGES and self.accuracy >= LEAST_ACCURACY and not invents
+        enough = self.right >= max(LEAST_PAGES, 2 * self.grown)
+        return enough and self.accuracy >= LEAST_ACCURACY and not invents
 
     def is_worse_than(self, current: "Score", *, drifted: bool = False) -> bool:
         """The current model's unchecked answers are trusted, unless the field has drifted."""
@@ -51,7 +54,9 @@ class Score:
             return True
         if self.verified:
             return self.right == current.right and self.wrong > current.wrong
-        unchecked = self.guessed + (0 if drifted else self.withheld)
+        unchecked = (
+            self.guessed + max(self.grown - current.grown, 0) + (0 if drifted else self.withheld)
+        )
         return self.wrong > current.wrong or self.invented > current.invented or unchecked > 0
 
     def __str__(self) -> str:
@@ -70,7 +75,7 @@ def score(
         for name, spec in specs.items():
             value, tally = item.get(name), scores[name]
             if name not in known:
-                differs = not _is_same(spec, value, current[name])
+                differs = not is_same(spec, value, current[name])
                 tally.guessed += differs and value not in (None, [])
                 tally.withheld += differs and value in (None, [])
             elif known[name] in (None, []):
@@ -78,14 +83,16 @@ def score(
                 tally.invented += value not in (None, [])
             elif value in (None, []):
                 tally.silent += 1
-            elif _is_same(spec, value, known[name]):
+            elif is_same(spec, value, known[name]):
                 tally.right += 1
+            elif spec.shape != "one" and all(entry in value for entry in known[name]):
+                tally.grown += 1
             else:
                 tally.wrong += 1
     return scores
 
 
-def _is_same(spec: FieldSpec, value: Any, label: Any) -> bool:
+def is_same(spec: FieldSpec, value: Any, label: Any) -> bool:
     pairs = zip(columns(spec, value), columns(spec, label), strict=True)
     return all(
         len(given) == len(wanted) and all(map(same_value, given, wanted))

@@ -29,6 +29,8 @@ def test_repair_after_a_redesign_and_rollback(srv, website, nightly, store):
     website.redesigned = True
     for product in website.products[::4]:
         product.price += 1
+    for product in website.products[::7]:
+        product.reviews.append({"by": "late_riser", "stars": 4, "text": "Does the job."})
     broken = wrong_fields(nightly(), website)
     assert "promoted version 2" in srv("repair").out
     assert re.search(r"tags \d+ of \d+ -> (\d+) of \1", store.versions.history()[-1].reason)
