@@ -4,13 +4,16 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of
+from scrapy_srv.page import Page
 
 CONTEXT = 4
 """The tokens kept on either side of a candidate."""
@@ -19,6 +22,10 @@ MAX_MENTIONS = 6
 MAX_SCAN = 2000
 LINE_BREAK = "¶"
 
+_DOUBTFUL = {
+    "number": re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}"),
+    "date": re.compile(r"\d\d?\W+\d\d?\W+\d+"),
+}
 _BULLET = re.compile(r"[•·▪-◿☐-☒✓✔➔-➾]\s*")
 
 
@@ -28,17 +35,18 @@ class Habits:
 
     A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
+    `running` says that most values are such fragments.
     """
 
     form: Form = "text"
     many: bool = False
-    repeats: bool = False
-    convention: str = ""
     fragments: int = 0
     tokens: int = 0
     opens: str = ""
     holds: str = ""
     closes: str = ""
+    splits_words: bool = False
+    running: bool = False
 
     @property
     def typed(self) -> bool:
@@ -73,11 +81,12 @@ class Candidate(NamedTuple):
     window: Window | None = None
     first: int = 0
     last: int = 0
+    ways: tuple[str, ...] = ()
 
 
 def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> list[Candidate]:
     """The candidates of some rows. Earlier rows get the first share of the fragments."""
-    found: dict[tuple[int, int, int], Candidate] = {}
+    found: dict[tuple[int, int, int, str], Candidate] = {}
     allowance = habits.fragments
     for row in rows:
         if habits.typed:
@@ -88,17 +97,33 @@ def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> li
                 offered += _fragments(passages, row, habits)
                 allowance -= len(offered)
         for candidate in offered:
-            place = row if row >= passages.visible else -1, candidate.start, candidate.end
+            place = (
+                row if row >= passages.visible else -1,
+                candidate.start,
+                candidate.end,
+                candidate.key,
+            )
             if place not in found or passages.pieces <= row < passages.visible:
                 found[place] = candidate
     return list(found.values())
+
+
+def eligible(passages: Passages, habits: Habits) -> Any:
+    """Whether each row could offer a value at all."""
+    return passages.with_digits if habits.typed else np.ones(passages.size, bool)
 
 
 def bounds(passages: Passages, row: int) -> tuple[str, int, int]:
     """The text that a row is part of, and the row's offsets in it."""
     if datum := passages.datum_at(row):
         return datum.text, 0, len(datum.text)
-    return passages.text, *passages.spans[row]
+    return passages.text, *passages.span_at(row)
+
+
+def splits_word(text: str, offset: int) -> bool:
+    """Whether an offset is between letters and digits that are written as one word."""
+    pair = text[max(offset - 1, 0) : offset + 1]
+    return len(pair) == 2 and pair.isascii() and pair.isalnum()
 
 
 def without_bullet(text: str) -> str:
@@ -130,13 +155,23 @@ def _whole(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
         yield _with_tokens(passages, candidate) if habits.cuts else candidate
 
 
+def readings(form: Form, mention: str, page: Page) -> dict[Scalar, list[str]]:
+    """Each value that a mention may spell, such as `03/04/2024`, with the conventions that say so."""
+    found: dict[Scalar, list[str]] = {}
+    doubtful = _DOUBTFUL[form].fullmatch(mention)
+    for convention in ("", *forms.CONVENTIONS[form][:2]) if doubtful else ("",):
+        if (value := forms.read(form, mention, page, convention)) is not None:
+            found.setdefault(value, []).append(convention or "usual")
+    return found
+
+
 def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
     text = bounds(passages, row)[0]
     for start, end in mention_spans(passages, row, habits.form):
         own = text[start:end]
-        value = forms.read(habits.form, own, passages.page, habits.convention)
-        if value is not None:
-            yield _with_tokens(passages, Candidate(value, value_key(value), own, row, start, end))
+        for value, ways in readings(habits.form, own, passages.page).items():
+            candidate = Candidate(value, value_key(value), own, row, start, end, ways=tuple(ways))
+            yield _with_tokens(passages, candidate)
 
 
 def _fragments(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
@@ -144,13 +179,16 @@ def _fragments(passages: Passages, row: int, habits: Habits) -> Iterator[Candida
     text, start, end = bounds(passages, row)
     window = _window(passages, row, start, end, habits.tokens + CONTEXT)
     kinds = [*map(kind_of, window.words)]
+    glued = [False] * (len(kinds) + 1)
+    if not habits.splits_words:
+        glued[:-1] = [start < at != end and splits_word(text, at) for at in window.starts]
     for first in range(bisect_left(window.starts, start), bisect_left(window.starts, end)):
-        if kinds[first] not in habits.opens:
+        if kinds[first] not in habits.opens or glued[first]:
             continue
         for last in range(first, min(first + habits.tokens, len(kinds))):
             if kinds[last] not in habits.holds:
                 break
-            if kinds[last] in habits.closes:
+            if kinds[last] in habits.closes and not glued[last + 1]:
                 left, right = window.starts[first], window.ends[last]
                 own = text[left:right]
                 value = own.replace("\n", " ")
@@ -161,7 +199,7 @@ def _with_tokens(passages: Passages, candidate: Candidate) -> Candidate:
     start, end = candidate.start, candidate.end
     window = _window(passages, candidate.row, start, end, CONTEXT)
     first, last = bisect_left(window.starts, start), bisect_left(window.starts, end) - 1
-    return Candidate(*candidate[:6], window, min(first, last), last)
+    return Candidate(*candidate[:6], window, min(first, last), last, candidate.ways)
 
 
 def _window(passages: Passages, row: int, start: int, end: int, after: int) -> Window:

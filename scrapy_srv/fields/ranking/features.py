@@ -1,21 +1,31 @@
 """The second stage: rich features of the few candidates that the sieve let through."""
 
+import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.candidates import CONTEXT, Candidate, Habits, Window, bounds
+from scrapy_srv.fields.ranking.candidates import CONTEXT, Candidate, Habits, Window
+from scrapy_srv.fields.ranking.data import Reach
 from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks
-from scrapy_srv.fields.ranking.passages import Passages, Reach
+from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.places import Places, source_of
 from scrapy_srv.fields.ranking.sieve import sieve_features
-from scrapy_srv.fields.ranking.words import kind_of, outline, rounded, shape_of, stems
+from scrapy_srv.fields.ranking.spelling import spelling, token_features
+from scrapy_srv.fields.ranking.words import (
+    at_least,
+)
+from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.page import Page
+from scrapy_srv.page.tokens import Fragment, Tokens
 
 MAX_SEARCHED = 60_000
 """How much of a page's text is searched for a value's other occurrences."""
 SHORT = 60
+_SIGNS = re.compile(r"[\W_]+")
 _INSIDE = 8
 _TOKEN_ROLES = (
     *("first", "last", "just after", "just before", "second after", "second before"),
@@ -25,108 +35,108 @@ _TOKEN_ROLES = (
 )
 
 
+@dataclass(frozen=True)
+class Reading:
+    """What all fields read: how much of a page, the common words, and the project's features."""
+
+    reach: Reach
+    lexicon: frozenset[str] = frozenset()
+    features: tuple[Feature, ...] = ()
+
+
 class View:
     """One page as the ranker sees it. Whatever fields can share is computed once."""
 
-    def __init__(self, page: Page, reach: Reach, lexicon: frozenset[str]) -> None:
-        self.passages = Passages(page, reach)
+    def __init__(self, page: Page, reading: Reading) -> None:
+        self.passages = Passages(page, reading.reach)
         self.places = Places(self.passages)
-        self._lexicon = lexicon
+        self._reading = reading
+        self._sequences: dict[int, Tokens] = {}
 
     @cached_property
     def sieve_blocks(self) -> Blocks:
         return sieve_features(self.passages)
 
-    def blocks(self, candidates: Sequence[Candidate], habits: Habits) -> Blocks:
+    def rough_blocks(self, candidates: Sequence[Candidate], habits: Habits) -> dict[str, Block]:
+        """The features that candidates share, so that many cost little more than a few."""
         rows = {row: n for n, row in enumerate(dict.fromkeys(c.row for c in candidates))}
-        values: dict[str, list[Candidate]] = {}
-        for candidate in candidates:
-            values.setdefault(candidate.key, []).append(candidate)
-        keys = {key: number for number, key in enumerate(values)}
-        blocks = {
-            "place": Block.of(
-                map(self.places.features, rows), [rows[c.row] for c in candidates], ("",)
-            ),
-            "value": Block.of(
-                map(self._echoes, values.values()), [keys[c.key] for c in candidates], ("",)
-            ),
-            "text": Block.of(map(self._spelling, candidates), range(len(candidates)), ("",)),
-        }
+        places = (self.places.features(row, many=habits.many) for row in rows)
+        blocks = {"place": Block.of(places, [rows[c.row] for c in candidates], ("",))}
         if habits.cuts:
             blocks["tokens"] = self._tokens(candidates)
         return blocks
 
-    def _echoes(self, occurrences: list[Candidate]) -> list[str]:
-        """Where else on the page a value is."""
-        text = occurrences[0].text.lower()
+    def fine_blocks(self, candidates: Sequence[Candidate], among: Sequence[Candidate]) -> Blocks:
+        """The features of some candidates' own text and values, `among` all of the field's."""
+        keys = {key: n for n, key in enumerate(dict.fromkeys(c.key for c in candidates))}
+        occurrences: list[list[Candidate]] = [[] for _ in keys]
+        for candidate in among:
+            if candidate.key in keys:
+                occurrences[keys[candidate.key]].append(candidate)
+        order = self._order(among)
+        echoes = (self._echoes(found, order.get(found[0].key, -1)) for found in occurrences)
+        spellings = (spelling(self.passages, c) + self._own_features(c) for c in candidates)
+        return {
+            "value": Block.of(echoes, [keys[c.key] for c in candidates], ("",)),
+            "text": Block.of(spellings, range(len(candidates)), ("",)),
+        }
+
+    def fragment(self, candidate: Candidate) -> Fragment:
+        """A candidate as the tokens that SRV's rules and a project's features look at."""
+        page, datum = self.passages.page, self.passages.datum_at(candidate.row)
+        key = candidate.row if datum else -1
+        if key not in self._sequences:
+            sequence = Tokens(page, datum.text, source_of(datum)) if datum else Tokens(page)
+            self._sequences[key] = sequence
+        return self._sequences[key].between(candidate.start, candidate.end)
+
+    def _own_features(self, candidate: Candidate) -> list[str]:
+        if not self._reading.features or not (tokens := self.fragment(candidate)):
+            return []
+        places = {"first": tokens[:1], "last": tokens[-1:], "some": tokens[:_INSIDE]}
         found = (
-            {f"also {self.places.source(c.row)}": None for c in occurrences[:20]}
-            if len(occurrences) > 1
-            else {}
+            f"{place} token {feature.name}={value!r:.60}"
+            for feature in self._reading.features
+            for place, own in places.items()
+            for token in own
+            for value in feature.values(token)
         )
-        found = [*found, *self._data.get(text, ())]
+        return list(dict.fromkeys(found))
+
+    def _order(self, candidates: Sequence[Candidate]) -> dict[str, int]:
+        """For each value shown after the headline, how many others come first."""
+        passages, order = self.passages, dict[str, int]()
+        top = passages.starts[passages.headline] if passages.pieces else 0
+        for candidate in sorted(candidates, key=attrgetter("start")):
+            if candidate.row < passages.visible and candidate.start >= top:
+                order.setdefault(candidate.key, len(order))
+        return order
+
+    def _echoes(self, occurrences: list[Candidate], place: int) -> list[str]:
+        """Where else on the page a value is. It is the `place`-th to be shown after the headline."""
+        text = occurrences[0].text.lower()
+        bare = _bare(text)
+        found = list(self._data.get(bare, ()))
+        found += at_least("equal data", len(found))
+        if len(occurrences) > 1:
+            found += {f"also {self.places.source(c.row)}": None for c in occurrences[:20]}
+            found += at_least("places", len({c.row for c in occurrences}))
+            shown = {c.row < self.passages.visible for c in occurrences}
+            found += ["both shown and in data"] * (len(shown) == 2)
+        found += at_least("values before it", place) if place >= 0 else ["not after headline"]
         titles = self.passages.titles
         if text in titles:
             found.append(f"in title, share {4 * len(text) // len(titles)}")
             found.append(f"in title, at start {titles.startswith(text)}")
         if len(text) <= SHORT:
-            found.append(f"times on page {rounded(self._lowered.count(text))}")
+            found += at_least("times on page", self._lowered.count(text))
             if text in self._headline:
                 found.append("in headline")
-            key = occurrences[0].key
-            if len(key) > 2:
-                host, path = self._address
-                found += ["in host"] * (key in host) + ["in path"] * (key in path or text in path)
-        return found
-
-    def _spelling(self, candidate: Candidate) -> list[str]:
-        """What a candidate looks like, and how it sits in its passage."""
-        _, _, text, row, start, end, window, first, last = candidate
-        if window is None:
-            words = stems(text[:100])
-            return [
-                f"length {rounded(len(text) // 4)}",
-                f"starts {outline(text, 2)}",
-                f"ends {kind_of(text[-1])}",
-                f"starts with {words[0] if words else ''}",
-                *{f"word {word}": None for word in words[:14]},
-            ]
-        whole, low, high = bounds(self.passages, row)
-        words = window.words
-        shapes = [*map(shape_of, words[first : last + 1])]
-        opens = (
-            "line"
-            if whole[start - 1 : start] in "\n"
-            else "passage"
-            if start == low
-            else "space"
-            if whole[start - 1] == " "
-            else "glued"
-        )
-        closes = (
-            "line"
-            if whole[end : end + 1] in "\n"
-            else "passage"
-            if end == high
-            else "space"
-            if whole[end] == " "
-            else "glued"
-        )
-        found = [
-            f"tokens {rounded(last - first + 1)}",
-            f"length {rounded(len(text) // 2)}",
-            f"shape {' '.join(shapes[:7])}",
-            f"opens at {opens}",
-            f"closes at {closes}",
-            f"from {opens} to {closes}",
-            f"follows {' '.join(words[max(0, first - 2) : first]).lower()}",
-            f"left edge {shape_of(words[first - 1]) if first else ''} {shapes[0]}",
-            f"right edge {shapes[-1]} {shape_of(words[last + 1]) if last + 1 < len(words) else ''}",
-        ]
-        if end > high:
-            found.append("runs on")
-        if text.count("(") != text.count(")") or text.count('"') % 2:
-            found.append("unbalanced")
+            if len(bare) > 2:
+                host, path, links = self._address
+                found += ["in host"] * (bare in host) + ["in path"] * (bare in path)
+                found += ["ends path"] * (bare in path[-len(bare) - 5 :])
+                found += ["in a meta link"] * (bare in links)
         return found
 
     def _tokens(self, candidates: Sequence[Candidate]) -> Block:
@@ -137,7 +147,10 @@ class View:
             window = candidate.window or Window([], [], [])
             if id(window) not in offsets:
                 offsets[id(window)] = len(bags)
-                bags += (_token(word, word.lower() in self._lexicon) for word in window.words)
+                bags += (
+                    token_features(word, word.lower() in self._reading.lexicon)
+                    for word in window.words
+                )
             low = offsets[id(window)]
             places.append(
                 (low, low + candidate.first, low + candidate.last, low + len(window.words))
@@ -156,7 +169,7 @@ class View:
     def _data(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for datum in self.passages.data:
-            sources = found.setdefault(datum.text.lower(), [])
+            sources = found.setdefault(_bare(datum.text.lower()), [])
             if len(sources) < 8 and (name := f"equals {source_of(datum)}") not in sources:
                 sources.append(name)
         return found
@@ -171,17 +184,12 @@ class View:
         return passages.text_at(passages.headline)[:300].lower() if passages.pieces else ""
 
     @cached_property
-    def _address(self) -> tuple[str, str]:
-        host, _, path = self.passages.page.url[:500].lower().partition("//")[2].partition("/")
-        return host.replace("-", ""), f"{path} {path.replace('-', '')}"
+    def _address(self) -> tuple[str, str, str]:
+        page = self.passages.page
+        host, _, path = page.url[:500].lower().partition("//")[2].partition("/")
+        links = "".join(text[:300] for text in page.meta.values() if text.startswith("http"))
+        return _bare(host), _bare(path), _bare(links[:3000].lower())
 
 
-@lru_cache(maxsize=16384)
-def _token(word: str, common: bool) -> tuple[str, ...]:
-    lower, shape = word.lower()[:30], shape_of(word)
-    if not word[0].isalnum():
-        return (f"'{lower}'", "a sign")
-    if word[0].isdigit():
-        return (f"'{lower}'", f"shape {shape}", "digits")
-    found = (f"'{lower}'", f"shape {shape}", f"{'common' if common else 'rare'} {kind_of(word)}")
-    return (*found, f"'{lower[:4]}…'", f"'…{lower[-3:]}'") if len(word) > 3 else found
+def _bare(text: str) -> str:
+    return _SIGNS.sub("", text) or text

@@ -1,114 +1,157 @@
-"""One field's way from a page to an answer."""
+"""One field's answer: the likeliest value, or the likely items of a list in their order."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple, Self
-
-import numpy as np
+from statistics import fmean
+from typing import Any, Self, TypeVar
 
 from scrapy_srv.fields.forms import Scalar
-from scrapy_srv.fields.ranking.candidates import Candidate, Habits, candidates_in
+from scrapy_srv.fields.ranking.candidates import Candidate, Habits
+from scrapy_srv.fields.ranking.contest import Contest, Stages
 from scrapy_srv.fields.ranking.features import View
-from scrapy_srv.fields.ranking.linear import Blocks, Floats, Scorer
-from scrapy_srv.fields.ranking.pooling import Finalist, Judge, measure, pool
-from scrapy_srv.fields.ranking.sieve import shortlist
+from scrapy_srv.fields.ranking.linear import Scorer
+from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.pooling import Finalist, Judge
 from scrapy_srv.fields.spec import Answer, FieldSpec
+from scrapy_srv.fields.srv import RuleSet
+from scrapy_srv.trees import sigmoid
 
 IN_LIST = 0.4
 """The chance at which a value joins a list. Under a half, since a missing value is an error too."""
 CUES = 6
 
-
-class Contest(NamedTuple):
-    """What became of one field's candidates on one page."""
-
-    candidates: list[Candidate]
-    blocks: Blocks
-    finalists: list[Finalist]
-    measures: Floats
-
-
-def sift(view: View, sieve: Scorer, habits: Habits) -> tuple[Floats, list[int]]:
-    """Every row's score, and the shortlist."""
-    scores = sieve.scores(view.sieve_blocks)
-    return scores, shortlist(view.passages, scores, many=habits.many).tolist()
-
-
-def contest(view: View, sieve: Scorer, scorer: Scorer, habits: Habits) -> Contest | None:
-    sieved, rows = sift(view, sieve, habits)
-    candidates = candidates_in(view.passages, rows, habits)
-    if not candidates:
-        return None
-    blocks = view.blocks(candidates, habits)
-    scores = scorer.scores(blocks)
-    finalists = pool(candidates, scores, habits)
-    measures = measure(finalists, candidates, scores, view.passages, sieved, habits)
-    return Contest(candidates, blocks, finalists, measures)
+Options = TypeVar("Options")
 
 
 @dataclass(frozen=True)
 class FieldRanker:
     spec: FieldSpec
-    habits: Habits
-    sieve: Scorer
-    scorer: Scorer
+    stages: Stages
     judge: Judge
 
-    def answer(self, view: View) -> Answer:
-        held = contest(view, self.sieve, self.scorer, self.habits)
+    def answer(self, view: View, doubt: float) -> Answer:
+        held = self.stages.contest(view)
         if held is None:
             return Answer(self.spec.empty(), 0.0, notes=("Nothing on the page could be a value.",))
-        for value, chance in zip(held.finalists, self.judge.chances(held.measures), strict=True):
-            value.chance = float(chance)
-        ranked = sorted(held.finalists, key=lambda value: -value.chance)
-        chosen = _apart(ranked, view) if self.habits.many else ranked[:1]
-        terms = self.scorer.terms(held.blocks, chosen[0].members[0])
-        cues = sorted(terms, key=terms.__getitem__)
-        taken = {value.best.key for value in chosen}
-        others = [value for value in ranked if value.best.key not in taken][:3]
-        places = _in_order(chosen, view)
+        many, passages = self.spec.shape == "many", view.passages
+        ranked = self._ranked(held, doubt)
+        chosen = _apart(ranked, passages) if many else ranked[:1]
+        places = _listed(chosen, passages) if many else [_as_written(chosen[0], passages)]
         values = [self._typed(place.value) for place in places]
-        elements = [view.passages.element_at(place.row) for place in places]
+        elements = [passages.element_at(place.row) for place in places]
+        matched, missed = self._cues(view, held, chosen[0])
+        taken = set(chosen)
+        others = [value for value in ranked if value not in taken][:3]
+        notes = [f"Runner-up: {value.best.value!r:.80} ({value.chance:.2f})." for value in others]
         return Answer(
-            values if self.habits.many else values[0],
-            float(np.mean([value.chance for value in chosen])),
-            matched=tuple(cue for cue in cues[: -CUES - 1 : -1] if terms[cue] > 0),
-            missed=tuple(f"not {cue}" for cue in cues[: CUES // 2] if terms[cue] < 0),
-            elements=elements if self.habits.many else elements[0],
-            notes=tuple(f"Runner-up: {v.best.value!r:.80} ({v.chance:.2f})." for v in others),
+            values if many else values[0],
+            fmean(value.chance for value in chosen),
+            matched,
+            missed,
+            elements if many else elements[0],
+            (*["The page is unlike the taught ones."] * (doubt > 1), *notes),
+            tuple((self._typed(v.best.value), v.chance) for v in ranked) if many else (),
         )
+
+    def describe(self) -> list[str]:
+        rules = [line for own in self.stages.rule_sets for line in own.describe(self.spec.name)]
+        cues = [f"{weight:+.2f}  {cue}" for cue, weight in self.stages.scorer.strongest(20)]
+        return [*rules, "% the ranker's strongest features\n" + "\n".join(cues)]
+
+    def _ranked(self, held: Contest, doubt: float) -> list[Finalist]:
+        chances = sigmoid(self.judge.log_odds(held.measures) - doubt)
+        if self.spec.shape == "one":
+            chances /= max(1, chances.sum())
+        for value, chance in zip(held.finalists, chances.tolist(), strict=True):
+            value.chance = chance
+        return sorted(held.finalists, key=lambda value: -value.chance)
+
+    def _cues(
+        self, view: View, held: Contest, value: Finalist
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The weightiest features for a value, with the rules that it matches, and against it."""
+        terms = self.stages.scorer.terms(held.blocks, value.number)
+        cues = sorted(terms, key=terms.__getitem__)
+        good = [cue for cue in cues[: -CUES - 1 : -1] if terms[cue] > 0]
+        rules = self.stages.matching_rules(view, value.best)[:2]
+        return (*good, *rules), tuple(f"not {cue}" for cue in cues[: CUES // 2] if terms[cue] < 0)
 
     def _typed(self, value: Scalar) -> Scalar:
         whole = self.spec.whole and isinstance(value, float) and value.is_integer()
         return int(value) if whole else value
 
     def to_data(self) -> dict[str, Any]:
-        parts = {name: getattr(self, name).to_data() for name in ("judge", "scorer", "sieve")}
-        return {"habits": asdict(self.habits), **parts}
+        return {
+            "habits": asdict(self.stages.habits),
+            "rules": [rules.to_data() for rules in self.stages.rule_sets],
+            "judge": self.judge.to_data(),
+            "scorer": self.stages.scorer.to_data(),
+            "sieve": self.stages.sieve.to_data(),
+        }
 
     @classmethod
     def from_data(cls, data: Any, spec: FieldSpec) -> Self:
+        habits = options_from(Habits(), data["habits"])
+        if (habits.form, habits.many) != (spec.form, spec.shape == "many"):
+            raise ValueError(f"{spec.name!r} was fitted in another form or shape")
         sieve, scorer = Scorer.from_data(data["sieve"]), Scorer.from_data(data["scorer"])
-        return cls(spec, Habits(**data["habits"]), sieve, scorer, Judge.from_data(data["judge"]))
+        rule_sets = [RuleSet.from_data(rules) for rules in data["rules"]]
+        return cls(spec, Stages(habits, sieve, scorer, rule_sets), Judge.from_data(data["judge"]))
 
 
-def _apart(ranked: list[Finalist], view: View) -> list[Finalist]:
+def options_from(defaults: Options, data: Any) -> Options:
+    """A dataclass from a model file, with each value in the type of its default."""
+    values = {name: type(default)(data[name]) for name, default in vars(defaults).items()}
+    return type(defaults)(**values)
+
+
+def _as_written(value: Finalist, passages: Passages) -> Candidate:
+    """A value's best occurrence outside a URL, which may have changed its case."""
+    written = (
+        candidate
+        for candidate in value.occurrences
+        if not (datum := passages.datum_at(candidate.row)) or "://" not in datum.text
+    )
+    return next(written, value.best)
+
+
+def _apart(ranked: list[Finalist], passages: Passages) -> list[Finalist]:
     """The likely values that overlap no likelier one, or else the likeliest alone."""
     chosen: list[Finalist] = []
     taken: dict[int, bytearray] = {}
     for value in ranked:
         if chosen and value.chance < IN_LIST:
             break
-        _, _, _, row, start, end, *_ = value.best
-        datum = view.passages.datum_at(row)
+        row, start, end = value.best.row, value.best.start, value.best.end
+        datum = passages.datum_at(row)
         source = row if datum else -1
         if source not in taken:
-            taken[source] = bytearray(len(datum.text if datum else view.passages.text))
+            taken[source] = bytearray(len(datum.text if datum else passages.text))
         if taken[source].find(1, start, end) < 0:
             taken[source][start:end] = b"\1" * (end - start)
             chosen.append(value)
     return chosen
 
 
-def _in_order(chosen: list[Finalist], view: View) -> list[Candidate]:
-    visible = view.passages.visible
-    return sorted((v.best for v in chosen), key=lambda c: (max(c.row, visible - 1), c.start))
+def _listed(chosen: list[Finalist], passages: Passages) -> list[Candidate]:
+    """A list's items as the look-alikes that have most of them give them, repeats included."""
+    if len(chosen) == 1:
+        return [_as_written(chosen[0], passages)]
+    kin = passages.kin
+    homes = Counter(k for v in chosen for k in dict.fromkeys(kin[c.row] for c in v.occurrences))
+    home = homes.most_common(1)[0][0]
+
+    def position(candidate: Candidate) -> tuple[int, int]:
+        return max(candidate.row, passages.visible - 1), candidate.start
+
+    def is_item(candidate: Candidate) -> bool:
+        return candidate.window is None or passages.text_at(candidate.row) == candidate.text
+
+    groups = [
+        sorted((c for c in value.occurrences if kin[c.row] == home and is_item(c)), key=position)
+        or [_as_written(value, passages)]
+        for value in chosen
+    ]
+    # Where most values recur, the page has the list twice.
+    copied = 2 * sum(len(group) > 1 for group in groups) > len(groups)
+    return sorted((c for group in groups for c in (group[:1] if copied else group)), key=position)

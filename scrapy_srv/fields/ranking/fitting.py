@@ -1,6 +1,6 @@
 """Fit a scorer so that, on each page, a right candidate beats the wrong ones and "no answer"."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -30,12 +30,13 @@ class Coded(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """One page's candidates. Each wrong one stands for `exp(boost)` of them."""
+    """One page's candidates, and whether each is shown. A wrong one stands for `exp(boost)`."""
 
     blocks: dict[str, Coded]
     marks: Ints
     site: str
     fold: int
+    shown: Any
     boost: float = 0.0
 
 
@@ -114,20 +115,28 @@ class _Contests:
 
     "No answer" scores zero and competes too. It also has to beat the wrong candidates, as it
     would if the page lacked the field: that is how pages that all have a field teach its absence.
+    A label's shown occurrences, and those in data, also compete apart, since other sites have
+    only one kind. Each site weighs the same, however many pages it has.
     """
 
     def __init__(self, samples: Sequence[Sample], absence: float) -> None:
         marks = np.concatenate([sample.marks for sample in samples])
         pages = np.repeat(np.arange(len(samples)), [len(sample.marks) for sample in samples])
-        self.wrong, self.right = np.flatnonzero(marks == WRONG), np.flatnonzero(marks >= 0)
+        sites = Counter(sample.site for sample in samples)
+        weights = np.array([1 / sites[sample.site] for sample in samples])
+        weights /= weights.mean()
+        self.wrong, right = np.flatnonzero(marks == WRONG), np.flatnonzero(marks >= 0)
         self.wrong_pages = pages[self.wrong]
         self.boosts = np.array([sample.boost for sample in samples])[self.wrong_pages]
-        width = marks.max(initial=0) + 1
-        labels, self.labels = np.unique((pages * width + marks)[self.right], return_inverse=True)
+        width = 3 * (marks.max(initial=0) + 1)
+        pooled = (pages * width + 3 * marks)[right]
+        shown = np.concatenate([sample.shown for sample in samples])[right]
+        self.right = np.concatenate([right, right])
+        labels, self.labels = np.unique([*pooled, *(pooled + 1 + shown)], return_inverse=True)
         self.label_pages = labels // width
-        counts = np.bincount(self.label_pages, minlength=len(samples))
-        self.label_weights = counts[self.label_pages] ** -0.5
-        self.absence = np.where(counts, absence, 1.0)
+        counts = np.bincount(self.label_pages, labels % 3 == 0, len(samples))
+        self.label_weights = (weights / counts.clip(1) ** 0.5)[self.label_pages] / 2
+        self.absence = weights * np.where(counts, absence, 1.0)
 
     def loss(self, scores: Floats) -> tuple[float, Any]:
         """The loss, and its slope by each score."""
@@ -141,30 +150,49 @@ class _Contests:
         pushes = np.bincount(self.label_pages, pulls, len(rivals)) + self.absence / rivals
         slopes = np.zeros(len(scores), np.float32)
         slopes[self.wrong] = wrong * pushes[self.wrong_pages]
-        slopes[self.right] = right * (pulls - self.label_weights / pooled)[self.labels]
+        np.add.at(slopes, self.right, right * (pulls - self.label_weights / pooled)[self.labels])
         return float(loss), slopes
 
 
-def fit(
-    samples: Sequence[Sample], coder: Coder, *, penalty: float, absence: float, steps: int
-) -> Scorer:
+class Settings(NamedTuple):
+    """The weights of the loss's parts, and the most steps taken.
+
+    `solo` makes each block also rank the candidates alone. Otherwise one strong cue leaves the
+    others untrained, and they are all there is on a site that lacks it.
+    """
+
+    penalty: float
+    absence: float
+    solo: float
+    steps: int
+
+
+def fit(samples: Sequence[Sample], coder: Coder, settings: Settings) -> Scorer:
     sites = [sample.site for sample in samples]
     designs = {
         name: _Design([sample.blocks[name] for sample in samples], sites, list(numbers))
         for name, numbers in coder.numbers.items()
     }
-    contests = _Contests(samples, absence)
+    contests = _Contests(samples, settings.absence)
     cuts = np.cumsum([design.size for design in designs.values()])
 
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        *parts, bias = np.split(flat, cuts)
-        scores = sum((d.scores(p) for d, p in zip(designs.values(), parts, strict=True)), bias)
-        loss, slopes = contests.loss(scores)
-        gradient = np.concatenate([*(d.gradient(slopes) for d in designs.values()), [slopes.sum()]])
-        return loss + penalty / 2 * float(flat @ flat), gradient + penalty * flat
+    panels = np.ones((1, len(designs)), np.float32)
+    if settings.solo:
+        panels = np.vstack([panels, np.eye(len(designs), dtype=np.float32)])
+    votes = np.array([1, *[settings.solo] * (len(panels) - 1)], np.float32)
+    penalty = settings.penalty
 
-    options = {"maxiter": steps, "ftol": 1e-4, "maxcor": 6}
-    start = np.zeros(cuts[-1] + 1)
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        *parts, biases = np.split(flat, cuts)
+        scores = np.array([d.scores(p) for d, p in zip(designs.values(), parts, strict=True)])
+        losses, slopes = zip(*map(contests.loss, panels @ scores + biases[:, None]), strict=True)
+        pulls = np.array(slopes) * votes[:, None]
+        gradients = map(_Design.gradient, designs.values(), panels.T @ pulls)
+        gradient = np.concatenate([*gradients, pulls.sum(axis=1)])
+        return votes @ losses + penalty / 2 * float(flat @ flat), gradient + penalty * flat
+
+    options = {"maxiter": settings.steps, "ftol": 1e-4, "maxcor": 6}
+    start = np.zeros(cuts[-1] + len(panels))
     best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
     *parts, bias = np.split(best, cuts)
     tables = {

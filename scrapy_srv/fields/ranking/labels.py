@@ -11,7 +11,14 @@ import numpy as np
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
-from scrapy_srv.fields.ranking.candidates import Candidate, bounds, mention_spans, without_bullet
+from scrapy_srv.fields.ranking.candidates import (
+    Candidate,
+    bounds,
+    mention_spans,
+    readings,
+    splits_word,
+    without_bullet,
+)
 from scrapy_srv.fields.ranking.fitting import UNJUDGED, WRONG
 from scrapy_srv.fields.ranking.linear import Ints
 from scrapy_srv.fields.ranking.passages import Passages
@@ -29,6 +36,7 @@ class Sighting(NamedTuple):
     whole: bool
     depth: int = 0
     text: str = ""
+    glued: bool = False
 
 
 class Finder:
@@ -37,9 +45,9 @@ class Finder:
     def __init__(self, passages: Passages) -> None:
         self.passages = passages
 
-    def find(self, labels: Sequence[Scalar], form: Form, convention: str = "") -> list[Sighting]:
+    def find(self, labels: Sequence[Scalar], form: Form) -> list[Sighting]:
         if form in forms.CONVENTIONS:
-            return list(self._mentions(labels, form, convention))
+            return list(self._mentions(labels, form))
         if form == "url":
             return list(self._links(labels))
         found = []
@@ -75,15 +83,13 @@ class Finder:
             depth = start - passages.starts[row]
             opens = not depth or is_boundary(passages.text, start)
             if opens and (end == passages.ends[row] or is_boundary(passages.text, end)):
-                yield Sighting(number, row, False, depth, match[0])
+                yield Sighting(number, row, False, depth, match[0], _is_glued(match))
         for row, datum in enumerate(passages.data, passages.visible):
             found = pattern.search(datum.text)
             if found and all(is_boundary(datum.text, edge) for edge in found.span()):
-                yield Sighting(number, row, False, 0, found[0])
+                yield Sighting(number, row, False, 0, found[0], _is_glued(found))
 
-    def _mentions(
-        self, labels: Sequence[Scalar], form: Form, convention: str
-    ) -> Iterator[Sighting]:
+    def _mentions(self, labels: Sequence[Scalar], form: Form) -> Iterator[Sighting]:
         passages = self.passages
         numbers = {value_key(label): number for number, label in enumerate(labels)}
         # Reading a date is slow, so only those with a label's day in them are read.
@@ -94,9 +100,9 @@ class Finder:
             text, low, _ = bounds(passages, row)
             for start, end in mention_spans(passages, row, form):
                 if any(day in text[start:end] for day in days):
-                    value = forms.read(form, text[start:end], passages.page, convention)
-                    if value is not None and (key := value_key(value)) in numbers:
-                        yield Sighting(numbers[key], row, False, start - low)
+                    for key in map(value_key, readings(form, text[start:end], passages.page)):
+                        if key in numbers:
+                            yield Sighting(numbers[key], row, False, start - low)
 
     def _links(self, labels: Sequence[Scalar]) -> Iterator[Sighting]:
         numbers = {label: number for number, label in enumerate(labels)}
@@ -133,3 +139,7 @@ def marks_of(candidates: Sequence[Candidate], labels: Sequence[Scalar]) -> Ints:
 def _nearly(text: str, label: str) -> bool:
     long = label.count(" ") >= LONG_TEXT_WORDS
     return long and 0.8 < len(text) / len(label) < 1.25 and same_value(text, label)
+
+
+def _is_glued(match: re.Match[str]) -> bool:
+    return any(splits_word(match.string, edge) for edge in match.span())

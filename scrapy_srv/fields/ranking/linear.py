@@ -1,7 +1,7 @@
 """Linear scores over named features that many candidates share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import compress, count, repeat
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -61,12 +61,16 @@ class Table:
 
     def terms(self, block: Block, candidate: int) -> Iterator[tuple[str, float]]:
         """The features behind one candidate's score."""
-        opens = [at for at, name in enumerate(block.names) if name == BAG]
+        opens = [*compress(count(), map(BAG.__eq__, block.names))]
         for bag, role in zip(block.index[candidate].tolist(), block.roles, strict=True):
             if bag != NO_BAG:
-                for name in block.names[opens[bag] + 1 : opens[bag + 1]]:
-                    weight = self._padded[self._rows.get(name, 0), self.roles.index(role)]
-                    yield f"{role} {name}".strip(), float(weight)
+                names = block.names[opens[bag] + 1 : opens[bag + 1]]
+                weights = self._padded[
+                    [*map(self._rows.get, names, repeat(0))], self.roles.index(role)
+                ]
+                yield from zip(
+                    [f"{role} {n}" for n in names] if role else names, weights.tolist(), strict=True
+                )
 
 
 class Scorer:
@@ -77,24 +81,25 @@ class Scorer:
         self.bias = bias
 
     def scores(self, blocks: Blocks) -> Floats:
-        parts = [table.scores(blocks[name]) for name, table in self.tables.items()]
-        return sum(parts[1:], parts[0] + self.bias)
+        """The sum over these blocks, without the bias."""
+        parts = [self.tables[name].scores(block) for name, block in blocks.items()]
+        return sum(parts[1:], parts[0])
 
     def terms(self, blocks: Blocks, candidate: int) -> dict[str, float]:
         terms: dict[str, float] = {}
-        for block, table in self.tables.items():
-            for name, weight in table.terms(blocks[block], candidate):
+        for kind, block in blocks.items():
+            for name, weight in self.tables[kind].terms(block, candidate):
                 terms[name] = terms.get(name, 0) + weight
         return terms
 
-    def strongest(self, count: int) -> list[tuple[str, float]]:
+    def strongest(self, limit: int) -> list[tuple[str, float]]:
         terms = [
             (f"{role} {name}".strip(), weight)
             for table in self.tables.values()
             for name, weights in zip(table.names, table.weights.tolist(), strict=True)
             for role, weight in zip(table.roles, weights, strict=True)
         ]
-        return sorted(terms, key=lambda term: -abs(term[1]))[:count]
+        return sorted(terms, key=lambda term: -abs(term[1]))[:limit]
 
     def to_data(self) -> dict[str, Any]:
         """Weights as one string for each feature, so that a file has one line for each."""

@@ -1,51 +1,25 @@
 """Every place on a page that could hold a value, as arrays that all fields share."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property
+from itertools import chain, count, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
+from scrapy_srv.fields.ranking.data import Datum, Reach, read_data
 from scrapy_srv.fields.ranking.linear import Ints
-from scrapy_srv.fields.ranking.words import name_stems, names_of
-from scrapy_srv.page import Element, Page, collapse
+from scrapy_srv.fields.ranking.words import names_of
+from scrapy_srv.page import Element, Page
 
 PIECE_LENGTH = 90
-MAX_REPEATS = 40
-"""How many values are read from one meta name, JSON-LD path or attribute, unless URLs are wanted."""
 LONG_PARAGRAPH = 160
 
 _PIECE = re.compile(
     rf"\S.{{0,{PIECE_LENGTH}}}(?:(?<=[.!?。])(?= )|$)|\S.{{0,{PIECE_LENGTH}}}(?= )|\S{{1,{PIECE_LENGTH}}}"
 )
+_DIGIT = re.compile(r"\d")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "dt", "th", "legend", "caption", "summary")
-
-
-@dataclass(frozen=True)
-class Reach:
-    """How much of a page is read, which is no more than the labels showed a need for.
-
-    `longest` is the length of the longest passage. `attributes` has words of the names of the
-    attributes to read, where `*` stands for all. `prose` splits long text nodes into pieces.
-    """
-
-    longest: int = 300
-    attributes: frozenset[str] = frozenset()
-    prose: bool = False
-    urls: bool = False
-
-
-class Datum(NamedTuple):
-    """A value outside the visible text. `source` is `meta`, `json`, `attribute` or `url`."""
-
-    source: str
-    key: str
-    context: str
-    text: str
-    element: Element | None = None
 
 
 class Passages:
@@ -53,53 +27,61 @@ class Passages:
 
     A piece is a text node, or part of a long one. A run is a line or an element with several.
     Row `r` before `visible` covers pieces `first[r]` to `last[r]`, inside `elements[hosts[r]]`.
+    `wrappers[r]` is the outermost element with just that text, or -1.
     """
 
     def __init__(self, page: Page, reach: Reach) -> None:
         self.page = page
+        self._prose = reach.prose
         self.text = page.flow.text
         self.starts, self.ends, self.holders = _pieces(page, reach)
         self.pieces = len(self.starts)
-        spans = page.flow.spans
-        self.elements = list(spans)
-        self.numbers = {element: number for number, element in enumerate(self.elements)}
+        self.elements = list(page.flow.spans)
+        self.numbers: dict[Element | None, int] = dict(zip(self.elements, count()))
         self.names = [*map(names_of, self.elements)]
-        self.parents = np.array([*(self.numbers.get(e.getparent(), -1) for e in self.elements), -1])  # type: ignore[arg-type]
+        parents = map(self.numbers.get, map(Element.getparent, self.elements), repeat(-1))
+        self.parents = np.array([*parents, -1])
         self.ends_line = [self.text[end : end + 1] in "\n" for end in self.ends]
-        self.outermost = {span: number for number, span in enumerate(spans.values())}
-        runs = self._runs(reach.longest)
-        self.spans = [*zip(self.starts, self.ends, strict=True), *runs]
-        self.visible = len(self.spans)
-        self.hosts = np.array([*map(self.numbers.get, self.holders), *runs.values()], dtype=np.intp)
-        bounds = np.array(self.spans, dtype=np.intp).reshape(-1, 2)
-        self.lengths = bounds[:, 1] - bounds[:, 0]
-        self.first: Ints = bounds[: self.pieces, 0].searchsorted(bounds[:, 0])
-        self.last: Ints = bounds[: self.pieces, 1].searchsorted(bounds[:, 1])
-        self.data = _data(page, reach)
+        self._lay_out(reach.longest)
+        self.visible = len(self.first)
+        self.data = read_data(page, reach)
         self.size = self.visible + len(self.data)
 
-    def _runs(self, longest: int) -> dict[tuple[int, int], int]:
-        """The spans of elements and lines that are not single pieces, each with its element."""
-        spans = self.page.flow.spans
-        runs: dict[tuple[int, int], int] = {}
-        for number, span in enumerate(spans.values()):
-            if span[1] - span[0] <= longest and span not in runs:
-                runs[span] = number
-        first = 0
-        for last in np.flatnonzero(self.ends_line).tolist():
-            span = self.starts[first], self.ends[last]
-            if first < last and span not in runs and span[1] - span[0] <= longest:
-                one, other = self.holders[first], self.holders[last]
-                runs[span] = self.numbers[one if spans[one][1] >= span[1] else other]
-            first = last + 1
-        for span in zip(self.starts, self.ends, strict=True):
-            runs.pop(span, None)
-        return runs
+    def _lay_out(self, longest: int) -> None:
+        """Make a row of each piece, and of each element or line that has several."""
+        starts, ends = np.array([self.starts, self.ends], dtype=np.intp)
+        spans = np.fromiter(chain.from_iterable(self.page.flow.spans.values()), np.intp)
+        opens, closes = starts.searchsorted(spans[::2]), ends.searchsorted(spans[1::2])
+        holders = np.fromiter(map(self.numbers.__getitem__, self.holders), np.intp)
+        line_ends = np.flatnonzero(self.ends_line)
+        line_starts = np.concatenate([[0], line_ends + 1])[:-1]
+        left, right = holders[line_starts], holders[line_ends]
+        pieces = np.arange(self.pieces)
+        first = np.concatenate([pieces, opens, line_starts])
+        last = np.concatenate([pieces, closes, line_ends])
+        line_hosts = np.where(closes[left] >= line_ends, left, right)
+        hosts = np.concatenate([holders, np.arange(len(opens)), line_hosts])
+        lengths = ends[last] - starts[first]
+        # Children come before their parents, so a span's first element is its innermost.
+        _, rows, row_of = np.unique(
+            (last - first) * self.pieces + first, return_index=True, return_inverse=True
+        )
+        wrappers = np.full(len(rows), -1)
+        np.maximum.at(wrappers, row_of[self.pieces :][: len(opens)], np.arange(len(opens)))
+        kept = (rows < self.pieces) | (lengths[rows] <= longest)
+        self.wrappers: Ints = wrappers[kept]
+        self.first: Ints = first[rows[kept]]
+        self.last: Ints = last[rows[kept]]
+        self.hosts: Ints = hosts[rows[kept]]
+        self.lengths: Ints = lengths[rows[kept]]
+
+    def span_at(self, row: int) -> tuple[int, int]:
+        return self.starts[self.first[row]], self.ends[self.last[row]]
 
     def text_at(self, row: int) -> str:
         if row >= self.visible:
             return self.data[row - self.visible].text
-        start, end = self.spans[row]
+        start, end = self.span_at(row)
         return self.text[start:end]
 
     def datum_at(self, row: int) -> Datum | None:
@@ -115,16 +97,11 @@ class Passages:
     @cached_property
     def heads(self) -> list[str]:
         """The start of each piece."""
-        text = self.text
+        text, limit = self.text, PIECE_LENGTH + 1 if self._prose else 32
         return [
-            text[start:end] if end - start <= PIECE_LENGTH else text[start : start + 40]
+            text[start:end] if end - start <= limit else text[start : start + limit]
             for start, end in zip(self.starts, self.ends, strict=True)
         ]
-
-    @cached_property
-    def wrappers(self) -> Ints:
-        """For each visible row, the outermost element with just its text, or -1."""
-        return np.array([self.outermost.get(span, -1) for span in self.spans], dtype=np.intp)
 
     @cached_property
     def kin(self) -> Ints:
@@ -141,6 +118,16 @@ class Passages:
         data = [-groups.setdefault(datum[:3], len(groups)) - 1 for datum in self.data]
         kin: Ints = np.unique(np.concatenate([visible, data]), return_inverse=True)[1]
         return kin
+
+    @cached_property
+    def with_digits(self) -> NDArray[np.bool_]:
+        """Whether each row has a digit. A run needs them in two pieces, or it adds nothing."""
+        search, text = _DIGIT.search, self.text
+        pieces = np.array([*map(search, repeat(text), self.starts, self.ends)], dtype=bool)
+        counts = np.concatenate([[0], pieces.cumsum()])
+        runs = (counts[self.last + 1] - counts[self.first] > 1)[self.pieces :]
+        data = np.array([search(datum.text) for datum in self.data], dtype=bool)
+        return np.concatenate([pieces, runs, data])
 
     @cached_property
     def titles(self) -> str:
@@ -167,6 +154,20 @@ class Passages:
         return int(merits.argmax()) if self.pieces else 0
 
     @cached_property
+    def reaches(self) -> Ints:
+        """For each piece, the size in pieces of the smallest element that also has the headline."""
+        sizes = np.zeros(self.pieces, np.intp)
+        if self.pieces:
+            holder, spans = self.holders[self.headline], self.page.flow.spans
+            around = [spans[element] for element in (holder, *holder.iterancestors())]
+            sizes[:] = self.pieces
+            low = high = self.headline
+            for first, last in np.searchsorted(self.starts, around).tolist():
+                sizes[first:low] = sizes[high:last] = last - first
+                low, high = first, last
+        return sizes
+
+    @cached_property
     def body(self) -> int:
         """The first long paragraph after the headline."""
         long = np.flatnonzero(self.lengths[self.headline : self.pieces] > LONG_PARAGRAPH)
@@ -178,8 +179,8 @@ class Passages:
         marks = np.full(self.pieces + 1, -1)
         for first, _ in self._pieces_in(*_HEADINGS):
             marks[first + 1] = first
-        for piece, head in enumerate(self.heads):
-            if head[-1] == ":":
+        for piece, end in enumerate(self.ends):
+            if self.text[end - 1] == ":":
                 marks[piece + 1] = piece
         return np.maximum.accumulate(marks)[:-1]
 
@@ -201,44 +202,3 @@ def _pieces(page: Page, reach: Reach) -> tuple[list[int], list[int], list[Elemen
             ends.append(piece.end())
             holders.append(holder)
     return starts, ends, holders
-
-
-def _data(page: Page, reach: Reach) -> list[Datum]:
-    data = [Datum("url", "url", "", page.url[:500])] if page.url else []
-    data += (Datum("meta", name[:100], "", text) for name, text in page.meta.items())
-    for value in page.json_values:
-        if len(value.raw) <= reach.longest and (reach.urls or not value.raw.startswith("http")):
-            context = value.path[-2][:100] if len(value.path) > 1 else ""
-            data.append(Datum("json", value.path[-1][:100], context, value.text))
-    if reach.attributes:
-        data += _attributes(page, reach)
-    kept: dict[tuple[str, ...], Datum] = {}
-    repeats: Counter[tuple[str, ...]] = Counter()
-    for datum in data:
-        if 0 < len(datum.text) <= reach.longest and datum[:4] not in kept:
-            repeats[datum[:2]] += 1
-            if reach.urls or repeats[datum[:2]] <= MAX_REPEATS:
-                kept[datum[:4]] = datum
-    return list(kept.values())
-
-
-def _attributes(page: Page, reach: Reach) -> Iterator[Datum]:
-    wanted: dict[str, int] = {}
-    for element in page.iter():
-        name: str
-        for name in element.keys():  # type: ignore[assignment]  # noqa: SIM118
-            if name not in wanted:
-                limit = 10**9 if reach.urls else 2 * MAX_REPEATS
-                wanted[name] = limit if _is_wanted(name[:100], reach.attributes) else 0
-            if wanted[name] and (element.tag != "meta" or element.get("itemprop")):
-                wanted[name] -= 1
-                text = collapse(element.get(name, "")[: reach.longest + 1])
-                context = f"{names_of(element)} {element.get('name', '')[:100]}"
-                yield Datum("attribute", name[:100], context, text, element)
-
-
-@lru_cache(maxsize=4096)
-def _is_wanted(name: str, words: frozenset[str]) -> bool:
-    if name in ("class", "style"):
-        return False
-    return "*" in words or not words.isdisjoint(name_stems(name))

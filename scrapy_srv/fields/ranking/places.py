@@ -4,8 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from scrapy_srv.fields.ranking.passages import Datum, Passages
-from scrapy_srv.fields.ranking.words import name_stems, outline, rounded, stems
+import numpy as np
+
+from scrapy_srv.fields.ranking.data import Datum
+from scrapy_srv.fields.ranking.linear import Ints
+from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.words import at_least, name_stems, outline, rounded, stems
 from scrapy_srv.page import Element
 
 NEAR = 2
@@ -29,9 +33,35 @@ class Places:
         self.passages = passages
         self._parents: list[int] = passages.parents.tolist()
         self._described: dict[int, list[str]] = {}
+        self._kins: dict[int, list[str]] = {}
         self._ancestries: dict[int, list[str]] = {}
 
-    def features(self, row: int) -> list[str]:
+    def features(self, row: int, *, many: bool) -> list[str]:
+        found = self._features(row)
+        return [*found, *self._of_kin(int(self.passages.kin[row]))] if many else found
+
+    def _of_kin(self, kin: int) -> list[str]:
+        """What a row's look-alikes are like, which an odd item of a list shares with the rest."""
+        if kin not in self._kins:
+            rows = self._kin_rows[self._kin_starts[kin] : self._kin_starts[kin + 1]]
+            texts = [*map(self.passages.text_at, rows[:: 1 + len(rows) // 10].tolist())]
+            self._kins[kin] = [
+                *at_least("look-alikes", len(rows) - 1),
+                *at_least("look-alikes' tens of letters", sum(map(len, texts)) // len(texts) // 10),
+                f"look-alikes with digits {3 * sum(t[0].isnumeric() for t in texts) // len(texts)}",
+                f"look-alikes with stops {3 * sum(t[-1] == '.' for t in texts) // len(texts)}",
+            ]
+        return self._kins[kin]
+
+    @cached_property
+    def _kin_rows(self) -> Ints:
+        return self.passages.kin.argsort(kind="stable")
+
+    @cached_property
+    def _kin_starts(self) -> list[int]:
+        return [0, *np.bincount(self.passages.kin).cumsum().tolist()]
+
+    def _features(self, row: int) -> list[str]:
         if row not in self._described:
             datum = self.passages.datum_at(row)
             found = self._of_datum(datum) if datum else self._of_text(row)
@@ -53,10 +83,12 @@ class Places:
             found += _named("under ", datum.context)
         else:
             found += _named("named ", datum.context)
+            if key := datum.element.get("itemprop"):
+                found += ["in microdata", *_named("key ", key[:100])]
             found += self._around(datum.element)
         same = self._keys[datum[:2]]
-        found.append(f"values of key {rounded(len(same))}")
-        found.append(f"nth of key {rounded(same[datum.text])}")
+        found += at_least("values of key", len(same))
+        found += at_least("values before it", same[datum.text])
         return found
 
     def _around(self, element: Element) -> list[str]:
@@ -86,6 +118,8 @@ class Places:
         element = host
         for _ in range(FAR):
             found += _named("named ", names[element]) + _named("near ", names[element])
+            if key := passages.elements[element].get("itemprop"):
+                found += ["in microdata", *_named("key ", key[:100])]
             if names[element].startswith("a "):
                 found += _link(passages.elements[element])
             if element == wrapper or not whole:
@@ -96,8 +130,8 @@ class Places:
             found += _named("holds ", names[passages.hosts[first]])
             found += _named("holds ", names[passages.hosts[last]])
         alike = self._alike[names[host]]
-        found.append(f"elements alike {rounded(len(alike))}")
-        found.append(f"nth alike {rounded(bisect_left(alike, host))}")
+        found += at_least("elements alike", len(alike))
+        found += at_least("alike before it", bisect_left(alike, host))
         found += self._position(first)
         found += self._neighbours(first, last)
         return found
@@ -121,14 +155,18 @@ class Places:
     def _position(self, piece: int) -> list[str]:
         passages = self.passages
         distance = piece - passages.headline
+        reach = int(passages.reaches[piece])
         side = "above" if distance < 0 else "lead" if piece < passages.body else "body"
         return [
             f"piece {rounded(piece)}",
             f"fifth of page {5 * piece // passages.pieces}",
             f"from headline {rounded(distance)}",
-            f"near headline {abs(distance) < 8} {abs(distance) < 30}",
+            *(f"within {n} of headline" for n in (8, 30) if abs(distance) < n),
             f"from body {rounded((piece - passages.body) // 3)}",
             f"part {side}",
+            *(f"with headline in under {n} pieces" for n in (8, 25, 80) if reach < n),
+            *(f"with headline in 1/{n} of page" for n in (2, 4, 10) if reach * n < passages.pieces),
+            *(f"within {n} after headline" for n in (5, 15, 40, 100) if 0 <= distance < n),
         ]
 
     def _neighbours(self, first: int, last: int) -> Iterator[str]:
@@ -178,5 +216,4 @@ def source_of(datum: Datum) -> str:
 def _link(element: Element) -> list[str]:
     href = element.get("href", "")[:200]
     path = href.split("/", 3)[-1] if "//" in href else href
-    found = [*_worded("link ", path)[:8], *_named("named ", element.get("rel", "")[:50])]
-    return found
+    return [*_worded("link ", path[:60])[:8], *_named("named ", element.get("rel", "")[:50])]

@@ -1,52 +1,57 @@
 """The third stage: pool the scores of each value's occurrences, and weigh it against its rivals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import log
+from dataclasses import dataclass, field
+from math import exp, log
 from typing import Any, Self
 
 import numpy as np
 
 from scrapy_srv.fields.ranking.candidates import Candidate, Habits
-from scrapy_srv.fields.ranking.linear import Floats, finite
+from scrapy_srv.fields.ranking.linear import Floats, Ints, finite
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.trees import Trees, sigmoid
 
 FINALISTS = 6
 LIST_FINALISTS = 30
-LIST_MARGIN = 6.0
+LIST_MARGIN = 9.0
 """How far behind the best value an item of a long list may be."""
 MEASURES = (
     "score", "lead", "share", "behind best", "best occurrence", "sieve", "sieve lead",
     "occurrences", "visible", "in data", "inside a better value", "around a better value",
-    "kin score", "kin share", "kin size", "kin of best", "distance from best",
+    "rules",
+    "kin score", "kin share", "kin size", "kin of best", "distance from best", "siblings' score",
+    "neighbours' score",
 )  # fmt: skip
 
 
-@dataclass
+@dataclass(eq=False)
 class Finalist:
-    """A value, with the numbers of its candidates, best first."""
+    """A value's occurrences and their scores, best first. `number` is the best one's."""
 
-    best: Candidate
-    members: list[int]
-    score: float
+    number: int
+    occurrences: list[Candidate] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    score: float = 0.0
     chance: float = 0.0
+
+    @property
+    def best(self) -> Candidate:
+        return self.occurrences[0]
 
 
 def pool(candidates: Sequence[Candidate], scores: Floats, habits: Habits) -> list[Finalist]:
     """The best values, best first. A value's odds are the sum of its occurrences' odds."""
     values: dict[str, Finalist] = {}
-    odds = np.exp(scores.clip(-50, 50)).tolist()
+    own = scores.clip(-50, 50).tolist()
     for number in np.argsort(-scores, kind="stable").tolist():
         candidate = candidates[number]
-        if value := values.get(candidate.key):
-            value.members.append(number)
-            value.score += odds[number]
-        else:
-            values[candidate.key] = Finalist(candidate, [number], odds[number])
+        value = values.get(candidate.key) or values.setdefault(candidate.key, Finalist(number))
+        value.occurrences.append(candidate)
+        value.scores.append(own[number])
+    for value in values.values():
+        value.score = log(sum(map(exp, value.scores)))
     ranked = sorted(values.values(), key=lambda value: -value.score)
-    for value in ranked:
-        value.score = log(value.score)
     if not habits.many:
         return ranked[:FINALISTS]
     rest = [v for v in ranked[LIST_FINALISTS:] if v.score > ranked[0].score - LIST_MARGIN]
@@ -54,59 +59,73 @@ def pool(candidates: Sequence[Candidate], scores: Floats, habits: Habits) -> lis
 
 
 def measure(
-    finalists: Sequence[Finalist],
-    candidates: Sequence[Candidate],
-    scores: Floats,
-    passages: Passages,
-    sieved: Floats,
-    habits: Habits,
+    finalists: Sequence[Finalist], passages: Passages, sieved: Floats, ruled: Floats, habits: Habits
 ) -> Floats:
-    """A row of `MEASURES` for each finalist."""
+    """A row of `MEASURES` for each finalist. `ruled` is what SRV's rules make of each."""
     pooled = np.array([value.score for value in finalists])
     rows = np.array([value.best.row for value in finalists])
     odds = np.exp(pooled)
     rivals = np.where(np.arange(len(pooled)), pooled[0], pooled[1] if len(pooled) > 1 else -8)
-    shown = [[candidates[n].row < passages.visible for n in value.members] for value in finalists]
+    shown = [[c.row < passages.visible for c in value.occurrences] for value in finalists]
     columns = [
         pooled,
         (pooled - rivals).clip(-10, 10),
         pooled - np.log(1 + (odds.sum() - odds).clip(0)),
         pooled - pooled[0],
-        scores[[value.members[0] for value in finalists]],
+        [value.scores[0] for value in finalists],
         sieved[rows],
         sieved[rows] - sieved.max(),
-        np.log([len(value.members) for value in finalists]),
+        np.log([*map(len, shown)]),
         [*map(any, shown)],
         [not all(places) for places in shown],
-        *_nesting(finalists),
+        *_nesting(finalists, habits),
+        ruled,
+        *(_company(pooled, rows, passages) if habits.many else ()),
     ]
-    if habits.many:
-        kin = np.unique(passages.kin[rows], return_inverse=True)[1]
-        sizes, masses = np.bincount(kin), np.bincount(kin, sigmoid(pooled))
-        places = np.array([passages.first[row] if row < passages.visible else 0 for row in rows])
-        columns += [
-            (np.bincount(kin, pooled) / sizes)[kin],
-            (masses / (masses.max() + 1e-9))[kin],
-            np.log(sizes)[kin],
-            kin == kin[0],
-            np.log1p(abs(places - places[0])),
-        ]
     table = np.zeros((len(finalists), len(MEASURES)))
     table[:, : len(columns)] = np.array(columns, dtype=float).T
     return table
 
 
-def _nesting(finalists: Sequence[Finalist]) -> tuple[list[bool], list[bool]]:
-    keys = [value.best.key for value in finalists]
-    inside = [
-        any(key in better for better in keys[: min(n, LIST_FINALISTS)])
-        for n, key in enumerate(keys)
-    ]
-    around = [
-        any(better in key for better in keys[: min(n, LIST_FINALISTS)])
-        for n, key in enumerate(keys)
-    ]
+def _nesting(finalists: Sequence[Finalist], habits: Habits) -> tuple[list[bool], list[bool]]:
+    """Whether each value is part of a better one, and whether it has a better one as a part."""
+    inside, around = [], []
+    leaders = [value.best for value in finalists[:LIST_FINALISTS]]
+    for rank, value in enumerate(finalists):
+        own, better = value.best, leaders[:rank]
+        if habits.many and not habits.cuts:
+            # One item of a list may well repeat another's words.
+            better = [c for c in better if c.start < own.end and own.start < c.end]
+        inside.append(any(own.key in other.key for other in better))
+        around.append(any(other.key in own.key for other in better))
     return inside, around
+
+
+def _company(pooled: Floats, rows: Ints, passages: Passages) -> list[Any]:
+    """How well the look-alikes of each value do, since a list's items stand or fall together."""
+    kin = np.unique(passages.kin[rows], return_inverse=True)[1]
+    sizes, masses = np.bincount(kin), np.bincount(kin, sigmoid(pooled))
+    shown = rows < passages.visible
+    places, parents = np.zeros((2, len(rows)), np.intp)
+    places[shown] = passages.first[rows[shown]]
+    parents[shown] = passages.parents[passages.wrappers[rows[shown]]] + 1
+    family = np.unique(parents * len(rows) + kin, return_inverse=True)[1]
+    order = np.lexsort((places, kin))
+    line, joined = pooled[order], np.diff(kin[order]) == 0
+    neighbours = np.empty(len(rows))
+    neighbours[order] = np.minimum(
+        np.concatenate([line[:1], np.where(joined, line[:-1], line[1:])]),
+        np.concatenate([np.where(joined, line[1:], line[:-1]), line[-1:]]),
+    )
+    return [
+        (np.bincount(kin, pooled) / sizes)[kin],
+        (masses / (masses.max() + 1e-9))[kin],
+        np.log(sizes)[kin],
+        kin == kin[0],
+        np.log1p(abs(places - places[0])),
+        (np.bincount(family, pooled) / np.bincount(family))[family],
+        neighbours,
+    ]
 
 
 class Judge:
@@ -117,9 +136,9 @@ class Judge:
         self.bias = bias
         self.trees = trees
 
-    def chances(self, table: Floats) -> Floats:
-        margins = table @ self.weights + self.bias
-        return sigmoid((margins + self.trees.margins(table)) / 2 if self.trees else margins)
+    def log_odds(self, table: Floats) -> Floats:
+        margins: Floats = table @ self.weights + self.bias
+        return (margins + self.trees.margins(table)) / 2 if self.trees else margins
 
     def to_data(self) -> dict[str, Any]:
         weights = dict(zip(MEASURES, self.weights.tolist(), strict=True))

@@ -1,24 +1,27 @@
 """The fitted ranker for all the fields of a model."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from scrapy_srv.errors import ModelError
-from scrapy_srv.fields.ranking.features import View
-from scrapy_srv.fields.ranking.field import FieldRanker
-from scrapy_srv.fields.ranking.passages import Reach
+from scrapy_srv.fields.ranking.data import Reach
+from scrapy_srv.fields.ranking.features import Reading, View
+from scrapy_srv.fields.ranking.field import FieldRanker, options_from
+from scrapy_srv.fields.ranking.kind import Kind
 from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson
+from scrapy_srv.fields.srv.registry import feature_named
 from scrapy_srv.page import Page
+from scrapy_srv.report import Progress
 
 
 @dataclass(frozen=True)
 class Ranker:
     """Finds fields on pages whose layout it has never seen. `fields` has those that it learned."""
 
-    reach: Reach
-    lexicon: frozenset[str]
-    fields: dict[str, FieldRanker]
+    reading: Reading
+    fields: dict[str, FieldRanker] = field(default_factory=dict)
+    kind: Kind | None = None
 
     @classmethod
     def train(
@@ -27,39 +30,46 @@ class Ranker:
         lessons: Sequence[Lesson],
         *,
         feature_set: str = "modern",
-        progress: Callable[[str, int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> Self:
+        """Fit each field that has enough labels. `feature_set` is what SRV's rules may test."""
         from scrapy_srv.fields.ranking.training import train_fields
 
-        return cls(*train_fields(specs, lessons, progress or (lambda *_: None)))
+        return cls(*train_fields(specs, lessons, feature_set, progress or (lambda *_: None)))
 
     def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
         """The best answer, however unsure, to each of these fields that was learned."""
         known = [name for name in names if name in self.fields]
         if not known:
             return {}
-        view = View(page, self.reach, self.lexicon)
-        return {name: self.fields[name].answer(view) for name in known}
+        view = View(page, self.reading)
+        doubt = self.kind.doubt(view) if self.kind else 0.0
+        return {name: self.fields[name].answer(view, doubt) for name in known}
 
     def describe(self, name: str) -> list[str]:
-        if name not in self.fields:
-            return []
-        return [f"{weight:+.2f} {cue}" for cue, weight in self.fields[name].scorer.strongest(20)]
+        return self.fields[name].describe() if name in self.fields else []
 
     def to_data(self) -> dict[str, Any]:
+        reach = self.reading.reach
         return {
-            "reach": asdict(self.reach) | {"attributes": sorted(self.reach.attributes)},
-            "lexicon": " ".join(sorted(self.lexicon)),
-            "fields": {name: field.to_data() for name, field in self.fields.items()},
+            "reach": asdict(reach) | {"attributes": sorted(reach.attributes)},
+            "lexicon": " ".join(sorted(self.reading.lexicon)),
+            "features": [feature.name for feature in self.reading.features],
+            "kind": self.kind and self.kind.to_data(),
+            "fields": {name: own.to_data() for name, own in self.fields.items()},
         }
 
     @classmethod
     def from_data(cls, data: Any, specs: dict[str, FieldSpec]) -> Self:
         try:
-            reach = Reach(**data["reach"] | {"attributes": frozenset(data["reach"]["attributes"])})
-            fields = {
-                n: FieldRanker.from_data(part, specs[n]) for n, part in data["fields"].items()
-            }
-            return cls(reach, frozenset(data["lexicon"].split()), fields)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise ModelError(f"The model's ranker is damaged: {error!r}") from error
+            reading = Reading(
+                options_from(Reach(), data["reach"]),
+                frozenset(data["lexicon"].split()),
+                tuple(feature_named(name, relational=False) for name in data["features"]),
+            )
+            fields = {n: FieldRanker.from_data(own, specs[n]) for n, own in data["fields"].items()}
+            for own in fields.values():
+                own.stages.check()
+            return cls(reading, fields, Kind.from_data(data["kind"]) if data["kind"] else None)
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+            raise ModelError(f"the model's ranker is damaged: {error!r:.200}") from error

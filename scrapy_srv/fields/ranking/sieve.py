@@ -6,8 +6,8 @@ from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks, Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.words import name_bags, stem_bags
 
-SHORTLIST = 16
-MARGIN = 7.0
+SHORTLIST = 24
+MARGIN = 6.0
 """How far behind the best passage's score a shortlisted one may be."""
 KIN_MARGIN = 3.0
 
@@ -16,7 +16,7 @@ _STEPS = np.array([1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 140, 250])
 _NUMBERS = Block.of(([str(number)] for number in range(2 * len(_STEPS) + 2)), [], ("",)).names
 _NAME_ROLES = ("name", "parent", "above", "above", "far", "far", "far", "wrapper", "previous")
 _WORD_ROLES = ("word", "before", "after", "heading")
-_MEASURES = ("source", "length", "pieces", "place", "headline", "title", "case", "wrapped")
+_MEASURES = ("source", "length", "pieces", "place", "headline", "title", "case", "wrapped", "reach")
 
 
 def sieve_features(passages: Passages) -> Blocks:
@@ -73,6 +73,7 @@ def _measures(passages: Passages) -> Block:
     visible[:, 5] = _STEPS.searchsorted(passages.in_title[first]) // 2
     visible[:, 6] = cases[first]
     visible[:, 7] = passages.wrappers >= 0
+    visible[:, 8] = _STEPS.searchsorted(passages.reaches[first] // 2)
     data[:, 0] = [_SOURCES[datum.source] for datum in passages.data]
     data[:, 1] = _STEPS.searchsorted([len(datum.text) for datum in passages.data])
     data[:, 6] = cases[passages.pieces :]
@@ -85,15 +86,13 @@ def _case(text: str) -> int:
 
 def shortlist(passages: Passages, scores: Floats, *, many: bool) -> Ints:
     """The best rows, best first. For a list, so are the look-alikes of the very best."""
-    order = np.argsort(-scores, kind="stable")
-    ranked = scores[order]
-    kept = np.zeros(len(order), bool)
-    kept[:SHORTLIST] = True
+    order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
     if not len(order):
         return order
+    behind = scores[order[0]] - scores[order]
+    kept = (behind < MARGIN) & (np.arange(len(order)) < SHORTLIST)
     if many:
-        kin = passages.kin[order]
-        kept |= ranked > ranked[0] - KIN_MARGIN
-        kept |= np.isin(kin, kin[:SHORTLIST][ranked[:SHORTLIST] > ranked[0] - KIN_MARGIN])
-    chosen: Ints = order[kept & (ranked > ranked[0] - MARGIN)]
+        kin, leading = passages.kin[order], behind < KIN_MARGIN
+        kept |= leading | np.isin(kin, kin[leading & kept])
+    chosen: Ints = order[kept]
     return chosen

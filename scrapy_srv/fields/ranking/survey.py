@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from scrapy_srv.fields import forms
 from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits
+from scrapy_srv.fields.ranking.data import Reach, is_standard
 from scrapy_srv.fields.ranking.labels import Finder, Sighting
-from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages, Reach
+from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 
@@ -31,34 +31,32 @@ class _Tally:
     cut: int = 0
     deep: int = 0
     hidden: int = 0
+    glued: int = 0
     spellings: list[str] = field(default_factory=list)
-    conventions: Counter[str] = field(default_factory=Counter)
     attributes: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def add(self, finder: Finder, lesson: Lesson) -> None:
         labels, form = lesson.values(self.spec.name), self.spec.form
         by_label = defaultdict(list)
-        for convention in ("", *forms.CONVENTIONS.get(form, ())):
-            sightings = finder.find(labels, form, convention)
-            self.conventions[convention] += len({sighting.label for sighting in sightings})
-            for sighting in sightings:
-                by_label[sighting.label].append(sighting)
+        for sighting in finder.find(labels, form):
+            by_label[sighting.label].append(sighting)
         for sightings in by_label.values():
             self._add_label(finder.passages, sightings, lesson.url)
 
-    def _add_label(self, passages: Passages, sightings: list[Sighting], url: str) -> None:
+    def _add_label(self, passages: Passages, sightings: list[Sighting], source: str) -> None:
         plain = []
         for sighting in sightings:
             datum = passages.datum_at(sighting.row)
-            if datum is None or datum.source != "attribute":
+            if datum is None or is_standard(datum):
                 plain.append(sighting)
             elif sighting.whole or (self.spec.form != "text" and not sighting.depth):
                 for word in set(name_stems(datum.key)) - {"data"}:
-                    self.attributes[word].add(url)
+                    self.attributes[word].add(source)
         self.found += 1
         self.hidden += not plain
         if plain and not any(sighting.whole for sighting in plain):
             self.cut += 1
+            self.glued += all(sighting.glued for sighting in plain)
             self.deep += min(sighting.depth for sighting in plain) > PIECE_LENGTH
         self.spellings.append((plain or sightings)[0].text)
 
@@ -73,24 +71,26 @@ class _Tally:
     def habits(self) -> Habits:
         many, form = self.spec.shape == "many", self.spec.form
         if form != "text" or not self.needs(self.cut):
-            convention = max(self.conventions, key=self.conventions.__getitem__, default="")
-            return Habits(form, many, convention=convention)
+            return Habits(form, many)
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
             for text in self.spellings
         ]
         kinds = [tokens for tokens in kinds if tokens]
         lengths = sorted(map(len, kinds))
-        if lengths[len(lengths) // 2] > MAX_FRAGMENT_TOKENS:
+        median = lengths[len(lengths) // 2]
+        if median > MAX_FRAGMENT_TOKENS or (median > 4 and not self.needs(self.cut // 4)):
             return Habits(form, many)
         return Habits(
             form,
             many,
-            fragments=60 + 900 * self.cut // self.found,
+            fragments=50 + 900 * self.cut // self.found,
             tokens=min(lengths[len(lengths) * 98 // 100] + 1, MAX_FRAGMENT_TOKENS),
             opens=_usual([tokens[0]] for tokens in kinds),
             holds=_usual(kinds, 0),
             closes=_usual([tokens[-1]] for tokens in kinds),
+            splits_words=self.needs(self.glued),
+            running=2 * self.cut > self.found,
         )
 
 

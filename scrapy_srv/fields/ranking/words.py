@@ -5,6 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 
+from price_parser.parser import CURRENCY_CODES, SAFE_CURRENCY_SYMBOLS
+
 from scrapy_srv.fields.ranking.linear import BAG
 from scrapy_srv.page import Element
 
@@ -13,6 +15,10 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
 TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+|\S")
 _STEM = re.compile(r"([^\W\d_]{1,6}|0{1,5}|[^\w ])(?:(?<=[^\W\d_]{6})[^\W\d_]+|(?<=0{5})0+)?")
 _NAME_STEM = re.compile(r"(\bh[1-6]\b|[A-Z]?[a-z]{2,6}|[A-Z]{2,6}(?![a-z])|\b[a-z]\b|\n)[a-z]*")
+_MONEY = re.compile("[$¢-¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦]")
+_CURRENCIES = frozenset(CURRENCY_CODES) | {
+    s.rstrip(".") for s in SAFE_CURRENCY_SYMBOLS if len(s) > 1
+}
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _STEPS = (1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 100, 200, 400)
 MAX_NAME_LENGTH = 200
@@ -20,7 +26,9 @@ MAX_NAME_LENGTH = 200
 
 def stems(text: str) -> list[str]:
     """The first letters of each word, and each sign, with zeros for digits."""
-    return _STEM.findall(text.lower().encode(errors="replace").translate(_ZEROS).decode())
+    return _STEM.findall(
+        _MONEY.sub("¤", text.lower()).encode(errors="replace").translate(_ZEROS).decode()
+    )
 
 
 def stem_bags(texts: Iterable[str]) -> list[str]:
@@ -58,6 +66,8 @@ def kind_of(token: str) -> str:
 def shape_of(token: str) -> str:
     if token.isdigit():
         return "9" * min(len(token), 7)
+    if token in _CURRENCIES or _MONEY.match(token):
+        return "¤"
     if not token[0].isalpha():
         return token[0]
     if token.isupper():
@@ -74,3 +84,9 @@ def rounded(number: int) -> int:
     """A count or a distance, in steps that widen as it grows."""
     step = bisect_right(_STEPS, abs(number))
     return 0 if not step else _STEPS[step - 1] * (1 if number > 0 else -1)
+
+
+@lru_cache(maxsize=4096)
+def at_least(what: str, count: int) -> tuple[str, ...]:
+    """A count as the thresholds that it reaches, so that near counts share their weights."""
+    return tuple(f"{what} {step}+" for step in (1, 2, 3, 5, 9, 20) if count >= step)

@@ -1,0 +1,87 @@
+"""One field's candidates on one page, from the sieve to the measures of the finalists."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from scrapy_srv.fields.ranking.candidates import Candidate, Habits, candidates_in, eligible
+from scrapy_srv.fields.ranking.data import Reach
+from scrapy_srv.fields.ranking.features import Reading, View
+from scrapy_srv.fields.ranking.linear import Blocks, Floats, Scorer
+from scrapy_srv.fields.ranking.pooling import LIST_FINALISTS, Finalist, measure, pool
+from scrapy_srv.fields.ranking.sieve import shortlist
+from scrapy_srv.fields.srv import RuleSet
+from scrapy_srv.page import Page
+
+CLOSE_LOOKS = 24
+"""How many candidates get their fine features, beside those within the margin of the best."""
+ROUGH_MARGIN = 3.0
+RULED_OCCURRENCES = 3
+
+
+class Contest(NamedTuple):
+    finalists: list[Finalist]
+    measures: Floats
+    blocks: Blocks
+
+
+def sift(view: View, sieve: Scorer, habits: Habits) -> tuple[Floats, list[int]]:
+    """Every row's score, and the shortlist."""
+    scores = sieve.scores(view.sieve_blocks) + sieve.bias
+    scores[~eligible(view.passages, habits)] = -np.inf
+    return scores, shortlist(view.passages, scores, many=habits.many).tolist()
+
+
+@dataclass(frozen=True)
+class Stages:
+    """All that a field learns before its calibration."""
+
+    habits: Habits
+    sieve: Scorer
+    scorer: Scorer
+    rule_sets: Sequence[RuleSet] = ()
+
+    def contest(self, view: View) -> Contest | None:
+        sieved, rows = sift(view, self.sieve, self.habits)
+        offered = candidates_in(view.passages, rows, self.habits)
+        if not offered:
+            return None
+        rough = view.rough_blocks(offered, self.habits)
+        scores = self.scorer.scores(rough)
+        kept = np.arange(len(offered))
+        if self.habits.fragments and len(offered) > CLOSE_LOOKS:
+            bar = min(np.sort(scores)[-CLOSE_LOOKS], scores.max() - ROUGH_MARGIN)
+            kept = np.flatnonzero(scores >= bar)
+        candidates = [offered[number] for number in kept.tolist()]
+        fine = view.fine_blocks(candidates, offered)
+        scores = scores[kept] + self.scorer.scores(fine) + self.scorer.bias
+        finalists = pool(candidates, scores, self.habits)
+        ruled = np.zeros(len(finalists))
+        if self.rule_sets:
+            ruled[:LIST_FINALISTS] = [self._ruled(view, v) for v in finalists[:LIST_FINALISTS]]
+            ruled[LIST_FINALISTS:] = ruled[:LIST_FINALISTS].mean()
+        measures = measure(finalists, view.passages, sieved, ruled, self.habits)
+        blocks = {name: block._replace(index=block.index[kept]) for name, block in rough.items()}
+        return Contest(finalists, measures, {**blocks, **fine})
+
+    def check(self) -> None:
+        """Refuse weights that were fitted to other features than today's."""
+        view = View(Page.of("<p>a</p>"), Reading(Reach()))
+        sample = candidates_in(view.passages, [0], Habits(fragments=self.habits.cuts))
+        self.sieve.scores(view.sieve_blocks)
+        self.scorer.scores(view.rough_blocks(sample, self.habits))
+        self.scorer.scores(view.fine_blocks(sample, sample))
+
+    def matching_rules(self, view: View, candidate: Candidate) -> list[str]:
+        fragment = view.fragment(candidate) if self.rule_sets else ()
+        rules = (rule for own in self.rule_sets for rule in own.rules)
+        return list(dict.fromkeys(str(rule) for rule in rules if rule.matches(fragment)))
+
+    def _ruled(self, view: View, value: Finalist) -> float:
+        """SRV's confidence in a value's best-matched occurrence."""
+        return max(
+            sum(rules.confidence(rules.matching(fragment)) for rules in self.rule_sets)
+            for fragment in map(view.fragment, value.occurrences[:RULED_OCCURRENCES])
+        ) / len(self.rule_sets)

@@ -1,0 +1,83 @@
+"""The values that a page has outside its visible text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from scrapy_srv.fields.ranking.words import name_stems, names_of
+from scrapy_srv.page import Element, Page, collapse
+
+MAX_REPEATS = 40
+"""How many values are read from one JSON-LD key or one attribute, unless URLs are wanted."""
+MAX_KEY = 100
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How much of a page is read, which is no more than the labels showed a need for.
+
+    `longest` is the length of the longest passage. `attributes` has words of the names of the
+    attributes to read, where `*` stands for all. `prose` splits long text nodes into pieces.
+    """
+
+    longest: int = 300
+    attributes: frozenset[str] = frozenset()
+    prose: bool = False
+    urls: bool = False
+
+
+class Datum(NamedTuple):
+    """A value outside the visible text. `source` is `meta`, `json`, `attribute` or `url`."""
+
+    source: str
+    key: str
+    context: str
+    text: str
+    element: Element | None = None
+
+
+def read_data(page: Page, reach: Reach) -> list[Datum]:
+    data = [Datum("url", "url", "", page.url[:500])] if page.url else []
+    data += (Datum("meta", name[:MAX_KEY], "", text) for name, text in page.meta.items())
+    for value in page.json_values:
+        if len(value.raw) <= reach.longest and (reach.urls or not value.raw.startswith("http")):
+            context = value.path[-2][:MAX_KEY] if len(value.path) > 1 else ""
+            data.append(Datum("json", value.path[-1][:MAX_KEY], context, value.text))
+    for element, name in _attributes(page, reach):
+        text = collapse(element.get(name, "")[: reach.longest + 1])
+        context = f"{names_of(element)} {element.get('name', '')[:MAX_KEY]}"
+        data.append(Datum("attribute", name[:MAX_KEY], context, text, element))
+    kept: dict[tuple[str, ...], Datum] = {}
+    repeats: dict[str, int] = {}
+    for datum in data:
+        if 0 < len(datum.text) <= reach.longest and (same := datum[:4]) not in kept:
+            repeats[datum.key] = seen = repeats.get(datum.key, 0) + 1
+            if reach.urls or seen <= MAX_REPEATS:
+                kept[same] = datum
+    return list(kept.values())
+
+
+def _attributes(page: Page, reach: Reach) -> Iterator[tuple[Element, str]]:
+    """The attributes that HTML has for machine-readable values, and those that training chose."""
+    yield from ((element, "datetime") for element in page.iter("time"))
+    for root in page.roots:
+        marked = cast("list[Element]", root.xpath("descendant::*[@itemprop and @content]"))
+        yield from ((element, "content") for element in marked)
+    if reach.attributes:
+        for element in page.iter():
+            if element.tag != "meta":
+                names = cast("list[str]", element.keys())
+                yield from ((element, name) for name in names if _is_wanted(name, reach.attributes))
+
+
+@lru_cache(maxsize=4096)
+def _is_wanted(name: str, words: frozenset[str]) -> bool:
+    if name in ("class", "style"):
+        return False
+    return "*" in words or not words.isdisjoint(name_stems(name[:MAX_KEY]))
+
+
+def is_standard(datum: Datum) -> bool:
+    """Whether a datum is read whatever the reach."""
+    return datum.source != "attribute" or datum.key in ("content", "datetime")

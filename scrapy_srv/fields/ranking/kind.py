@@ -1,0 +1,96 @@
+"""Whether a page is of the kind that the ranker was taught on, though it saw no other kind."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from math import log1p
+from statistics import fmean, pstdev
+from typing import Any, NamedTuple, Self
+
+from scrapy_srv.fields.ranking.features import View
+from scrapy_srv.fields.ranking.linear import Scorer, finite
+
+HALLMARK_WEIGHT = 0.3
+HALLMARK_SHARE = 0.3
+"""A hallmark has this weight in some field's sieve, and is on this share of the sites."""
+TOLERANCE = 1.5
+SEVERITY = 1.5
+"""The log odds that an answer loses for each unit of strangeness past the tolerance."""
+_LEAST_SPREADS = 0.2, 0.6
+
+
+class Traits(NamedTuple):
+    """The stems of a page's class names, and the keys of its meta tags and JSON-LD."""
+
+    names: frozenset[str]
+    keys: frozenset[str]
+
+    @classmethod
+    def of(cls, view: View) -> Self:
+        page = view.passages.page
+        keys = {value.path[0].partition(".")[2].lower() for value in page.json_values}
+        return cls(frozenset(view.sieve_blocks["names"].names), frozenset(keys | page.meta.keys()))
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A page is strange if it lacks the hallmarks of the taught pages, and has keys that they lack.
+
+    Either alone is common on a new site of the right kind. `centres` and `spreads` say how much
+    of each is usual there.
+    """
+
+    hallmarks: dict[str, float]
+    keys: frozenset[str]
+    centres: tuple[float, ...]
+    spreads: tuple[float, ...]
+
+    def doubt(self, view: View) -> float:
+        """The log odds to take from every answer on a page."""
+        traits = Traits.of(view)
+        measures = _lack(traits.names, self.hallmarks), log1p(len(traits.keys - self.keys))
+        lack, novelty = (
+            max(0.0, (measure - centre) / spread)
+            for measure, centre, spread in zip(measures, self.centres, self.spreads, strict=True)
+        )
+        return SEVERITY * max(0.0, lack * (novelty + 0.5) - TOLERANCE)
+
+    @classmethod
+    def learn(cls, pages: Sequence[tuple[str, Traits]], sieves: Sequence[Scorer]) -> Self:
+        """Each page comes with its group, which is its site if there are several."""
+        names = Counter(name for _, name in {(g, name) for g, own in pages for name in own.names})
+        keys = Counter(key for _, key in {(group, key) for group, own in pages for key in own.keys})
+        least = HALLMARK_SHARE * len({group for group, _ in pages})
+        hallmarks: dict[str, float] = {}
+        for table in (sieve.tables["names"] for sieve in sieves):
+            for name, weight in zip(table.names, table.weights[:, :3].sum(1).tolist(), strict=True):
+                if names[name] > least and weight > hallmarks.get(name, HALLMARK_WEIGHT):
+                    hallmarks[name] = round(weight, 2)
+        # A key is known if two groups have it, so a page's own group must be a third.
+        measures = (
+            [_lack(own.names, hallmarks) for _, own in pages],
+            [log1p(sum(keys[key] < 3 for key in own.keys)) for _, own in pages],
+        )
+        spreads = map(max, map(pstdev, measures), _LEAST_SPREADS)
+        return cls(
+            hallmarks,
+            frozenset(key for key, groups in keys.items() if groups > 1),
+            tuple(round(fmean(measure), 3) for measure in measures),
+            tuple(round(spread, 3) for spread in spreads),
+        )
+
+    def to_data(self) -> dict[str, Any]:
+        usual = {"centres": list(self.centres), "spreads": list(self.spreads)}
+        return {"hallmarks": self.hallmarks, "keys": sorted(self.keys), **usual}
+
+    @classmethod
+    def from_data(cls, data: Any) -> Self:
+        hallmarks = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
+        centres, spreads = finite([data["centres"], data["spreads"]]).reshape(2, 2).tolist()
+        spreads = tuple(map(max, spreads, _LEAST_SPREADS))
+        return cls(hallmarks, frozenset(data["keys"]), tuple(centres), spreads)
+
+
+def _lack(names: Collection[str], hallmarks: dict[str, float]) -> float:
+    missing = sum(weight for name, weight in hallmarks.items() if name not in names)
+    return missing / (sum(hallmarks.values()) or 1)
