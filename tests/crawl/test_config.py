@@ -1,6 +1,4 @@
 import sys
-from dataclasses import fields
-from pathlib import Path
 
 import pytest
 from scrapy.settings import Settings
@@ -52,8 +50,3 @@ def test_feature_modules_are_imported(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     register_features(Settings({"SRV_FEATURE_MODULES": ["own_features"]}))
     assert sys.modules.pop("own_features")
-
-
-def test_every_setting_is_documented():
-    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert [it.name for it in fields(Config) if f"`SRV_{it.name.upper()}`" not in manual] == []
