@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from random import Random
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 MAX_TEMPLATES = 40
 CANDIDATES = 20
 """Of each template. These bounds keep a choice quick however many pages wait."""
+EXPLORED = 30
 
 
 def next_page(store: Store) -> int | None:
@@ -35,7 +37,9 @@ def next_page(store: Store) -> int | None:
 
 def rescore(store: Store, model: Model) -> Iterator[None]:
     """Note the model's doubts about the pages that could come next. Yields after each template."""
-    for template in _contenders(store):
+    newest = store.labels.newest()
+    changed = store.pages.get(newest.page).template if newest else None
+    for template in sorted(_contenders(store), key=lambda template: template.id != changed):
         if template.labelled:
             store.pages.set_doubts(dict(_doubts(store, template, model)))
             yield
@@ -49,7 +53,12 @@ def _doubts(store: Store, template: Template, model: Model) -> Iterator[tuple[in
     expected = {
         name: fmean(own.get(name) not in (None, []) for own in given) for name in model.fields
     }
-    for page in store.pages.of_template(template.id, "queued", CANDIDATES):
+    waiting = store.pages.of_template(template.id, "queued")
+    # The most doubtful so far and, each time, some others, so that every page gets its turn.
+    others = waiting[CANDIDATES:]
+    for page in waiting[:CANDIDATES] + Random(template.labelled).sample(
+        others, min(len(others), EXPLORED)
+    ):
         try:
             yield page.id, doubt_of(model.extract(store.pages.html(page.id), page.url), expected)
         except (PageError, StoreError):  # A crawl may have replaced the page meanwhile.
@@ -65,17 +74,18 @@ def _gain(template: Template, doubt: float) -> float:
     """Common and doubtful templates first. A skip says that the person may not want the kind."""
     size = math.log1p(template.seen)
     if not template.labelled:
-        return size * 0.02**template.skipped
+        return size * 0.001**template.skipped
     return size * (doubt + 0.02) / (template.labelled + template.skipped)
 
 
 def _just_started(store: Store, templates: list[Template]) -> Template | None:
-    """A template's first label is followed by a second page of it, to show what was learned."""
-    label = store.labels.newest()
-    if not label or not any([*label.data.get("fields", {}).values(), label.data.get("images")]):
+    """The very first label is followed by a page of the same kind, to show what was learned."""
+    labels = store.labels.all() if store.labels.revision()[0] == 1 else []
+    if not any(
+        any(label.data.get("fields", {}).values()) or label.data.get("images") for label in labels
+    ):
         return None
-    own = store.pages.get(label.page).template
-    return next((t for t in templates if t.id == own and t.labelled + t.skipped == 1), None)
+    return next((t for t in templates if t.labelled and not t.skipped), None)
 
 
 def _most_telling(store: Store, template: Template, candidates: list[SavedPage]) -> int | None:

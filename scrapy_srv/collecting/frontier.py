@@ -15,6 +15,8 @@ from scrapy_srv.store.sketch import url_shape
 
 MAX_URLS_PER_SHAPE = 20_000
 MAX_SHAPES = 2_000
+EXPLORING_TURN = 4
+"""While there are pages to keep, only one fetch in this many may be for links alone."""
 _TABLES = [
     """
     CREATE TABLE frontier (
@@ -36,13 +38,15 @@ class _Group:
     keepable: bool
     waiting: list[tuple[int, str]] = field(default_factory=list)
     taken: int = 0
+    failed: int = 0
+    """In a row."""
     doubt: float = 1.0
 
     @property
     def claim(self) -> float:
         """Every group gets a turn early. Large and doubtful groups get more of the later ones."""
         size = len(self.waiting) + self.taken
-        weight: float = size**0.5 * (0.2 + self.doubt) * (1 if self.keepable else 0.1)
+        weight: float = size**0.5 * (0.2 + self.doubt) / (1 + self.failed) ** 2
         return weight / (self.taken + 0.25)
 
 
@@ -53,6 +57,7 @@ class Frontier:
         self._db = db
         self._scope = scope
         self._key = scope.key
+        self._turn = 0
         self._known: set[str] = set()
         self._groups: dict[_Shape, _Group] = {}
         db.migrate("frontier", _TABLES)
@@ -77,16 +82,20 @@ class Frontier:
 
     def take(self) -> str | None:
         """The URL to fetch next. It stays due in the store until ``finish``."""
-        groups = (group for group in self._groups.values() if group.waiting)
+        self._turn += 1
+        groups = [group for group in self._groups.values() if group.waiting]
+        if self._turn % EXPLORING_TURN:
+            groups = [group for group in groups if group.keepable] or groups
         if best := max(groups, key=lambda group: group.claim, default=None):
             best.taken += 1
             return heapq.heappop(best.waiting)[1]
         return None
 
-    def finish(self, url: str, doubt: float | None = None) -> None:
+    def finish(self, url: str, doubt: float | None = None, *, failed: bool = False) -> None:
         """Record the fetch, and what a model made of the page."""
+        group = self._group(self._shape(url))
+        group.failed = group.failed + 1 if failed else 0
         if doubt is not None:
-            group = self._groups[self._shape(url)]
             group.doubt += (doubt - group.doubt) / 3
         self._db.rows(
             "UPDATE frontier SET fetched = 1 WHERE crawl = ? AND url = ?", self._key, clean_url(url)
@@ -95,13 +104,16 @@ class Frontier:
     def _shape(self, url: str) -> _Shape:
         return site_of(url), url_shape(url), self._scope.may_keep(url)
 
+    def _group(self, shape: _Shape) -> _Group:
+        return self._groups.setdefault(shape, _Group(keepable=shape[2]))
+
     def _admit(self, url: str, *, fetched: bool = False) -> bool:
         identity, shape = canonicalize_url(clean_url(url)), self._shape(url)
         if identity in self._known or (
             shape not in self._groups and len(self._groups) >= MAX_SHAPES
         ):
             return False
-        group = self._groups.setdefault(shape, _Group(keepable=shape[2]))
+        group = self._group(shape)
         if len(group.waiting) >= MAX_URLS_PER_SHAPE:
             return False
         self._known.add(identity)

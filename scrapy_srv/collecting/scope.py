@@ -29,7 +29,7 @@ class Scope:
         """Read a spider's arguments, each a string from the command line or a list."""
         starts, sitemaps = _urls("start_urls", start_urls), _urls("sitemap_urls", sitemap_urls)
         if not starts and not sitemaps:
-            raise SrvError("Say where to collect, with -a start_urls=URL or -a sitemap_urls=URL.")
+            raise SrvError("Say where to start, with -a start_urls=URL or -a sitemap_urls=URL.")
         sites = frozenset(map(_host_and_port, starts + sitemaps))
         return cls(starts, sitemaps, _patterns("allow", allow), _patterns("deny", deny), sites)
 

@@ -101,8 +101,11 @@ def _import_feed(opts: Namespace, settings: Settings) -> None:
         dict(opts.lists),
         opts.records,
     )
-    rows = (row for source in opts.sources for row in read_rows(source, encoding=opts.encoding))
-    examples = reader.examples(rows)
+    examples = reader.examples(
+        row
+        for source in opts.sources
+        for row in read_rows(source, encoding=opts.encoding, key_column=opts.url_field)
+    )
     for reason, count in reader.left_out.items():
         warn(f"Left out {count} {reason}.")
     if len(examples) > opts.max_pages:

@@ -53,6 +53,8 @@ class Reviews:
 
 
 def _judge(corrections: list[int], templates: list[Template]) -> tuple[bool, str]:
+    if not corrections and any(template.labelled for template in templates):
+        return False, "Correct what the model got wrong, then save."
     if not corrections:
         return False, "Label a page, and the next comes pre-filled."
     streak = next((n for n, count in enumerate(reversed(corrections)) if count), len(corrections))

@@ -13,6 +13,8 @@ from scrapy_srv.page.pictures import Picture, find_pictures
 
 Json = dict[str, Any]
 
+_UNSEEN = frozenset({"meta", "script", "title"})
+
 
 class Sheet:
     """The browser names an element by its number in document order, as the view marks it."""
@@ -68,13 +70,28 @@ class Sheet:
         return label
 
     def cell_to_json(self, cell: Cell) -> Json:
-        return {"value": cell.value, "node": self.node(cell.element), "text": cell.text}
+        nodes = {"node": self.node(cell.element), "shown": self.node(self._shown(cell))}
+        return {"value": cell.value, "text": cell.text, **nodes}
 
     def rows_to_json(self, rows: Rows) -> list[list[Json | None]]:
-        return [[cell and self.cell_to_json(cell) for cell in row] for row in rows]
+        return [[self.cell_to_json(cell) if cell else None for cell in row] for row in rows]
 
     def rows_from_json(self, table: list[list[Json | None]]) -> Rows:
         return [[self._cell_from_json(cell) if cell else None for cell in row] for row in table]
+
+    def _shown(self, cell: Cell) -> Element | None:
+        """What to outline. A value from the head or from JSON-LD is often in the text as well."""
+        if cell.element is not None and cell.element.tag not in _UNSEEN:
+            return cell.element
+        flow, text = self.page.flow, str(cell.value)
+        title_end = next((flow.spans[e][1] for e in self.page.iter("title") if e in flow.spans), 0)
+        line = flow.text.find(f"\n{text}\n", title_end)
+        start = line + 1 if line >= 0 else flow.text.find(text, title_end)
+        if start < 0 or not isinstance(cell.value, str):
+            return None
+        holder = flow.holders[flow.node_at(start)]
+        around = (holder, *holder.iterancestors())
+        return next((e for e in around if flow.spans[e][1] >= start + len(text)), None)
 
     def _cell_from_json(self, cell: Json) -> Cell:
         if not isinstance(cell["value"], str | int | float):

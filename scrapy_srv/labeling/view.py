@@ -59,6 +59,10 @@ def render(page: Page, remote: Remote, *, plain: bool = False) -> str:
     return "".join(_Writer(page, remote, plain).write())
 
 
+def is_style_sheet(link: Element) -> bool:
+    return (link.get("rel") or "").lower().split() == ["stylesheet"] or link.get("as") == "style"
+
+
 class _Writer:
     def __init__(self, page: Page, remote: Remote, plain: bool) -> None:
         self.page = page
@@ -78,7 +82,7 @@ class _Writer:
         yield f"<style>{_LAST_STYLE}{_PLAIN_STYLE if self.plain else ''}</style>"
 
     def _tree(self, root: Element) -> Iterator[str]:
-        closings = []
+        closings: list[str] = []
         walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
         for event, element in walk:
             if event != "start":
@@ -117,7 +121,7 @@ class _Writer:
             yield from [("href", "about:blank"), ("draggable", "false")]
         elif element.tag == "img":
             yield from self._source(element)
-        elif element.tag == "details":
+        elif element.tag == "details" and self.plain:
             yield "open", ""
         elif element.tag == "input":
             kind = (element.get("type") or "").lower()
@@ -142,10 +146,8 @@ class _Writer:
         return f'<style media="{escape(element.get("media") or "all")}">{css}</style>'
 
     def _style_sheet(self, element: Element) -> str:
-        relations = (element.get("rel") or "").lower().split()
         url = self.page.resolve(element.get("href") or "")
-        is_style = relations == ["stylesheet"] or element.get("as") == "style"
-        if self.plain or not is_style or not url or not self.remote.allows(url):
+        if self.plain or not is_style_sheet(element) or not url or not self.remote.allows(url):
             return ""
         # A style sheet that an onload handler switches on is marked for print until then.
         media = "all" if element.get("onload") else element.get("media") or "all"

@@ -34,6 +34,9 @@ class Workspace:
         self._reviews = Reviews(store.db)
         self._sheet = lru_cache(maxsize=4)(self._read_sheet)
         self.learner = Learner(store)
+        model = self.learner.starting_model
+        if model and (store.db.setting("base") or not store.fields.all()):
+            store.fields.adopt(model.fields)
 
     def overview(self) -> Json:
         templates, folder = self._store.pages.templates(), str(self._store.folder)
@@ -41,7 +44,7 @@ class Workspace:
             "store": folder,
             "collect_command": "scrapy crawl srv_collect -a start_urls=URL -a store="
             + shlex.quote(folder),
-            "fields": [_field_to_json(spec) for spec in self._specs().values()],
+            "fields": [_field_to_json(spec) for spec in self._store.fields.all().values()],
             "pictures": self._labels_pictures(),
             "templates": [asdict(template) for template in templates[:MAX_LISTED]],
             "queued": sum(template.queued for template in templates),
@@ -63,7 +66,11 @@ class Workspace:
 
     def open(self, page: int) -> Json:
         self._store.pages.pin(page)
-        sheet, specs, knowledge = self._sheet(page), self._specs(), self.learner.knowledge
+        sheet, specs, knowledge = (
+            self._sheet(page),
+            self._store.fields.all(),
+            self.learner.knowledge,
+        )
         label = self._store.labels.get(page)
         return {
             **asdict(self._store.pages.get(page)),
@@ -72,6 +79,7 @@ class Workspace:
             "origin": label and label.origin,
             "label": label and sheet.draft_of(label.data, specs),
             "remote": self._is_remote_on(sheet),
+            "has_style_sheets": any(map(view.is_style_sheet, sheet.page.iter("link"))),
             "hidden_values": hidden_values(sheet.page),
         }
 
@@ -89,14 +97,14 @@ class Workspace:
         return sheet.cell_to_json(read_pick(sheet.page, form, element, body.get("text")))
 
     def similar(self, page: int, body: Json) -> Any:
-        sheet, spec = self._sheet(page), self._specs()[body["field"]]
+        sheet, spec = self._sheet(page), self._store.fields.all()[body["field"]]
         return sheet.rows_to_json(
             with_similar(sheet.page, spec, sheet.rows_from_json(body["rows"]))
         )
 
     def save(self, page: int, body: Json) -> Json:
         store = self._store
-        label = self._sheet(page).label_of(body, self._specs())
+        label = self._sheet(page).label_of(body, self._store.fields.all())
         if not label["fields"] and "images" not in label:
             raise ExamplesError("Nothing is labelled yet. Pick a value, or skip the page.")
         with store.db.transaction():
@@ -144,15 +152,6 @@ class Workspace:
     def _read_sheet(self, page: int) -> Sheet:
         return Sheet(Page.of(self._store.pages.html(page), self._store.pages.get(page).url))
 
-    def _specs(self) -> dict[str, FieldSpec]:
-        """The store's fields, after those that only its base or its current version has."""
-        model = self.learner.starting_model
-        inherited = model.fields if model and self._inherits() else {}
-        return {**inherited, **self._store.fields.all()}
-
-    def _inherits(self) -> bool:
-        return bool(self._store.db.setting("base")) or not self._store.fields.all()
-
     def _labels_pictures(self) -> bool:
         model = self.learner.knowledge.model
         return bool(self._store.db.setting("pictures", model and model.image_filter))
@@ -175,7 +174,7 @@ class Workspace:
 
     def _learner_state(self) -> Json:
         busy, knowledge = self.learner.busy, self.learner.knowledge
-        problems = [{"page": None, "text": knowledge.error}] if knowledge.error else []
+        problems: list[Json] = [{"page": None, "text": knowledge.error}] if knowledge.error else []
         problems += [
             {"page": self._store.labels.page_at(problem.url), "text": str(problem)}
             for problem in knowledge.problems[:20]

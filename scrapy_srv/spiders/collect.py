@@ -38,7 +38,7 @@ class CollectSpider(SitemapSpider):
     """URLs that match are not requested."""
     max_pages: int = 200
     """The pages that one run may request. The next run carries on from there."""
-    per_template: int = 20
+    per_template: int = 50
     """The size of each template's sample."""
     store: str | None = None
     model: str | None = None
@@ -134,7 +134,7 @@ class CollectSpider(SitemapSpider):
     def _finish(self, url: str, outcome: str, doubt: float | None = None) -> None:
         self.crawler.stats.inc_value(f"srv/collect/{outcome}")
         self._in_flight.discard(url)
-        self._collector.frontier.finish(url, doubt)
+        self._collector.frontier.finish(url, doubt, failed=outcome == "failed")
         self._schedule()
 
     def _schedule(self) -> None:

@@ -45,6 +45,11 @@ class Fields:
                 _check_name(part)
             self._write([*self._declared().values(), spec])
 
+    def adopt(self, specs: Mapping[str, FieldSpec]) -> None:
+        """Declare a model's fields, so that its answers can be checked before any is labelled."""
+        with self._db.transaction():
+            self._write([*(dict(specs) | self._declared()).values()])
+
     def set_form(self, name: str, form: Form) -> None:
         """``name`` is a field, or a record's part as in ``reviews.stars``."""
         field, _, part = name.partition(".")

@@ -5,9 +5,10 @@ the current version was trained on show whether new labels have spoiled what use
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Any
 
 from scrapy_srv.errors import StoreError, TrainingError
 from scrapy_srv.evaluation.scores import Scores, results_of, score_model, score_results
@@ -134,7 +135,7 @@ class _Trial:
                 self.progress("Checking on pages held out", fold, FOLDS)
             yield urls[fold::FOLDS]
 
-    def _test_on(self, urls: list[str]) -> list[tuple[Example, Result | None]]:
+    def _test_on(self, urls: list[str]) -> list[tuple[Mapping[str, Any], Result | None]]:
         """Train without these URLs, in any of their saved copies, and extract from them."""
         left_out = set(urls)
         rest = [example for example in self.examples if example["url"] not in left_out]

@@ -1,3 +1,4 @@
+import scrapy_srv
 from scrapy_srv.page import Page
 from scrapy_srv.store import Origin
 from tests.store.helpers import example, product
@@ -141,3 +142,14 @@ def test_the_page_says_when_more_labels_have_stopped_helping(label_pages, store)
         person.confirm()
     assert "stopped helping" in person.tab.inner_text("#advice")
     assert all(e["fields"] == example(int(e["url"][-1]))["fields"] for e in store.labels.examples())
+
+
+def test_a_model_that_was_trained_elsewhere_pre_fills_the_first_page(label_pages, store):
+    model = scrapy_srv.train([example(9)])
+    store.versions.promote(store.versions.add(model, reason="test"), reason="test")
+    person = label_pages(LAMPS)
+    person.press("2", "r")
+    person.tab.keyboard.type("cost")
+    person.press("Enter", "1", "d", "Tab", "Enter")
+    person.confirm()
+    assert saved(store)["fields"] == {"cost": 1.5}

@@ -112,8 +112,8 @@ def test_from_an_old_spiders_csv_feed_to_a_model(website, srv, tmp_path):
         f'{website.url}{p.path},{p.fields["name"]},"{",".join(p.fields["tags"])}"'
         for p in website.products[:4]
     ]
-    (tmp_path / "old.csv").write_text("\n".join(["url,name,tags", *rows]))
-    options = ["--list", "tags", "-s", "DOWNLOAD_DELAY=0"]
+    (tmp_path / "old.csv").write_text("\n".join(["link,name,tags", *rows]))
+    options = ["--url-field", "link", "--list", "tags", "-s", "DOWNLOAD_DELAY=0"]
     run_scrapy("srv", "store", "import-feed", "old.csv", *options, cwd=tmp_path)
     srv("retrain")
     unseen = website.products[9]

@@ -32,6 +32,7 @@ export function drawToolbar({ page, plain }) {
   $("state").className = `badge ${page?.origin ? "good" : "muted"}`;
   $("plain").ariaPressed = plain;
   $("remote").ariaPressed = Boolean(page?.remote);
+  $("unstyled").hidden = !page?.has_style_sheets || page.remote || plain;
   $("save").disabled = !page;
 }
 

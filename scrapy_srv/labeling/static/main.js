@@ -86,7 +86,9 @@ function draw() {
 function selectedPlace() {
   if (!session.page) return null;
   if (session.picture !== null) return { node: selectedPicture().nodes[0] };
-  return session.slot && session.draft.cell(session.slot);
+  const { slot, draft } = session;
+  const cell = slot && (draft.cell(slot) ?? (!draft.edited && draft.rows(slot.field)?.[0]?.find(Boolean)));
+  return cell && { node: cell.shown };
 }
 
 const selectedPicture = () => session.page.pictures[session.picture];

@@ -113,7 +113,7 @@ function fieldMarks({ fields, draft, slot }) {
         const spec = field.parts[part] ?? field;
         const isNamed = slot?.field.name === field.name && (row === 0 || field.parts.length);
         const name = isNamed ? spec.name : part === 0 && String(index + 1);
-        return cell && { ...style, name, node: cell.node, text: cell.text ?? (spec.form === "text" ? cell.value : undefined) };
+        return cell && { ...style, name, node: cell.shown, text: cell.text ?? (spec.form === "text" ? cell.value : undefined) };
       }),
     );
   }).filter(Boolean);

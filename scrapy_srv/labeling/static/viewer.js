@@ -33,6 +33,9 @@ export class Viewer {
     while (!loaded && !isParsed(frame.contentDocument)) await new Promise((wake) => setTimeout(wake, 10));
     if (!frame.contentDocument) throw new Error("The saved page could not be shown.");
     this.#attach(frame.contentDocument);
+    // Without its style sheets, a page can start with screens of menus.
+    const headline = [...this.#document.querySelectorAll("h1")].find((element) => element.checkVisibility());
+    if (headline && !this.#document.querySelector("link")) this.reveal({ node: Number(headline.dataset.srv) }, "start");
   }
 
   clear() {
@@ -48,11 +51,11 @@ export class Viewer {
     this.#draw();
   }
 
-  reveal(pick) {
+  reveal(pick, block = "center") {
     const target = this.#targetOf(pick);
     const box = target?.getBoundingClientRect();
     if (box && (box.top < 0 || box.bottom > $("stage").clientHeight)) {
-      numbered(target.startContainer ?? target)?.scrollIntoView({ block: "center", behavior: "instant" });
+      numbered(target.startContainer ?? target)?.scrollIntoView({ block, behavior: "instant" });
     }
   }
 
