@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
 from urllib.parse import urlsplit
 
-from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.forms import FORMS, Form, Scalar
 from scrapy_srv.page import Element, Page
 
 Shape: TypeAlias = Literal["one", "many", "records"]
@@ -36,6 +36,8 @@ class FieldSpec:
         if data["shape"] == "records":
             parts = {part: cls.from_data(part, spec) for part, spec in data["parts"].items()}
             return cls(name, "records", parts=parts)
+        if data["shape"] not in ("one", "many") or data["form"] not in FORMS:
+            raise ValueError(f"the field {name!r} has an unknown shape or form")
         return cls(name, data["shape"], data["form"], whole=data["whole"])
 
 

@@ -25,6 +25,10 @@ MAX_DEPTH = 2000
 
 PageSource: TypeAlias = "Page | Response | str"
 
+_PLAIN_LINK = re.compile(
+    r"(?:https?://[a-z\d][a-z\d.:-]*)?(?:/[\w%-][\w%.,~+-]*)*(?:/[\w%-][\w%.,~+-]*|/)"
+    r"(?:\?[^\s#]+)?(?:#\S+)?"
+)
 _MARKUP = re.compile(r"<(?:!doctype|html|body|meta|img|br|p)[\s>/]|</[a-z][\w-]*>", re.IGNORECASE)
 
 # The classes that lxml.html gives its elements, but chosen in C, which halves the cost of a walk.
@@ -94,7 +98,15 @@ class Page:
 
     def resolve(self, href: str) -> str | None:
         """An absolute URL, or None if the reference is malformed."""
+        # Most links need none of urljoin's work, which costs more than finding them.
+        if _PLAIN_LINK.fullmatch(href) and (href[0] != "/" or self._origin):
+            return self._origin + href if href[0] == "/" else href
         return _join(self.base_url, href)
+
+    @cached_property
+    def _origin(self) -> str:
+        match = re.match(r"https?://[^/?#\s]+", self.base_url)
+        return match[0] if match else ""
 
     @cached_property
     def base_url(self) -> str:

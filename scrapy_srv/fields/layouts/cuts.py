@@ -1,10 +1,11 @@
 """Cutting a value out of its place's text, and learning how."""
 
 import re
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from scrapy_srv.fields import forms
@@ -69,6 +70,7 @@ class Cut:
     end: Edge | None = None
     enumerated: bool = False
     convention: str = ""
+    separator: str = ""
 
     @property
     def is_whole(self) -> bool:
@@ -77,6 +79,13 @@ class Cut:
     def value(self, place: Place, form: Form) -> Scalar | None:
         text = self.text(place)
         return forms.read(form, text, place.view.page, self.convention) if text else None
+
+    def values(self, place: Place, form: Form) -> list[Scalar]:
+        """A place's values in a list: one, unless a separator was taught."""
+        text = self.text(place)
+        texts = text.split(self.separator) if self.separator else [text]
+        values = (forms.read(form, own.strip(), place.view.page, self.convention) for own in texts)
+        return [value for value in values if value is not None]
 
     def text(self, place: Place) -> str:
         text = _without(place.element, self.omit) if self.omit else place.text
@@ -104,6 +113,7 @@ class Cut:
             clauses.append(f"{'from' if self.start.inside else 'after'}({self.start})")
         if self.end:
             clauses.append(f"{'through' if self.end.inside else 'before'}({self.end})")
+        clauses += [f"split({self.separator!r})"] * bool(self.separator)
         return clauses + [f"written({self.convention})"] * bool(self.convention)
 
     def to_data(self) -> dict[str, Any]:
@@ -113,7 +123,8 @@ class Cut:
     def from_data(cls, data: dict[str, Any]) -> "Cut":
         start, end = (_edge(data[side]) if side in data else None for side in ("start", "end"))
         omit = tuple(map(str, data.get("omit", ())))
-        return cls(omit, start, end, bool(data.get("enumerated")), str(data.get("convention", "")))
+        convention, separator = (str(data.get(name, "")) for name in ("convention", "separator"))
+        return cls(omit, start, end, bool(data.get("enumerated")), convention, separator)
 
 
 def _edge(data: dict[str, Any]) -> Edge:
@@ -135,6 +146,8 @@ def _without(element: Element, selectors: tuple[str, ...]) -> str:
 
 def learn_cut(occurrences: Sequence[Occurrence], form: Form) -> tuple[Cut, list[Occurrence]]:
     """The plainest cut that gives the most labels, and the occurrences that it is right for."""
+    if separated := _learn_separated(occurrences, form):
+        return separated, [o for o in occurrences if _gives(separated, o, form)]
     best, best_score = Cut(), (-1, -1)
     for cut in _proposals(occurrences, form):
         values = [(cut.value(o.place, form), o.label) for o in occurrences]
@@ -155,8 +168,24 @@ def _is_exact(value: Scalar, label: Scalar) -> bool:
 
 
 def _gives(cut: Cut, occurrence: Occurrence, form: Form) -> bool:
-    value = cut.value(occurrence.place, form)
-    return value is not None and same_value(value, occurrence.label)
+    return any(same_value(v, occurrence.label) for v in cut.values(occurrence.place, form))
+
+
+def _learn_separated(occurrences: Sequence[Occurrence], form: Form) -> Cut | None:
+    """A cut for values that share a place, such as `red, green, blue`."""
+    spans: dict[Place, list[tuple[int, int]]] = {}
+    for occurrence in occurrences:
+        if occurrence.span:
+            insort(spans.setdefault(occurrence.place, []), occurrence.span)
+    gaps = Counter(p.text[a[1] : b[0]] for p, own in spans.items() for a, b in pairwise(own))
+    gap = next((gap for gap, _ in gaps.most_common(1)), "")
+    if not gap or "\n" in gap or any(map(str.isalnum, gap)) or gaps[gap] < len(occurrences) / 3:
+        return None
+    runs = [
+        Occurrence(place, (own[0][0], own[-1][1]), place.text[own[0][0] : own[-1][1]], 0)
+        for place, own in spans.items()
+    ]
+    return replace(learn_cut(runs, "text")[0], separator=gap)
 
 
 def _with_convention(cut: Cut, occurrences: Sequence[Occurrence], form: Form) -> Cut:

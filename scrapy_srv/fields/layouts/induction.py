@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp, log
-from statistics import mean
+from statistics import fmean
 from typing import NamedTuple
 
 from scrapy_srv.fields.forms import Scalar
@@ -89,7 +89,7 @@ class _Group(NamedTuple):
     def preference(self) -> tuple[int, int, int]:
         """Whole places first. A long value may gain links and paragraphs, so take its element."""
         place = self.seed.place
-        is_long = mean(len(str(member.label)) for member in self.members) > _LONG
+        is_long = fmean(len(str(member.label)) for member in self.members) > _LONG
         kinds = (ELEMENT, TEXT, LINE) if self.cut.is_whole else (TEXT, LINE, ELEMENT)
         kind = kinds.index(place.kind) if place.kind in kinds else 0
         if self.cut.omit and (not is_long or len(self.members) == 1):
@@ -206,7 +206,7 @@ def _try_single(group: _Group, pages: Sequence[Taught], spec: FieldSpec) -> _Tri
         return not by_view[place.view].holds_label(place)
 
     locator, rival_share = weigh_single(group.places, views, is_rival)
-    locator = replace(locator, cut=group.cut, alone=all(count_twins(p) == 1 for p in group.places))
+    locator = replace(locator, cut=group.cut, twins=max(map(count_twins, group.places)))
     hits = {page: hit for page in pages if (hit := locator.find_one(page.view, spec.form))}
     right = {p for p, hit in hits.items() if p.labels and same_value(hit.value, p.labels[0])}
     wrong = sum(page not in right and all(page.occurrences) for page in hits)
@@ -297,7 +297,7 @@ def _list_locators(
     seen = set()
     for group in groups:
         places = frozenset(group.places)
-        if places in seen or len(places) < 0.6 * len(groups[0].members):
+        if places in seen or len(group.members) < 0.6 * len(groups[0].members):
             continue
         seen.add(places)
         views = [
@@ -317,8 +317,9 @@ def list_score(
     is_rival = _rival_test(pages, in_records)
     for page in pages:
         hits = find_in_all(locators, page.view, spec.form)
-        matched = {hit.place for hit in page.matched(hits).values()}
+        matched = page.matched(hits).values()
+        places = {hit.place for hit in matched}
         right += len(matched)
-        total += sum(hit.place in matched or is_rival(hit.place) for hit in hits)
+        total += sum(hit.place in places or is_rival(hit.place) for hit in hits)
         total += sum(map(bool, page.occurrences))
     return 2 * right / (total or 1)

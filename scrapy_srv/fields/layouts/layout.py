@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from statistics import mean
-from typing import Any, NamedTuple, Self
+from statistics import fmean
+from typing import Any, NamedTuple, Self, cast
 
+from scrapy_srv.fields.layouts.locator import MIN_SHARE
 from scrapy_srv.fields.layouts.places import JSON, View
 from scrapy_srv.fields.layouts.records import RecordsRule
 from scrapy_srv.fields.layouts.rules import Finding, ListRule, Rule, SingleRule
@@ -17,7 +18,9 @@ RULES: dict[str, type[SingleRule | ListRule | RecordsRule]] = {
 }
 
 _FITS, _DOUBTFUL = 0.62, 0.38
+_STRANGER_FIT = 0.7
 _UNMARKED_TRUST = 0.85
+_LABELS = frozenset({"label", "column"})
 
 
 class Template(NamedTuple):
@@ -61,13 +64,20 @@ class Layout:
 
     def read(self, view: View) -> Reading:
         findings = {name: rule.find(view) for name, rule in self.rules.items()}
-        self._retry_unmarked(view, findings)
-        share, landmarks = max(
-            (self._match(view, template, findings) for template in self.templates),
-            key=lambda match: _fit(*match),
-            default=(1.0, 1.0),
+        for name in self._unmarked(view, findings):
+            findings[name] = self._retry(view, name, findings[name])
+        template, share, landmarks = max(
+            ((template, *self._match(view, template, findings)) for template in self.templates),
+            key=lambda match: (_fit(*match[1:]), match[1]),
+            default=(Template(tuple(self.rules), ()), 1.0, 1.0),
         )
-        answers = {name: finding.answer for name, finding in findings.items()}
+        # A field that this template was never seen with needs most of its own cues.
+        answers = {
+            name: finding.answer
+            if name in template.fields or not 0 < finding.fit < _STRANGER_FIT
+            else replace(finding.answer, confidence=finding.answer.confidence * finding.fit / 2)
+            for name, finding in findings.items()
+        }
         if _is_listing(findings.values()):
             return Reading(answers, is_listing=True)
         fit = _fit(share, landmarks)
@@ -76,28 +86,34 @@ class Layout:
         is_declared = any(finding.is_declared for finding in findings.values())
         return Reading(answers, max(fit, 0.9 * is_declared), intact)
 
-    def _retry_unmarked(self, view: View, findings: dict[str, Finding]) -> None:
-        """When every mark of one family is gone at once, the site has reworded or renamed them.
+    def _unmarked(self, view: View, findings: dict[str, Finding]) -> list[str]:
+        """The fields whose marks are missing because the site has reworded or renamed them all.
 
-        One missing label, on the other hand, means that its row is missing.
+        One missing label or class, on the other hand, means that its value is missing.
         """
-        for families in (("label", "column"), ("name", "parent", "within")):
-            marked = {
-                name: rule
-                for name, rule in self.rules.items()
-                if isinstance(rule, SingleRule)
-                and any(cue.family in families for one in rule.locators[:1] for cue in one.marks)
-            }
-            if len(marked) < 2 or any(_has_mark(findings[name], families) for name in marked):
-                continue
-            for name, rule in marked.items():
-                if not findings[name].in_markup:
-                    found = rule.find_unmarked(view)
-                    confidence = found.answer.confidence * _UNMARKED_TRUST
-                    if confidence > findings[name].answer.confidence:
-                        findings[name] = found._replace(
-                            answer=replace(found.answer, confidence=confidence)
-                        )
+        marks = {
+            name: {cue.family for cue in rule.locators[0].marks}
+            for name, rule in self.rules.items()
+            if rule.spec.shape == "one"
+        }
+        lost = [name for name, own in marks.items() if own and not findings[name].in_markup]
+        if not lost:
+            return []
+        labelled = [name for name, own in marks.items() if own & _LABELS]
+        reworded = len(labelled) > 1 and not any(_has_label(findings[name]) for name in labelled)
+        landmarks = [name for template in self.templates for name in template.landmarks]
+        renamed = bool(landmarks) and fmean(name in view.names for name in landmarks) < 0.2
+        return [name for name in lost if (reworded if name in labelled else renamed)]
+
+    def _retry(self, view: View, name: str, before: Finding) -> Finding:
+        found = cast("SingleRule", self.rules[name]).find_unmarked(view)
+        answer = replace(found.answer, confidence=found.answer.confidence * _UNMARKED_TRUST)
+        is_better = answer.confidence > before.answer.confidence
+        return (
+            found._replace(answer=answer)
+            if is_better
+            else before._replace(fit=max(before.fit, found.fit))
+        )
 
     def _match(
         self, view: View, template: Template, findings: dict[str, Finding]
@@ -108,12 +124,13 @@ class Layout:
         ]
         if not names:
             return 1.0, None
-        share = mean(findings[name].fit for name in names)
-        plain = len(names) > 2 and all(findings[name].fit > 0.6 for name in names)
+        share = fmean(findings[name].fit for name in names)
+        values = sum(len(self.rules[name].spec.parts) or 1 for name in names)
+        plain = values > 2 and all(findings[name].fit >= MIN_SHARE for name in names)
         in_json = all(self.rules[name].locators[0].kind == JSON for name in names)
         if plain or len(template.landmarks) < 3 or (in_json and share > 0.9):
             return share, None
-        return share, mean(name in view.names for name in template.landmarks)
+        return share, fmean(name in view.names for name in template.landmarks)
 
     def forget(self, names: Iterable[str]) -> None:
         """Leave these fields to another extractor."""
@@ -135,6 +152,8 @@ class Layout:
             name: RULES[specs[name].shape].from_data(specs[name], rule)
             for name, rule in data["rules"].items()
         }
+        if not all(rule.locators for rule in rules.values()):
+            raise ValueError("a rule is empty")
         templates = [
             Template(
                 tuple(rules[name].spec.name for name in t["fields"]),
@@ -150,8 +169,8 @@ def _fit(share: float, landmarks: float | None) -> float:
     return min(1.0, max(0.0, (evidence - _DOUBTFUL) / (_FITS - _DOUBTFUL)))
 
 
-def _has_mark(finding: Finding, families: tuple[str, ...]) -> bool:
-    return any(cue.partition("(")[0] in families for cue in finding.answer.matched)
+def _has_label(finding: Finding) -> bool:
+    return any(cue.partition("(")[0] in _LABELS for cue in finding.answer.matched)
 
 
 def _is_listing(findings: Iterable[Finding]) -> bool:

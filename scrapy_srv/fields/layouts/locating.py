@@ -1,10 +1,11 @@
 """Finding every place on a page where a label occurs."""
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
@@ -72,7 +73,7 @@ class Finder:
             (element, f"@{name!s}", " ".join(str(value).split()))
             for element in page.iter()
             for name, value in element.items()
-            if name not in _NOT_VALUES and 0 < len(value) < 5000 and name[:2] != "on"
+            if 0 < len(value) < 5000 and _is_value_attribute(str(name))
         ]
         places, offset = {}, 0
         for entry in entries:
@@ -141,10 +142,12 @@ class Finder:
         if smallest is None:
             return
         options: list[tuple[Place, int]] = []
+        # If the label is a whole element, the next wider one may hold it on other pages.
+        extents = {flow.spans[smallest]}
         for element in (smallest, *islice(smallest.iterancestors(), MAX_WRAPPERS)):
-            extent = flow.spans[element]
-            is_wider = extent != flow.spans[smallest] and flow.spans[smallest] != span
-            if is_wider or element.tag in ("head", "html"):
+            extents.add(extent := flow.spans[element])
+            is_page = element is not smallest and element.tag in ("head", "body", "html")
+            if is_page or len(extents) > 1 + (span in extents):
                 break
             options.append((self.view.places([element], ELEMENT)[0], extent[0]))
         if end <= flow.ends[first]:
@@ -233,6 +236,11 @@ class Finder:
                     seen.add(element)
                     matches += 1
                     yield Occurrence(self.view.places([element], ELEMENT)[0], None, label, start)
+
+
+@lru_cache(maxsize=4096)
+def _is_value_attribute(name: str) -> bool:
+    return name not in _NOT_VALUES and bool(re.fullmatch(r"(?!on)[\w:.-]+", name))
 
 
 def _is_at(place: Place, holder: Element) -> bool:

@@ -1,5 +1,6 @@
 """A locator: one way to find a field on a site, by a weighted vote of cues."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,10 +14,10 @@ from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
     ELEMENT,
     JSON,
+    LINE,
     TEXT,
     Address,
     Place,
-    Trail,
     View,
     lineage,
 )
@@ -28,6 +29,7 @@ MIN_SHARE = 0.42
 
 MAX_SCORED = 150
 _LIST_SLACK = 0.26
+_ATTRIBUTE = re.compile(r"@[^\s{}]+")
 _GENERIC_SUBJECTS = frozenset(
     {"BreadcrumbList", "ImageObject", "Organization", "Person", "WebPage", "WebSite"}
 )
@@ -48,7 +50,8 @@ class Locator:
 
     A single value must have one of the `marks`, which no other place had. Each value of a list
     must have all the `required` cues and none of the `excluded`. `reliability` is the chance that
-    a place with every cue holds the right value.
+    a place with every cue holds the right value. `twins` is how many blocks of a taught page had
+    such a place.
     """
 
     kind: str
@@ -59,8 +62,9 @@ class Locator:
     marks: tuple[Cue, ...] = ()
     required: tuple[Cue, ...] = ()
     excluded: tuple[Cue, ...] = ()
+    anchor: Cue | None = None
     reliability: float = 1.0
-    alone: bool = False
+    twins: int = 1
 
     @cached_property
     def families(self) -> dict[str, Family]:
@@ -69,7 +73,7 @@ class Locator:
 
     @cached_property
     def lookup(self) -> Lookup:
-        return Lookup(self.kind, self.weights)
+        return Lookup(self.kind, self.weights, self.anchor)
 
     @cached_property
     def subject(self) -> str:
@@ -168,29 +172,30 @@ class Locator:
     def find_all(self, view: View, form: Form) -> list[Hit]:
         """Every place of a list, in document order."""
         hits = self._list_hits(self.lookup.near(view), form)
-        if not hits and any(view.names[name] for name in self.weights.get("within", ())):
-            return self._list_hits(self.lookup.tagged(view), form)
+        if not hits and not view.names.isdisjoint(self.weights.get("within", ())):
+            return [
+                hit for hit in self._list_hits(self.lookup.tagged(view), form) if hit.share > 0.6
+            ]
         return hits
 
     def _list_hits(self, places: list[Place], form: Form) -> list[Hit]:
         shares: dict[object, float] = {}
         scored = []
         for place in self._passing(places):
-            key = place.json.path if self.kind == JSON else self._look(place)
+            key = self._look(place)
             if key not in shares:
                 shares[key] = self.share(place)
             scored.append((place, shares[key]))
         least = max(MIN_SHARE, max(shares.values(), default=0) - _LIST_SLACK)
-        read = ((p, self.cut.value(p, form), share) for p, share in scored if share >= least)
-        return [Hit(place, value, share) for place, value, share in read if value is not None]
+        kept = ((place, share) for place, share in scored if share >= least)
+        return [Hit(p, value, share) for p, share in kept for value in self.cut.values(p, form)]
 
-    def _look(self, place: Place) -> Trail | Place:
-        """What decides a place's share: only its trail, unless other kinds of cue have weight."""
-        return place.trail if self._by_trail else place
-
-    @cached_property
-    def _by_trail(self) -> bool:
-        return self.weights.keys() <= {"name", "parent", "within", "tag", "nesting", "path"}
+    def _look(self, place: Place) -> object:
+        """What decides a place's share, so that look-alikes are scored once."""
+        if self.kind == JSON:
+            return place.json.path
+        role = self.families.get("role")
+        return (place.trail, values_of(place, role)) if role else place.trail
 
     def _passing(self, places: list[Place]) -> list[Place]:
         for cue in self.required:
@@ -224,9 +229,10 @@ class Locator:
         return {
             "kind": self.kind,
             "reliability": self.reliability,
-            "alone": self.alone,
+            "twins": self.twins,
             "cut": self.cut.to_data(),
             **{name: [list(cue) for cue in cues] for name, cues in tests.items()},
+            "anchor": self.anchor,
             "weights": self.weights,
             "caps": self.caps,
             "addresses": [" ".join(f"{t} {n}" for t, n in address) for address in self.addresses],
@@ -252,12 +258,23 @@ class Locator:
             marks=marks,
             required=required,
             excluded=excluded,
+            anchor=Cue(*map(_printable, data["anchor"])) if data["anchor"] else None,
             reliability=float(data["reliability"]),
-            alone=bool(data["alone"]),
+            twins=int(data["twins"]),
         )
+        if locator.kind not in (ELEMENT, TEXT, LINE, JSON) and not _ATTRIBUTE.fullmatch(
+            locator.kind
+        ):
+            raise ValueError(f"{locator.kind!r} is no kind of place")
         # Refuse the load now if a project's feature is missing, or a family has no cue.
         _ = locator.families, locator.cue_names
         return locator
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError(f"{text!r} cannot be a class")
+    return text
 
 
 def _uses(places: list[Place], name: str) -> bool:

@@ -1,34 +1,52 @@
 """Fetching the few places worth scoring, by the cues that can be looked up."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
+from typing import cast
 
-from scrapy_srv.fields.layouts.cues import json_branch
+from lxml import etree
+
+from scrapy_srv.fields.layouts.cues import Cue, json_branch
 from scrapy_srv.fields.layouts.places import JSON, Place, View, names_of
 from scrapy_srv.page import Element
 
 MAX_TAGGED = 3000
 
+_PLAIN_TAG = re.compile(r"[a-z][a-z\d-]*")
+
+
+@lru_cache(maxsize=256)
+def _class_query(tag: str, family: str) -> etree.XPath:
+    is_word = "contains(concat(' ', normalize-space(@class), ' '), concat(' ', $name, ' '))"
+    has_class = f"contains(@class, $name) and {is_word}"
+    test = has_class if family == "name" else f"parent::*[{has_class}]"
+    return etree.XPath(f"/descendant::{tag}[{test}]")
+
 
 @dataclass(frozen=True)
 class Lookup:
-    """`cues` has the taught values of each family. Each method casts a wider net than the last."""
+    """`cues` has the taught values of each family. Each method casts a wider net than the last.
+
+    `anchor` is a class that every taught place had, or that its parent had.
+    """
 
     kind: str
     cues: Mapping[str, Mapping[str, float]]
+    anchor: Cue | None = None
 
     def near(self, view: View) -> list[Place]:
-        """The named places on a taught path of tags, unless the name is used elsewhere too."""
-        if self.kind == JSON:
-            return self._in_json(view)
-        paths = self.cues.get("path", {})
-        if len(paths) == 1:
-            on_path = view.at_path(next(iter(paths)))
-            named = [element for element in on_path if self._is_named(element)]
-            uses = min((view.names[name] for name in self.cues.get("name", ())), default=0)
-            if named and uses <= len(named):
-                return view.places(named, self.kind)
+        """The places at the anchor, at whatever depth, or else on the one taught path."""
+        tags, paths = self.cues.get("tag", {}), self.cues.get("path", {})
+        if self.anchor and len(tags) == 1 and _PLAIN_TAG.fullmatch(tag := next(iter(tags))):
+            query = _class_query(tag, self.anchor.family)
+            found = cast("list[Element]", query(view.page.roots[0], name=self.anchor.value[1:]))
+            if places := view.places(found, self.kind):
+                return places
+        elif len(paths) == 1 and self.cues.keys().isdisjoint(("name", "role", "parent")):
+            return view.places(view.at_path(next(iter(paths))), self.kind)
         return self.related(view)
 
     def related(self, view: View) -> list[Place]:

@@ -1,10 +1,9 @@
 """The places that can hold a value, and ways to reach a few of them without walking the page."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeAlias, cast
 
 from lxml import etree
@@ -126,17 +125,13 @@ class View:
         return Tokens(self.page)
 
     @cached_property
-    def names(self) -> Counter[str]:
-        """How many elements have each class and id."""
+    def names(self) -> set[str]:
+        """Every class and id on the page."""
         root = self.page.roots[0]
-        classes, identifiers = (cast("list[str]", query(root)) for query in _NAME_QUERIES)
-        counts = Counter(
-            name for value in identifiers for name in _names("", value[:MAX_NAME_LENGTH])
-        )
-        for value, count in Counter(classes).items():
-            for name in _names(value[:MAX_NAME_LENGTH], ""):
-                counts[name] = counts.get(name, 0) + count
-        return counts
+        classes, identifiers = (set(cast("list[str]", query(root))) for query in _NAME_QUERIES)
+        found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
+        found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
+        return set(chain.from_iterable(found))
 
     def trail(self, element: Element) -> Trail:
         trails, unknown = self._trails, []

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from statistics import mean
+from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 from scrapy_srv.fields.layouts.induction import Taught, learn_list
@@ -236,7 +236,7 @@ def _shown_order(rows: list[Row], names: list[str]) -> list[str]:
     def usual_place(name: str) -> float:
         having = [row for row in rows if name in row]
         full = [row for row in having if len(row) == fullest] or having
-        return mean(place_in(row, name) for row in full) if full else 1.0
+        return fmean(place_in(row, name) for row in full) if full else 1.0
 
     return sorted(names, key=usual_place)
 

@@ -1,9 +1,9 @@
 """The rules for a single value and for a list: locators, and how their answers are combined."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from statistics import mean
+from statistics import fmean
 from typing import Any, NamedTuple, Protocol, Self
 
 from scrapy_srv.fields.layouts.induction import Taught, learn_list, learn_single, list_score
@@ -21,7 +21,7 @@ class Finding(NamedTuple):
     """A rule's answer, and what it says about the kind of page.
 
     `fit` is the best share of cues in the page's own content, which excludes its title and meta
-    tags. `crowded` says that the place has many twins where the taught one had none, and
+    tags. `crowded` says that the place has many more twins than the taught one had, and
     `is_declared` that the most trusted rule found it in JSON-LD.
     """
 
@@ -77,12 +77,11 @@ class SingleRule:
     def learn(cls, spec: FieldSpec, pages: Sequence[Taught]) -> Self:
         return cls(spec, learn_single(pages, spec))
 
-    def prefer(self, is_preferred: Callable[[Locator], bool]) -> None:
-        """Halve the doubt of some locators, and multiply that of the others."""
-        self.locators = sorted(
-            (_with_odds(own, 2 if is_preferred(own) else 0.15) for own in self.locators),
-            key=lambda locator: -locator.reliability,
-        )
+    def prefer(self, preferred: Sequence[bool]) -> None:
+        """Raise the odds of some locators, and lower those of the others."""
+        pairs = zip(self.locators, preferred, strict=True)
+        weighed = (_with_odds(locator, 2 if chosen else 0.15) for locator, chosen in pairs)
+        self.locators = sorted(weighed, key=lambda locator: -locator.reliability)
 
     def find(self, view: View) -> Finding:
         votes: list[tuple[Locator, Hit]] = []
@@ -125,9 +124,7 @@ class SingleRule:
         return Finding(
             Answer(hit.value, confidence, matched, missed, element, tuple(notes)),
             fit=max((h.share for voter, h in votes if not voter.is_generic), default=0.0),
-            crowded=(content[0][0].alone and count_twins(content[0][1].place) > 2)
-            if content
-            else None,
+            crowded=_is_crowded(*content[0]) if content else None,
             in_markup=bool(shown),
             is_declared=locator is self.locators[0] and bool(locator.subject) and bool(content),
         )
@@ -141,6 +138,10 @@ class SingleRule:
     @classmethod
     def from_data(cls, spec: FieldSpec, data: Any) -> Self:
         return cls(spec, [Locator.from_data(locator) for locator in data])
+
+
+def _is_crowded(locator: Locator, hit: Hit) -> bool:
+    return count_twins(hit.place) >= 3 * locator.twins
 
 
 def _with_odds(locator: Locator, factor: float) -> Locator:
@@ -170,7 +171,7 @@ def list_reliability(score: float, values: int) -> float:
 def list_finding(
     spec: FieldSpec, locator: Locator, hits: list[Hit], value: Any, elements: Any
 ) -> Finding:
-    share = mean(hit.share for hit in hits)
+    share = fmean(hit.share for hit in hits)
     matched, missed = locator.evidence(hits[0].place)
     answer = Answer(value, chance(locator, share), matched, missed, elements)
     return Finding(answer, 0.0 if locator.is_generic else share, in_markup=locator.kind != JSON)

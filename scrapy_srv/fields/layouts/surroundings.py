@@ -13,7 +13,7 @@ MAX_LABEL_LENGTH = 48
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 _WORD = re.compile(r"[^\W\d_]+")
-_PLURAL = re.compile(r"(?<=\w\w\w)(?<![su]) ?s$")
+_PLURAL = re.compile(r"(?<=\w\w\w)(?<![su]) ?s\b")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
@@ -72,7 +72,7 @@ def is_labelled(place: Place) -> bool:
             return True
         if element.tag == "td" and place.view.seat(element)[1] == 0:
             cell = element.getnext()
-            return cell is place.element or cell in place.element.iterancestors()
+            return any(cell is above for above in (place.element, *place.element.iterancestors()))
     return False
 
 

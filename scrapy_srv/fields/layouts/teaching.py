@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from statistics import mean
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from scrapy_srv.fields.layouts.induction import Taught
@@ -122,7 +122,7 @@ def _prefer_shared_subject(rules: dict[str, Rule]) -> None:
     for subject, count in counts.most_common(1):
         for name, rule in rules.items():
             if count > 1 and isinstance(rule, SingleRule) and subject in subjects[name]:
-                rule.prefer(lambda locator, subject=subject: _subject(locator) == subject)
+                rule.prefer([_subject(locator) == subject for locator in rule.locators])
 
 
 def _subject(locator: Locator) -> str:
@@ -192,7 +192,7 @@ def _templates(rules: dict[str, Rule], sheets: list[_Sheet]) -> list[Template]:
 
 
 def _steady(pages: list[Counter[str]]) -> tuple[str, ...]:
-    names = (name for name in pages[0] if mean(name in page for page in pages) > 0.8)
+    names = (name for name in pages[0] if fmean(name in page for page in pages) > 0.8)
     return tuple(sorted(islice(names, MAX_LANDMARKS)))
 
 

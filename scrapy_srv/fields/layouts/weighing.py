@@ -95,6 +95,11 @@ def weigh_single(
             weights[cue] = tally.weight(cue) * (len(places) / tally.support[cue]) ** 1.5
         elif cue.family == "label":
             weights[cue] *= 0.5 if tally.support[cue] > 1 or len(places) == 1 else 0
+        if cue.family == "heading" and (tally.shared[cue] or not tally.rivals):
+            weights[cue] = 0  # It is the dearest cue to check, so it must tell places apart.
+        # Words from the only page's title will be other words on the next page.
+        if len(places) == 1 and cue.family in ("label", "heading") and cue not in labels:
+            weights[cue] *= cue.value not in places[0].view.page.title.casefold()
     addresses = Counter(p.view.address(p.element) for p in places if p.kind != JSON)
     locator = replace(
         tally.locator(weights),
@@ -143,7 +148,20 @@ def weigh_list(places: Sequence[Place], views: Sequence[View], is_rival: IsRival
         cue, wanted = test
         (required if wanted else excluded).append(cue)
         rivals = [cues for cues in rivals if (cue in cues) == wanted]
-    return replace(locator, required=tuple(required), excluded=tuple(excluded))
+    return replace(
+        locator, required=tuple(required), excluded=tuple(excluded), anchor=_anchor(tally)
+    )
+
+
+def _anchor(tally: _Tally) -> Cue | None:
+    """The rarest class that every taught place has, or its parent. Masked ones cannot be sought."""
+    classes = (
+        cue
+        for cue, count in sorted(tally.support.items())
+        if count == len(tally.places) and cue.family in ("name", "parent")
+        if cue.value[0] == "." and "00" not in cue.value and cue.value.isprintable()
+    )
+    return min(classes, key=lambda cue: tally.shared[cue], default=None)
 
 
 def _best_test(tally: _Tally, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None:

@@ -97,7 +97,10 @@ class Measurer:
         distance = 0 if spot.node is None else spot.node - self.scene.headline
         yield "far after the headline", log1p(max(distance, 0)) / 5
         yield "far before the headline", log1p(max(-distance, 0)) / 5
+        yield "far after the title", log1p(self.scene.since_title(spot.node or 0)) / 5
         yield "declared for machines", spot.node is None
+        fits = max(_covers(spot.names, self.name), _best(spot.names, self.profile.names))
+        yield "declared under a fitting name", (spot.node is None) * fits
         yield "in the page's margins", spot.is_aside
         yield "part of a line", spot.is_part
         yield "many look-alikes", log(spot.twins) / 3
@@ -135,6 +138,7 @@ class Measurer:
         count, taught = log(len(spot.texts)), self.profile.sizes["count"]
         yield "more values", max(count - taught, 0)
         yield "fewer values", max(taught - count, 0)
+        yield "all its look-alikes", spot.coverage
         yield "a single value", len(spot.texts) == 1
         yield "list items", not spot.tags.isdisjoint(("li", "tr"))
         yield "repeats itself", 1 - len(set(map(value_key, spot.texts))) / len(spot.texts)

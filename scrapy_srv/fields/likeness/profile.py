@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from math import log, sqrt
-from statistics import mean, pstdev
+from statistics import fmean, pstdev
 from typing import Any, NamedTuple, Self
 
 from scrapy_srv.fields import forms
@@ -114,11 +114,11 @@ class Profile:
                 for scene, own in found
             ),
             sizes={
-                "length": round(mean(lengths), 3),
+                "length": round(fmean(lengths), 3),
                 "spread": round(sqrt(pstdev(lengths) ** 2 + 0.1), 3),
-                "digits": round(mean(look.digits for look in looks), 3),
-                "capitals": round(mean(look.capitals for look in looks), 3),
-                "count": round(mean(log(len(labels)) for _, labels in pages), 3),
+                "digits": round(fmean(look.digits for look in looks), 3),
+                "capitals": round(fmean(look.capitals for look in looks), 3),
+                "count": round(fmean(log(len(labels)) for _, labels in pages), 3),
             },
         )
 
@@ -130,8 +130,13 @@ class Profile:
         profile = cls(
             **{name: {k: float(v) for k, v in table.items()} for name, table in data.items()}
         )
-        if profile.sizes.keys() != {"length", "spread", "digits", "capitals", "count"}:
-            raise ValueError("a profile lacks its sizes")
+        sizes = [profile.sizes[name] for name in ("length", "digits", "capitals", "count")]
+        numbers = [number for table in asdict(profile).values() for number in table.values()]
+        if (
+            not all(0 <= number < 20 for number in (*sizes, *numbers))
+            or not profile.sizes["spread"]
+        ):
+            raise ValueError("a profile has a number out of range")
         return profile
 
 

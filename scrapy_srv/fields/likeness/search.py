@@ -104,7 +104,9 @@ class Likeness:
         """Inside the site's old frame, a page without the old layout is a page of another kind."""
         if not self.speaks_of(view.page.url):
             return False
-        return len(self.frame) < 4 or fmean(name in view.names for name in self.frame) < 0.6
+        if len(self.frame) < 4:
+            return site_of(view.page.url) not in self.sites
+        return fmean(name in view.names for name in self.frame) < 0.6
 
     def measured(
         self, name: str, scene: Scene, common: frozenset[str]

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -49,10 +49,12 @@ class Spot:
     is_aside: bool = False
     is_part: bool = False
     twins: int = 1
+    coverage: float = 1.0
 
-    @property
-    def key(self) -> str:
-        return "\n".join(map(value_key, self.texts))
+    key: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.key = "\n".join(map(value_key, self.texts[:3]))
 
 
 class Scene:
@@ -95,6 +97,21 @@ class Scene:
         best = max(shown, key=merit, default=None)
         return best.node or 0 if best else 0
 
+    def since_title(self, node: int) -> int:
+        """How many nodes ago the page last showed its title, as it often does over the facts."""
+        at = bisect_right(self._echoes, node)
+        return node - self._echoes[at - 1] if at else node
+
+    @cached_property
+    def _echoes(self) -> list[int]:
+        title = set(words_of(self.flow.node_text(self.headline))) if self.size else set()
+        shown = (
+            (s.node, set(words_of(s.texts[0]))) for s in self.singles if s.node and not s.is_aside
+        )
+        return sorted(
+            n for n, words in shown if 2 * len(words & title) > 0.6 * (len(words) + len(title))
+        )
+
     @cached_property
     def singles(self) -> list[Spot]:
         spots = [*self._nodes(), *self._mixed_elements()]
@@ -128,6 +145,8 @@ class Scene:
                     groups[trail, scope].append(element)
         distinct = dict.fromkeys(tuple(g) for g in groups.values() if 1 < len(g) <= MAX_ITEMS)
         spots = [self._group(list(group)) for group in distinct]
+        for spot, group in zip(spots, distinct, strict=True):
+            spot.coverage = len(group) / len(groups[self.view.trail(group[0]), None])
         spots += self._lines()
         return spots + [
             _declared(t, branch) for branch, t in self._branches.items() if len(t) <= MAX_ITEMS
