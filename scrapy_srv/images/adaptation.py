@@ -22,7 +22,7 @@ def _site_cues(c: Candidate) -> set[str]:
     cues = {
         f"class {region.tag}.{name[:60]}"
         for region in c.branch
-        for name in region.element.get("class", "").split()[:MAX_CLASSES]
+        for name in region.classes.split()[:MAX_CLASSES]
     }
     steps = [".".join((region.tag, *region.words[:3])) for region in (*c.branch, c.fork)]
     cues.update(f"path {' < '.join(steps[:length])}" for length in (2, 3, 5, len(steps)))

@@ -17,6 +17,8 @@ RECORD_BOXES = f"""async () => {{
   const unloaded = new Map([...document.images]
     .filter(image => image.naturalWidth <= 1)
     .map(image => [image, image.getAttribute("style")]));
+  const inline = [...unloaded.keys()].filter(image => getComputedStyle(image).display == "inline");
+  for (const image of inline) image.style.display = "inline-block";
   for (const image of unloaded.keys()) image.style.content = `url("${{standIn.src}}")`;
 
   const root = document.documentElement;

@@ -94,9 +94,9 @@ class Candidate:
         self.look = (self.group.start, self.tags, self.branch[0].words[:1], self.is_icon_sized)
         self.caption = self._find_caption()
 
-    def _read_link(self, link: Element | None) -> None:
-        self.link = None if link is None else self.outline.region(link)
-        self.href = "" if link is None else link.get("href", "").strip()
+    def _read_link(self, link: tuple[Element, str] | None) -> None:
+        self.link = self.outline.region(link[0]) if link else None
+        self.href = link[1] if link else ""
         self.links_to_file = IMAGE_FILE.search(self.href) is not None
         self.links_away = bool(self.href) and not (
             self.links_to_file

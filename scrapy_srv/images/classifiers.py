@@ -5,10 +5,13 @@ from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scrapy_srv.trees import Floats, Trees
 
-ROWS_PER_BATCH = 500
+# BLAS hands a larger product to its threads, which on a busy machine costs 20 times the work.
+ROWS_PER_BLOCK = 32
+VECTORS_PER_BLOCK = 48
 CLIP = 4.0
 
 
@@ -74,15 +77,23 @@ class Kernel(Arrays):
     bias: Floats
 
     @cached_property
-    def _prepared(self) -> tuple[Floats, Floats]:
-        return 2 * self.gamma * self.vectors.T, self.gamma * np.square(self.vectors).sum(axis=1)
+    def _blocks(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """A squared distance is |row|² - 2 row·vector + |vector|², so one product gives all."""
+        padding = -len(self.weights) % VECTORS_PER_BLOCK
+        vectors = np.pad(self.vectors, ((0, padding), (0, 0)))
+        lengths = np.square(vectors).sum(axis=1)
+        terms = self.gamma * np.column_stack([2 * vectors, -np.ones_like(lengths), -lengths])
+        blocks = terms.reshape(-1, VECTORS_PER_BLOCK, terms.shape[1]).transpose(0, 2, 1)
+        weights = np.pad(self.weights, (0, padding)).reshape(-1, VECTORS_PER_BLOCK, 1)
+        return np.ascontiguousarray(blocks, dtype=np.float32), weights.astype(np.float32)
 
     def margins(self, rows: Floats) -> Floats:
-        vectors, lengths = self._prepared
+        blocks, weights = self._blocks
+        table = np.ones((len(rows), blocks.shape[1]), dtype=np.float32)
+        table[:, :-2], table[:, -2] = rows, np.square(rows).sum(axis=1)
         sums = [
-            np.exp(batch @ vectors - lengths - self.gamma * np.square(batch).sum(1, keepdims=True))
-            @ self.weights
-            for batch in (rows[i : i + ROWS_PER_BATCH] for i in range(0, len(rows), ROWS_PER_BATCH))
+            (np.exp(table[start : start + ROWS_PER_BLOCK] @ blocks) @ weights).sum(axis=(0, 2))
+            for start in range(0, len(table), ROWS_PER_BLOCK)
         ]
         margins: Floats = np.concatenate(sums) + self.bias
         return margins

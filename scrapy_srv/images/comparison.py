@@ -126,7 +126,7 @@ class _Trial:
         return sorted(rows, key=lambda row: row["f1_change"])
 
     def select(self, fit: Fit, best: float, ablation: list[dict[str, Any]]) -> list[str]:
-        """Leave out the groups that hurt, the worst first, as long as each brings a further gain."""
+        """Leave out the groups that hurt, the worst first, while each brings a further gain."""
         without: list[str] = []
         hurting = [row["without"] for row in reversed(ablation) if row["f1_change"] >= MIN_GAIN]
         for group in self.steps("selection", hurting):

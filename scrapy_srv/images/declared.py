@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from scrapy_srv.page import Page
+from scrapy_srv.page.json_ld import top_nodes
 from scrapy_srv.page.picture_urls import host_and_path, identity
 from scrapy_srv.page.sightings import resolve_image
 
@@ -20,7 +21,8 @@ class Declared:
         url = resolve_image(meta.get("og:image") or meta.get("twitter:image") or "", page)
         self.shared = identity(url) if url else ""
         self.shared_name = host_and_path(url or "")[1].rpartition("/")[2]
-        subjects = list(islice(_subjects(page.json_ld), MAX_DECLARED))
+        nodes = (node for node in top_nodes(page.json_ld) if node.get("@type") not in _NOT_SUBJECTS)
+        subjects = list(islice(nodes, MAX_DECLARED))
         texts = islice((text for node in subjects for text in _image_texts(node)), MAX_DECLARED)
         self.listed = {identity(url) for text in texts if (url := resolve_image(text, page))}
         self.is_product = (
@@ -29,15 +31,6 @@ class Declared:
             or "pricecurrency" in meta
             or any(node.get("@type") == "Product" for node in subjects)
         )
-
-
-def _subjects(documents: list[Any]) -> Iterator[dict[str, Any]]:
-    for document in documents:
-        nodes = document.get("@graph", [document]) if isinstance(document, dict) else document
-        if isinstance(nodes, list):
-            for node in nodes:
-                if isinstance(node, dict) and node.get("@type") not in _NOT_SUBJECTS:
-                    yield node
 
 
 def _image_texts(node: dict[str, Any]) -> Iterator[str]:

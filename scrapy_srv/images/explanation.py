@@ -35,8 +35,8 @@ def explain(image_filter: "ImageFilter", page: Page) -> str:
         f"at a threshold of {image_filter.threshold:g}, "
         f"with {'measured' if candidates[0].scene.is_measured else 'estimated'} geometry."
     ]
-    for index in sorted(range(len(verdicts)), key=lambda index: -verdicts[index].score):
-        verdict, c = verdicts[index], candidates[index]
+    for index, verdict in sorted(enumerate(verdicts), key=lambda v: (not v[1].lead, -v[1].score)):
+        c = candidates[index]
         lines.append(f"{_outcome(verdict):8}{verdict.score:.2f}  {verdict.url}")
         if rule := rule_against(c):
             notes = [f"against: {rule}"]
@@ -54,16 +54,19 @@ def _outcome(verdict: "ScoredPicture") -> str:
 
 
 def _effects(scorer: Scorer, values: Floats) -> Floats:
-    """Each feature's part in each picture's log odds, against an average picture's.
+    """Each feature's part in each picture's log odds, against a borderline picture's.
 
     It is the mean of what the feature adds alone and what it adds last, since a picture that
     fails in ten ways would not be saved by mending any one of them.
     """
     rows = scorer.scaler.rows(values)
-    margins = scorer.relevance.margins
-    span = margins(rows) - margins(np.zeros_like(rows[:1]))
-    masks = np.eye(rows.shape[1])
-    return np.column_stack([span + margins(rows * m) - margins(rows * (1 - m)) for m in masks]) / 2
+    margins, borderline = scorer.relevance.margins, scorer.borderline
+    span = margins(rows) - margins(borderline[None])
+    effects = [
+        span + margins(np.where(one, rows, borderline)) - margins(np.where(one, borderline, rows))
+        for one in np.eye(rows.shape[1], dtype=bool)
+    ]
+    return np.column_stack(effects) / 2
 
 
 def _reasons(

@@ -44,7 +44,7 @@ def weights_by_word(words: Sequence[str], weights: Floats) -> Weights:
 
 
 class Dataset:
-    """The pictures of many pages in one table, with the vocabularies learned from them."""
+    """The pictures of many pages and their sparse copies, with the vocabularies they teach."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.originals = list(samples)
@@ -72,12 +72,19 @@ class Dataset:
             raise TrainingError("Every image feature is left out, so nothing can be learned.")
         scaler = Scaler.fit(values)
         rows = scaler.rows(values)
+        try:
+            relevance = fit(
+                rows, self.labels, self.weights * np.where(self.labels, class_weight, 1)
+            )
+        except ValueError as error:
+            raise TrainingError(f"The image classifier cannot be fitted: {error}") from error
         return Scorer(
             [feature for feature in self.features if feature.group not in without],
             {name: words for name, words in self.vocabularies.items() if name not in without},
             scaler,
-            fit(rows, self.labels, self.weights * np.where(self.labels, class_weight, 1)),
+            relevance,
             self._fit_lead(rows),
+            ((rows[self.labels].mean(axis=0) + rows[~self.labels].mean(axis=0)) / 2).round(2),
         )
 
     def held_out_margins(self) -> Floats:
@@ -98,7 +105,7 @@ class Dataset:
     def _learn_vocabulary(self, name: str) -> tuple[Weights, Floats]:
         """The words' weights, and each picture's total under weights from other sites.
 
-        The classifier must see these totals as they will be on a new site, or it trusts them blindly.
+        The classifier must see the totals as a new site will have them, or it overrates them.
         """
         rows = [words for sample in self.samples for words in sample.table.words[name]]
         sites = defaultdict(set)

@@ -82,6 +82,7 @@ TAG_MARKS = {
     "nav": Mark.CHROME,
     "template": Mark.OVERLAY,
 }
+# A word starts a name, follows a separator or is in camel case. Hashes such as x9f2 have none.
 _WORD = re.compile(r"[A-Za-z](?<![0-9a-z][a-z])[a-z]++(?![0-9][a-zA-Z])")
 
 _ADVERT_NETWORKS = frozenset(

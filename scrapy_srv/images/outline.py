@@ -12,6 +12,7 @@ from scrapy_srv.images.marks import TAG_MARKS, Mark, read_names
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.flow import UNSEEN
 from scrapy_srv.page.names import MAX_NAME_LENGTH
+from scrapy_srv.page.sightings import MAX_URL_LENGTH
 
 PROSE_LENGTH = 60
 """A text node this long is running text rather than a label or a menu entry."""
@@ -38,7 +39,7 @@ class Region:
     """An element that is or holds a picture, the headline or running text."""
 
     __slots__ = (
-        "depth", "element", "end", "link", "marks", "parent", "pictures", "prose",
+        "classes", "depth", "element", "end", "link", "marks", "parent", "pictures", "prose",
         "quiet", "start", "tag", "words",
     )  # fmt: skip
 
@@ -48,14 +49,15 @@ class Region:
         self.start = start
         self.end = end
         self.tag = tag = element.tag
-        self.words: tuple[str, ...] = ()
-        self.marks = TAG_MARKS.get(tag, 0)
-        classes, name = element.get("class", ""), element.get("id")
-        if names := f"{classes} {name}" if name else classes:
-            self.words, marks = read_names(names[:MAX_NAME_LENGTH])
-            self.marks |= marks
+        self.classes = names = element.get("class", "")[:MAX_NAME_LENGTH]
+        if name := element.get("id"):
+            names = f"{names} {name[:MAX_NAME_LENGTH]}"
+        self.words, marks = read_names(names)
+        self.marks = marks | TAG_MARKS.get(tag, 0)
         self.depth: int = parent.depth + 1 if parent else 0
-        self.link: Element | None = element if tag == "a" else parent.link if parent else None
+        self.link: tuple[Element, str] | None = parent.link if parent else None
+        if tag == "a":
+            self.link = element, element.get("href", "")[:MAX_URL_LENGTH].strip()
         self.quiet: bool = tag in _NOT_PROSE or (parent is not None and parent.quiet)
         self.prose = 0
         self.pictures = 0

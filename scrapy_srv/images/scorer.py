@@ -17,11 +17,14 @@ OWN_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Scorer:
+    """`borderline` is the row halfway between the average relevant and irrelevant picture."""
+
     features: list[Feature]
     vocabularies: dict[str, Weights]
     scaler: Scaler
     relevance: Classifier
     lead: Linear
+    borderline: Floats
 
     @property
     def columns(self) -> list[str]:
@@ -48,6 +51,7 @@ class Scorer:
             "scaler": self.scaler.to_data(),
             "relevance": self.relevance.to_data(),
             "lead": self.lead.to_data(),
+            "borderline": self.borderline.tolist(),
         }
 
     @classmethod
@@ -63,8 +67,9 @@ class Scorer:
             Scaler.from_data(data["scaler"]),
             Average.from_data(data["relevance"]),
             Linear.from_data(data["lead"]),
+            np.asarray_chkfinite(data["borderline"], dtype=float),
         )
-        rows = scorer.scaler.rows(np.zeros((2, len(scorer.columns))))
+        rows = scorer.scaler.rows(np.zeros((2, len(scorer.columns))) + scorer.borderline)
         if any(part.margins(rows).shape != (2,) for part in (scorer.relevance, scorer.lead)):
             raise ValueError("its parts do not fit together")
         return scorer

@@ -16,15 +16,15 @@ _HINTS = ("class", "id", "loading", "fetchpriority")
 
 def sparse_copies(page: Page, relevant: list[Candidate]) -> list[Page]:
     """The page without its hints, and the part that holds its relevant pictures on its own."""
-    copies = [_without_hints(deepcopy(page.roots[0]))]
+    roots = [_without_hints(deepcopy(page.roots[0]))]
     if relevant:
-        copies.append(_excerpt(relevant))
-        if len(page.url) % 2:
-            _without_hints(copies[-1])
-    pages = [Page(root, page.url) for root in copies]
-    for copy in pages:
+        excerpt = _excerpt(relevant)
+        is_plain = relevant[0].position % 2  # half of the excerpts, the same ones on every run
+        roots.append(_without_hints(excerpt) if is_plain else excerpt)
+    copies = [Page(root, page.url) for root in roots]
+    for copy in copies:
         copy.base_url = page.base_url
-    return pages
+    return copies
 
 
 def _without_hints(root: Element) -> Element:
@@ -36,6 +36,8 @@ def _without_hints(root: Element) -> Element:
 def _excerpt(relevant: list[Candidate]) -> Element:
     first, last = relevant[0], relevant[-1]
     holder = next((r for r in first.fork.ancestry() if r.end > last.position), first.outline.root)
+    if holder.depth < 2:
+        return deepcopy(holder.element)
     root = etree.Element("html")
     etree.SubElement(root, "body").append(deepcopy(holder.element))
     return root

@@ -55,7 +55,7 @@ def measure(candidates: Sequence[Candidate], features: Sequence[Feature]) -> Flo
 
 
 def rule_against(c: Candidate) -> str:
-    """Why this cannot be a relevant picture wherever it stands, if it cannot."""
+    """Why this is not a relevant picture wherever it stands; "" if the classifier must decide."""
     if is_advert_network(c.host) and not is_advert_network(c.scene.host):
         return "it comes from an advertising or tracking network"
     if len(c.picture.variants) > 1:

@@ -124,7 +124,7 @@ def _drop_stand_ins(sighting: Sighting, keys: list[str], shared: dict[str, int])
 
 
 def _is_original(url: str, seen: list[Sighting]) -> bool:
-    """Whether another variant is this URL with a size added, as in wall.jpg and wall-300x200.jpg."""
+    """Whether another variant is this URL with a size added, such as wall-300x200.jpg."""
     stem = IMAGE_FILE.sub("", url)
     offers = (offer for sighting in seen[:MAX_COMPARED] for offer in sighting.offers[:MAX_COMPARED])
     return any(other.startswith(stem) and size_hint(other)[0] for other, _, _, _ in offers)

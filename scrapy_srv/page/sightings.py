@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from operator import itemgetter
 from urllib.parse import unquote
@@ -14,11 +14,14 @@ from scrapy_srv.page.picture_urls import IMAGE_FILE, is_placeholder
 from scrapy_srv.page.srcset import parse_srcset
 
 MAX_URL_LENGTH = 4096
+MAX_ATTRIBUTES = 100
+MAX_LEVELS = 3
 MAX_SOURCES = 40
 MAX_TWINS = 2
 MAX_PLACEHOLDER = 50
 """No placeholder is listed at a greater width in a `srcset`."""
 
+_TAGS = frozenset({"img", "picture", "source"})
 _NOT_THIS_PICTURE = re.compile(
     r"alt|title|caption|desc|class|style|^on|sizes|type|fallback|placeholder|error|default|lqip"
     r"|blur|pin-|link|share|hover|next|prev(?!iew)|page|post-|copyright|credit|cke|template"
@@ -56,22 +59,47 @@ class Sighting:
 
 def sightings(page: Page) -> Iterator[Sighting]:
     """Every element that shows a picture, in document order."""
-    for element in page.iter():
-        tag = element.tag
-        if tag == "img" or _is_image_component(tag):
-            offers = _image_offers(element, page)
-        elif tag == "picture" and next(element.iter("img"), None) is None:
-            offers = _source_offers(element, page)
-        else:
-            continue
+    link_offers = cache(partial(_link_offers, page=page))
+    for element, offers in _offering_elements(page):
         if offers:
-            yield Sighting(element, _real_offers(offers + _link_offers(element, page)) or offers)
+            link = _ancestor(element, "a")
+            enlarged = [] if link is None else link_offers(link)
+            yield Sighting(element, _real_offers(offers + enlarged) or offers)
 
 
-@lru_cache(maxsize=1024)
-def _is_image_component(tag: object) -> bool:
-    """Whether this is ``amp-img`` or another custom element that stands for ``img``."""
-    return isinstance(tag, str) and "-" in tag and ("img" in tag or "image" in tag)
+def _offering_elements(page: Page) -> Iterator[tuple[Element, list[Offer]]]:
+    """A picture's sources go to its image and that image's twin, or else stand alone."""
+    picture: Element | None = None
+    sources: list[Offer] = []
+    images = 0
+    for element in [e for e in page.iter() if (tag := e.tag) in _TAGS or "-" in tag]:
+        tag = element.tag
+        is_inside = picture is not None and _ancestor(element, "picture") is picture
+        if picture is not None and not is_inside:
+            yield picture, [] if images else sources
+            picture = None
+        if tag == "picture" and picture is None:
+            picture, sources, images = element, [], 0
+        elif tag == "source" and is_inside:
+            sources += _attribute_offers(element, page)
+        elif "img" in tag or "image" in tag:  # also amp-img and other custom elements
+            images += is_inside
+            shared = sources if is_inside and images <= MAX_TWINS else []
+            yield element, _attribute_offers(element, page) + shared
+    if picture is not None and not images:
+        yield picture, sources
+
+
+def _ancestor(element: Element, tag: str) -> Element | None:
+    """The close ancestor with this tag. The parser nests each source in the one before."""
+    levels = 0
+    for ancestor in islice(element.iterancestors(), MAX_SOURCES):
+        if ancestor.tag == tag:
+            return ancestor
+        levels += ancestor.tag != "source"
+        if levels == MAX_LEVELS:
+            break
+    return None
 
 
 @lru_cache(maxsize=4096)
@@ -87,16 +115,6 @@ def _role_of(attribute: str) -> Role | None:
     return Role.LAZY if _LAZY.search(attribute) else Role.OTHER
 
 
-def _image_offers(element: Element, page: Page) -> list[Offer]:
-    offers = _attribute_offers(element, page)
-    for ancestor in islice(element.iterancestors(), MAX_SOURCES):
-        if ancestor.tag == "picture":
-            offers += _source_offers(ancestor, page)
-        if ancestor.tag not in ("source", "noscript"):  # the parser nests each source in the last
-            break
-    return offers
-
-
 def _real_offers(offers: list[Offer]) -> list[Offer]:
     if len(offers) < 2:
         return offers
@@ -104,16 +122,10 @@ def _real_offers(offers: list[Offer]) -> list[Offer]:
     return sorted(real, key=itemgetter(1))
 
 
-def _source_offers(picture: Element, page: Page) -> list[Offer]:
-    sources = islice(picture.iter("source"), MAX_SOURCES)
-    return [offer for source in sources for offer in _attribute_offers(source, page)]
-
-
 def _attribute_offers(element: Element, page: Page) -> list[Offer]:
     offers: list[Offer] = []
     srcset = ""
-    attributes: list[tuple[str, str]] = element.items()  # type: ignore[assignment]
-    for name, value in attributes:
+    for name, value in _attributes(element):
         role = _role_of(name)
         if role is None:
             continue
@@ -146,22 +158,26 @@ def _may_name_an_image(value: str, role: Role) -> bool:
     return ("/" in value or role is Role.LAZY) and IMAGE_FILE.search(value) is not None
 
 
-def _link_offers(element: Element, page: Page) -> list[Offer]:
-    """The files that a link around the image opens, as galleries and blogs enlarge a picture."""
-    for ancestor in islice(element.iterancestors(), 3):
-        if ancestor.tag == "a":
-            if next(islice(ancestor.iter("img"), MAX_TWINS, None), None) is not None:
-                break
-            values: list[tuple[str, str]] = ancestor.items()  # type: ignore[assignment]
-            return [
-                (url, Role.ENLARGED if name == "href" else role, 0, "")
-                for name, value in values
-                if IMAGE_FILE.search(value)
-                and (role := _role_of(name)) not in (None, Role.SRCSET)
-                and (url := resolve_image(value, page))
-                and _LINK_TO_FILE.search(unquote(url.partition("?")[0]))
-            ]
-    return []
+def _link_offers(link: Element, page: Page) -> list[Offer]:
+    """The files that a link around one image opens, as galleries and blogs enlarge a picture."""
+    offers: list[Offer] = [
+        (url, Role.ENLARGED if name == "href" else role, 0, "")
+        for name, value in _attributes(link)
+        if IMAGE_FILE.search(value)
+        and (role := _role_of(name)) is not None
+        and role is not Role.SRCSET
+        and (url := resolve_image(value, page))
+        and _LINK_TO_FILE.search(unquote(url.partition("?")[0]))
+    ]
+    holds_many = offers and len(list(islice(link.iter("img"), MAX_TWINS + 1))) > MAX_TWINS
+    return [] if holds_many else offers
+
+
+def _attributes(element: Element) -> list[tuple[str, str]]:
+    """lxml takes quadratic time to list all of an element's attributes with their values."""
+    if len(element.attrib) > MAX_ATTRIBUTES:
+        return [(str(name), element.get(name, "")) for name in element.keys()[:MAX_ATTRIBUTES]]
+    return element.items()  # type: ignore[return-value]
 
 
 def resolve_image(text: str, page: Page) -> str | None:

@@ -134,6 +134,7 @@ def lines_run(html):
         '<img src="/{0}.jpg">',
         '<img src="/wait.jpg" data-src="/one.jpg?v={0}">',
         '<a href="/{0}.jpg"><img src="/{0}-90x90.jpg"></a><div>',
+        '<picture><source srcset="/{0}.webp 900w"><img src="/{0}.jpg"><img src="/{0}.png">',
     ],
 )
 def test_work_grows_linearly(template):

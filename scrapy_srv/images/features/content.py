@@ -1,6 +1,7 @@
 """What the picture's own texts and link, and the page's metadata, say about it."""
 
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from scrapy_srv.images.candidate import Candidate
 from scrapy_srv.images.outline import text_words
@@ -55,7 +56,7 @@ def links_to_an_image(c: Candidate) -> bool:
 def link_likeness_to_page_url(c: Candidate) -> float:
     if not c.links_away:
         return 1
-    return len(commonprefix([c.scene.path, host_and_path(c.href)[1]])) / (len(c.scene.path) + 1)
+    return _shared_start(c.scene.path, host_and_path(c.href)[1]) / (len(c.scene.path) + 1)
 
 
 @feature("link")
@@ -96,8 +97,7 @@ def page_shows_its_og_image(c: Candidate) -> bool:
 
 @feature("metadata")
 def name_likeness_to_og_image(c: Candidate) -> float:
-    name = c.scene.declared.shared_name
-    return len(commonprefix([c.file_name, name])) if c.file_name[:1] == name[:1] else 0
+    return _shared_start(c.file_name, c.scene.declared.shared_name)
 
 
 @feature("metadata")
@@ -108,3 +108,7 @@ def is_in_json_ld(c: Candidate) -> bool:
 @feature("metadata")
 def page_is_a_product(c: Candidate) -> bool:
     return c.scene.declared.is_product
+
+
+def _shared_start(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
