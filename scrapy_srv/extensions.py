@@ -83,9 +83,8 @@ class HealthMonitor:
         source = request.meta.get("srv_model", self.config.source_for(response.url))
         if source and (loaded := Extractor.of(self.crawler).model(source)) and loaded.model.fields:
             self.stats.inc_value("srv/pages/blocked")
-            self._counting.add(
-                task := asyncio.create_task(self._count_refusal(response.url, loaded))
-            )
+            task = asyncio.create_task(self._count_refusal(response.url, loaded))
+            self._counting.add(task)
             task.add_done_callback(self._counting.discard)
 
     async def page_extracted(self, extraction: Extraction) -> None:
@@ -166,7 +165,7 @@ class HealthMonitor:
             self._reported.add(key)
             if not finding.alarm:
                 self.stats.inc_value("srv/drift/warnings")
-                logger.warning("Still working, but changed: %s", finding)
+                logger.warning("Changed, with no sign of harm yet: %s", finding)
                 continue
             self.stats.inc_value("srv/drift/alarms")
             self.stats.inc_value(f"srv/drift/{finding.kind}")
@@ -178,7 +177,7 @@ class HealthMonitor:
     async def _conclude(self, recorder: Recorder, history: History) -> None:
         """Report the verdict on the whole run, which may have begun in another process."""
         await recorder.call(history.settle)
-        run = await recorder.call(history.run, recorder.run)
+        run = await recorder.call(lambda: history.run(recorder.run, all_sites=False))
         if not (run and run.has_ended):
             return
         self._report([finding for verdict in run.verdicts for finding in verdict.findings])
@@ -224,10 +223,9 @@ class HealthMonitor:
     def _repair(self, history: History, run: Run) -> list[Outcome]:
         from scrapy_srv.health.repair import Repair
 
+        least = self.config.min_confidence
         return [
-            Repair(
-                history, it, history.witnesses(run, it.subject), self.config.min_confidence
-            ).run()
-            for it in run.verdicts
-            if it.alarms
+            Repair(history, verdict, history.witnesses(run, verdict.subject), least).run()
+            for verdict in run.verdicts
+            if verdict.alarms
         ]

@@ -116,10 +116,14 @@ class History:
         sql = "SELECT id FROM runs WHERE spider = ? ORDER BY started_at DESC, number DESC"
         return (self.run(row[0]) for row in self._db.rows(sql, spider))
 
-    def run(self, run: str) -> Run:
+    def run(self, run: str, *, all_sites: bool = True) -> Run:
+        """Without `all_sites`, only those with findings, since a broad crawl has very many."""
         [row] = self._db.rows("SELECT number, spider, started_at FROM runs WHERE id = ?", run)
         workers = self._db.rows("SELECT data FROM run_workers WHERE run = ?", run)
-        verdicts = self._db.rows("SELECT * FROM run_verdicts WHERE run = ? ORDER BY subject", run)
+        verdicts = self._db.rows(
+            "SELECT * FROM run_verdicts WHERE run = ? AND (? OR findings != '[]') ORDER BY subject",
+            *(run, all_sites),
+        )
         return Run(
             row["number"],
             row["spider"],

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from scrapy_srv.result import Result
 
 SAMPLE = 80
-SURE = 0.75
+SURE = 0.7
 LARGEST_VALUE = 20_000
 _AMOUNT = re.compile(r"\D{0,6}\d{1,6}(?:[.,' ]\d{1,3}){0,3}\D{0,6}")
 

@@ -1,9 +1,9 @@
 """Teaching a new model from remembered values, and promoting it only if it proves right."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import scrapy_srv
 from scrapy_srv.errors import PageError, TrainingError
@@ -22,6 +22,11 @@ from scrapy_srv.store.sketch import url_shape
 from scrapy_srv.store.training import train_on
 
 PAGES_FOR_A_PERSON = 5
+BROKEN_BELOW = 0.85
+
+Way = Literal["add", "replace", "layer"]
+"""The new labels join the store's, or replace the old layout's, or teach only the failing fields on
+top of the current model, which leaves its other fields exactly as they are."""
 
 
 @dataclass
@@ -46,8 +51,7 @@ class Outcome:
 @dataclass(frozen=True)
 class _Candidate:
     model: Model
-    taught: set[str]
-    examples: list[Example]
+    trained_on: list[str]
     scores: dict[str, Score]
 
 
@@ -141,48 +145,63 @@ class Repair:
         outcome.summary = f"promoted version {outcome.promoted}."
 
     def _candidates(self, before: dict[str, Score]) -> Iterator[_Candidate]:
-        """Models that are no worse in any field: with the old layout's labels, then without."""
-        stored = [_fields_only(example) for example in self._store.labels.examples()]
-        paths = {url_shape(case.page.url) for case in self._teaching}
-        is_old = [
-            site_of(it["url"]) == self._site and url_shape(it["url"]) in paths for it in stored
-        ]
-        old = [example for example, flag in zip(stored, is_old, strict=True) if flag]
-        others = [example for example, flag in zip(stored, is_old, strict=True) if not flag]
-        for forget in (False, True) if old else (False,):
-            taught = {name for case in self._teaching for name in case.present}
-            while taught:
-                kept = [_fields_only(it, without=taught if forget else set()) for it in old]
-                if (candidate := self._train([*others, *kept], taught)) is None:
-                    break
+        """Models that are no worse in any field."""
+        broken = {name for name, it in before.items() if it.checked and it.accuracy < BROKEN_BELOW}
+        broken.update(self._drifted)
+        failing = broken | {name for name, it in before.items() if it.silent}
+        present = {name for case in self._teaching for name in case.present}
+        old, others = self._stored_examples()
+        for way in self._ways(old):
+            taught = present & failing if way == "layer" else present
+            while taught and (candidate := self._train(way, taught, old, others)):
                 worse = {
                     name
                     for name, after in candidate.scores.items()
-                    if after.is_worse_than(before[name], drifted=name in self._drifted)
+                    if after.is_worse_than(before[name], broken=name in broken)
                 }
                 if not worse and self._keeps(candidate.model, others):
                     yield candidate
-                if not worse & taught:
+                if way != "layer" or not worse & taught:
                     break
                 taught = taught - worse  # Their labels misled it, so try again without them.
 
-    def _train(self, stored: list[Example], taught: set[str]) -> _Candidate | None:
-        examples = [*stored, *(case.example(taught) for case in self._teaching)]
+    def _stored_examples(self) -> tuple[list[Example], list[Example]]:
+        """The store's labelled pages of the template that changed, and of all others."""
+        paths = {url_shape(case.page.url) for case in self._teaching}
+        old: list[Example] = []
+        others: list[Example] = []
+        for example in map(_fields_only, self._store.labels.examples()):
+            changed = site_of(example["url"]) == self._site and url_shape(example["url"]) in paths
+            (old if changed else others).append(example)
+        return old, others
+
+    def _ways(self, old: list[Example]) -> list[Way]:
+        """A model that was copied in cannot be rebuilt from the store's labels."""
+        labelled = any(label.origin != Origin.MODEL for label in self._store.labels.all())
+        if not (labelled and self._version.trained_on):
+            return ["layer"]
+        return ["add", "replace", "layer"] if old else ["add", "layer"]
+
+    def _train(
+        self, way: Way, taught: set[str], old: list[Example], others: list[Example]
+    ) -> _Candidate | None:
+        examples = [case.example(taught) for case in self._teaching if case.present & taught]
         try:
-            model = self._learn([example for example in examples if example["fields"]])
+            if way == "layer":
+                base = self._current.with_images(None)
+                model = scrapy_srv.train(examples, base=base, progress=self._progress)
+            else:
+                kept = [_fields_only(it, without=taught if way == "replace" else ()) for it in old]
+                examples = [it for it in (*others, *kept, *examples) if it["fields"]]
+                model = train_on(self._store, examples, self._progress)
         except TrainingError:
             return None
         if _outline(model) != _outline(self._current):
             return None
+        urls = [example["url"] for example in examples]
+        urls += self._version.trained_on if way == "layer" else []
         items = [self._item(model, case.page) for case in self._checking]
-        return _Candidate(model, taught, examples, self._score(items))
-
-    def _learn(self, examples: list[Example]) -> Model:
-        """A model that was copied in is built upon, since the store's labels cannot rebuild it."""
-        labelled = any(label.origin != Origin.MODEL for label in self._store.labels.all())
-        if labelled and self._version.trained_on:
-            return train_on(self._store, examples, self._progress)
-        return scrapy_srv.train(examples, base=self._current, progress=self._progress)
+        return _Candidate(model, list(dict.fromkeys(urls)), self._score(items))
 
     def _keeps(self, model: Model, examples: list[Example]) -> bool:
         """Whether the model is as good as the current one on other sites and templates."""
@@ -193,17 +212,17 @@ class Repair:
             new.append(self._item(model, page))
         labels = [before | example["fields"] for before, example in zip(old, examples, strict=True)]
         before, after = (score(model.fields, labels, items, old) for items in (old, new))
-        return not any(after[name].is_worse_than(before[name]) for name in after)
+        return not any(after[name].is_worse_than(before[name], broken=True) for name in after)
 
     def _promote(self, candidate: _Candidate, reason: str) -> int:
-        verified = {name for name in candidate.taught if candidate.scores[name].verified}
+        verified = {name for name, it in candidate.scores.items() if it.verified}
         examples = [self._agreed(candidate.model, case, verified) for case in self._teaching]
         with self._store.db.transaction():
             number = self._store.versions.add(
                 candidate.model.with_images(self._current.images),
                 reason=reason,
                 scores={name: it.accuracy for name, it in candidate.scores.items() if it.checked},
-                trained_on=dict.fromkeys(example["url"] for example in candidate.examples),
+                trained_on=candidate.trained_on,
             )
             self._store.versions.promote(number, reason=reason, replacing=self._version.number)
             for example in examples:
@@ -234,7 +253,7 @@ def _split(cases: list[Case]) -> tuple[list[Case], list[Case]]:
     return ordered[::3], [case for number, case in enumerate(ordered) if number % 3]
 
 
-def _fields_only(example: Example, without: frozenset[str] | set[str] = frozenset()) -> Example:
+def _fields_only(example: Example, without: Container[str] = ()) -> Example:
     fields = {name: it for name, it in (example.get("fields") or {}).items() if name not in without}
     return {key: it for key, it in example.items() if "image" not in key} | {"fields": fields}
 

@@ -30,8 +30,8 @@ class Score:
     guessed: int = 0
     """Nothing shows what is right, and the answer is not the one that the current model gives."""
 
-    withheld: int = 0
-    """Nothing shows what is right, and the current model's answer is not given."""
+    overruled: int = 0
+    """The current model has an answer, and this is another or none."""
 
     @property
     def checked(self) -> int:
@@ -48,16 +48,14 @@ class Score:
         enough = self.right >= max(LEAST_PAGES, 2 * self.grown)
         return enough and self.accuracy >= LEAST_ACCURACY and not invents
 
-    def is_worse_than(self, current: "Score", *, drifted: bool = False) -> bool:
-        """The current model's unchecked answers are trusted, unless the field has drifted."""
-        if self.right < current.right:
+    def is_worse_than(self, current: "Score", *, broken: bool = False) -> bool:
+        """Memory has errors too, so it overrules the current model only in a broken field."""
+        if self.right < current.right or (self.overruled and not broken):
             return True
         if self.verified:
             return self.right == current.right and self.wrong > current.wrong
-        unchecked = (
-            self.guessed + max(self.grown - current.grown, 0) + (0 if drifted else self.withheld)
-        )
-        return self.wrong > current.wrong or self.invented > current.invented or unchecked > 0
+        unchecked = self.guessed or self.grown > current.grown
+        return bool(unchecked) or self.wrong > current.wrong or self.invented > current.invented
 
     def __str__(self) -> str:
         return f"{self.right} of {self.checked}"
@@ -74,10 +72,10 @@ def score(
     for known, item, current in zip(labels, items, current_items, strict=True):
         for name, spec in specs.items():
             value, tally = item.get(name), scores[name]
+            differs = not is_same(spec, value, current[name])
+            tally.overruled += differs and current[name] not in (None, [])
             if name not in known:
-                differs = not is_same(spec, value, current[name])
                 tally.guessed += differs and value not in (None, [])
-                tally.withheld += differs and value in (None, [])
             elif known[name] in (None, []):
                 tally.lacking += 1
                 tally.invented += value not in (None, [])

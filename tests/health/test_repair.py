@@ -122,9 +122,14 @@ def test_a_promotion_does_not_disturb_a_running_crawl(website, nightly, store):
         (Score(right=39, wrong=1), Score(silent=40), False),
         (Score(right=30, wrong=10), Score(silent=40), True),
         (Score(right=39, silent=1), Score(right=40), True),
-        (Score(withheld=40), Score(), True),
         (Score(right=2, guessed=38), Score(silent=2), True),
     ],
 )
 def test_what_counts_as_worse(candidate, current, worse):
-    assert candidate.is_worse_than(current) == worse
+    assert candidate.is_worse_than(current, broken=True) == worse
+
+
+def test_memory_overrules_the_current_model_only_in_a_broken_field():
+    candidate, current = Score(right=40, overruled=2), Score(right=38, wrong=2)
+    assert candidate.is_worse_than(current)
+    assert not candidate.is_worse_than(current, broken=True)
