@@ -29,6 +29,7 @@ _PLAIN_LINK = re.compile(
     r"(?:https?://[a-z\d][a-z\d.:-]*)?(?:/[\w%-][\w%.,~+-]*)*(?:/[\w%-][\w%.,~+-]*|/)"
     r"(?:\?[^\s#]+)?(?:#\S+)?"
 )
+_PREFIXED_TAG = re.compile(r"/([\w.-]+:[\w.-]+)")
 _MARKUP = re.compile(r"<(?:!doctype|html|body|meta|img|br|p)[\s>/]|</[a-z][\w-]*>", re.IGNORECASE)
 
 # The classes that lxml.html gives its elements, but chosen in C, which halves the cost of a walk.
@@ -150,7 +151,7 @@ class Page:
     def element_at(self, xpath: str) -> Element | None:
         """The element that `xpath_of` named, if the page has it."""
         try:
-            found = self.roots[0].xpath(xpath)
+            found = self.roots[0].xpath(_PREFIXED_TAG.sub(r"/*[name()='\1']", xpath))
         except (etree.XPathError, ValueError):
             return None
         first = found[0] if isinstance(found, list) and found else None

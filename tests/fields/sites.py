@@ -20,7 +20,7 @@ def framed(content, head="", title="Seed Store", lang="en"):
     return (
         f'<html lang="{lang}"><head><title>{title}</title>{head}</head><body>'
         '<div class="masthead"><a class="brand" href="/">Seed Store</a>'
-        '<ul class="menu"><li><a href="/herbs">Herbs</a></li><li><a href="/flowers">Flowers</a></li>'
+        '<ul class="menu"><li><a href="/herbs">Herbs</a></li><li><a href="/bulbs">Bulbs</a></li>'
         '</ul><span class="basket">£0.00</span></div>'
         f'<div id="content">{content}</div>'
         '<div class="colophon"><p class="postage">Postage £1.50</p></div></body></html>'

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple, Self, cast
 
+from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
 from scrapy_srv.fields.layouts.places import JSON, View
 from scrapy_srv.fields.layouts.records import RecordsRule
-from scrapy_srv.fields.layouts.rules import Finding, ListRule, Rule, SingleRule
+from scrapy_srv.fields.layouts.rules import Finding, Rule
+from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.fields.spec import Answer, FieldSpec
 
 RULES: dict[str, type[SingleRule | ListRule | RecordsRule]] = {

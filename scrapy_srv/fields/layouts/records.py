@@ -7,7 +7,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
-from scrapy_srv.fields.layouts.induction import Taught, learn_list
+from scrapy_srv.fields.layouts.alignment import Taught
+from scrapy_srv.fields.layouts.lists import learn_list
 from scrapy_srv.fields.layouts.locator import Hit, Locator, find_in_all
 from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
 from scrapy_srv.fields.layouts.rules import (

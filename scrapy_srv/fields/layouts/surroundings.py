@@ -12,7 +12,8 @@ MAX_STEPS = 24
 MAX_LABEL_LENGTH = 48
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
-_WORD = re.compile(r"[^\W\d_]+")
+# A short number after a word is part of a label, as in "ISBN-13". Others are counts or values.
+_WORD = re.compile(r"[^\W\d_]+(?:[ -]?\d\d?(?=\s*(?:[:：]|$)))?")
 _PLURAL = re.compile(r"(?<=\w\w\w)(?<![su]) ?s\b")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 

@@ -7,13 +7,15 @@ from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from scrapy_srv.fields.layouts.induction import Taught
+from scrapy_srv.fields.layouts.alignment import Taught
 from scrapy_srv.fields.layouts.layout import Layout, Template
+from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import View, names_of
 from scrapy_srv.fields.layouts.records import RecordsRule, TaughtRecords
-from scrapy_srv.fields.layouts.rules import ListRule, Rule, SingleRule
+from scrapy_srv.fields.layouts.rules import Rule
+from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.fields.matching import same_value, value_key
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.page import Element

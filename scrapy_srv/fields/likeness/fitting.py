@@ -175,7 +175,9 @@ def kind_row(episode: Episode, weights: Weights) -> dict[str, float]:
 
 
 def fit_kind(rows: Sequence[dict[str, float]], same: Sequence[bool]) -> dict[str, float]:
-    model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
+    model = LogisticRegression(
+        C=10, fit_intercept=False, class_weight={False: 2, True: 1}, max_iter=1000
+    )
     model.fit([list(row.values()) for row in rows], same)
     return dict(zip(rows[0], model.coef_[0].round(2).tolist(), strict=True))
 

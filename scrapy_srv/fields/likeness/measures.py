@@ -1,5 +1,6 @@
 """How like a field's profile a spot is, as numbers that mean the same for every field."""
 
+import re
 from collections.abc import Iterator
 from math import log, log1p, sqrt
 from statistics import fmean, pstdev
@@ -35,7 +36,7 @@ class Measurer:
         self, spec: FieldSpec, profile: Profile, scene: Scene, common: frozenset[str]
     ) -> None:
         self.spec, self.profile, self.scene, self.common = spec, profile, scene, common
-        self.name = stems(" ".join(name_words(spec.name)))
+        self.name = stems(" ".join([*name_words(spec.name), *re.findall(r"\d+", spec.name)]))
         self._pair_norm = sqrt(sum(share**2 for share in profile.pairs.values())) or 1.0
         self._shapes_seen: dict[str, int] = {}
 

@@ -149,13 +149,10 @@ class Likeness:
         named = ("label has the field's name", "label as taught", "class has the field's name")
         return {
             "bias": 1.0,
-            "same site": site_of(scene.page.url) in self.sites,
-            "mean chance": fmean(chances),
             "chance of the weaker half": fmean(chances[: (len(chances) + 1) // 2]),
             "named fields": sum(max(own[name] for name in named) for own in found) / len(chances),
             "telling words": sum(own["a telling word"] for own in found) / len(chances),
             "topic": log(0.01 + shared / (sum(self.topic.values()) or 1)),
-            "page size": log(1 + len(scene.words)) / 5,
         }
 
     def _answer(self, name: str, scene: Scene, guess: Guess, kind: float) -> Answer:

@@ -144,3 +144,10 @@ def test_one_wrong_label_among_many_does_no_harm():
     pages = [(plant_page(plant), plant) for plant in PLANTS[:6]]
     pages[0] = (pages[0][0], PLANTS[0] | {"price": "£1.50"})
     assert item(teach(*pages), plant_page(PLANT)) == PLANT
+
+
+def test_labels_that_differ_only_in_a_number_are_told_apart():
+    rows = [("Zone 1", "March"), ("Zone 2", "April")]
+    model = teach((plant_page(PLANTS[0], rows), {"late": "April"}))
+    moved = plant_page(PLANT, [("Zone 2", "June"), ("Zone 1", "May")])
+    assert item(model, moved) == {"late": "June"}

@@ -1,0 +1,172 @@
+"""The rule for many values a page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from scrapy_srv.fields.layouts.alignment import Group, Taught, groups_from
+from scrapy_srv.fields.layouts.locating import Occurrence
+from scrapy_srv.fields.layouts.locator import Locator, find_in_all
+from scrapy_srv.fields.layouts.places import JSON, Place, View
+from scrapy_srv.fields.layouts.rules import (
+    Finding,
+    describe,
+    element_of,
+    list_finding,
+    list_reliability,
+    nothing,
+)
+from scrapy_srv.fields.layouts.weighing import weigh_list
+from scrapy_srv.fields.spec import FieldSpec
+
+MAX_TRIALS = 8
+
+_ALIGNING = "role name parent within tag nesting path section".split()
+
+
+@dataclass
+class ListRule:
+    """Each plan is a set of locators that together give the list. The best match answers."""
+
+    spec: FieldSpec
+    plans: list[list[Locator]]
+
+    @property
+    def locators(self) -> list[Locator]:
+        return [locator for plan in self.plans for locator in plan]
+
+    @classmethod
+    def learn(cls, spec: FieldSpec, pages: Sequence[Taught]) -> Self:
+        plans: list[list[Locator]] = []
+        left = [page for page in pages if any(page.occurrences)]
+        absent = [page for page in pages if not page.labels]
+        while left and len(plans) < 8:
+            options = [
+                learn_list([*left, *absent], spec, in_json=source) for source in (True, False)
+            ]
+            rated = [_rated(plan, left, absent, spec) for plan in options if plan]
+            rated = [plan for plan in rated if plan[0].reliability > 0.3]
+            plans += sorted(rated, key=lambda plan: -round(plan[0].reliability, 2))
+            rest = [p for p in left if all(list_score(plan, [p], spec) < 0.8 for plan in rated)]
+            left = rest if len(rest) < len(left) else []
+        return cls(spec, plans)
+
+    def find(self, view: View) -> Finding:
+        best = nothing(self.spec, self.locators)
+        for plan in self.plans:
+            if best.answer.confidence >= min(0.85, plan[0].reliability):
+                continue
+            if hits := find_in_all(plan, view, self.spec.form):
+                values = [hit.value for hit in hits]
+                elements = [element_of(hit.place) for hit in hits]
+                found = list_finding(self.spec, plan[0], hits, values, elements)
+                best = max(best, found, key=lambda finding: finding.answer.confidence)
+        return best
+
+    def describe(self) -> Iterator[str]:
+        return (describe(self.spec.name, locator) for locator in self.locators)
+
+    def to_data(self) -> Any:
+        return [[locator.to_data() for locator in plan] for plan in self.plans]
+
+    @classmethod
+    def from_data(cls, spec: FieldSpec, data: Any) -> Self:
+        return cls(
+            spec, [[Locator.from_data(locator) for locator in plan] for plan in data if plan]
+        )
+
+
+def _rated(
+    plan: list[Locator], pages: list[Taught], absent: list[Taught], spec: FieldSpec
+) -> list[Locator]:
+    served = [page for page in pages if find_in_all(plan, page.view, spec.form)]
+    score = list_score(plan, [*served, *absent], spec)
+    reliability = list_reliability(score, sum(len(page.labels) for page in served))
+    return [replace(locator, reliability=reliability) for locator in plan]
+
+
+def learn_list(
+    pages: Sequence[Taught], spec: FieldSpec, *, in_json: bool, in_records: bool = False
+) -> list[Locator]:
+    """Locators whose places together are the list, all in JSON-LD or all in the markup."""
+    left = {
+        (page, index): pool
+        for page in pages
+        for index, occurrences in enumerate(page.occurrences)
+        if (pool := [o for o in occurrences if (o.place.kind == JSON) == in_json])
+    }
+    chosen: list[Locator] = []
+    best = 0.0
+    while left and len(chosen) < 3:
+        pools = list(left.values())
+        seeds = [o for at in {0, len(pools) // 2, len(pools) - 1} for o in pools[at][:30]]
+        options = _list_locators(
+            groups_from(_unlike(seeds), pools, spec, _ALIGNING),
+            pages,
+            _rival_test(pages, in_records),
+        )
+        scored = [
+            (list_score([*chosen, option], pages, spec, in_records), option) for option in options
+        ]
+        score, option = max(scored, key=lambda pair: round(pair[0], 2), default=(0.0, None))
+        if option is None or score < best + (0.02 if option.cut.is_whole else 0.15):
+            break
+        chosen.append(option)
+        best = score
+        for page in pages:
+            for index in page.matched(find_in_all(chosen, page.view, spec.form)):
+                left.pop((page, index), None)
+    return chosen
+
+
+def _unlike(seeds: list[Occurrence]) -> list[Occurrence]:
+    def look(place: Place) -> object:
+        return place.json.path if place.kind == JSON else (place.kind, place.trail)
+
+    return list({look(seed.place): seed for seed in reversed(seeds)}.values())[::-1]
+
+
+def _rival_test(pages: Sequence[Taught], in_records: bool) -> Callable[[Place], bool]:
+    by_view = {page.view: page for page in pages}
+
+    def is_rival(place: Place) -> bool:
+        page = by_view[place.view]
+        # A record takes one value for each part, so a second copy of it does no harm.
+        is_copy = page.holds_label(place) and (in_records or len(page.labels) == 1)
+        return not is_copy and not page.resembles_lost_label(place)
+
+    return is_rival
+
+
+def _list_locators(
+    groups: list[Group], pages: Sequence[Taught], is_rival: Callable[[Place], bool]
+) -> Iterator[Locator]:
+    seen = set()
+    for group in groups:
+        places = frozenset(group.places)
+        if places in seen or len(group.members) < 0.6 * len(groups[0].members):
+            continue
+        seen.add(places)
+        views = [
+            *dict.fromkeys(p.view for p in group.places),
+            *(p.view for p in pages if not p.labels),
+        ]
+        yield replace(weigh_list(group.places, views, is_rival), cut=group.cut)
+        if len(seen) == MAX_TRIALS:
+            return
+
+
+def list_score(
+    locators: list[Locator], pages: Sequence[Taught], spec: FieldSpec, in_records: bool = False
+) -> float:
+    """The F1 of these locators on the labels that are on their pages."""
+    right = total = 0
+    is_rival = _rival_test(pages, in_records)
+    for page in pages:
+        hits = find_in_all(locators, page.view, spec.form)
+        matched = page.matched(hits).values()
+        places = {hit.place for hit in matched}
+        right += len(matched)
+        total += sum(hit.place in places or is_rival(hit.place) for hit in hits)
+        total += sum(map(bool, page.occurrences))
+    return 2 * right / (total or 1)
