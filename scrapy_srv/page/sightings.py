@@ -31,7 +31,7 @@ _LAZY = re.compile(r"src|lazy|original$|^data-(?:url|img|image|echo)$")
 _LINK_TO_FILE = re.compile(r"/[^/:?#]+\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
 _PLAIN_URL = re.compile(r"https?://[a-z0-9.-]+/[!#-;=?-z|~]+")
 _NOT_A_URL = re.compile(r"[{}<>\"]|^#|^(?:undefined|null|none|false|true)$")
-_OTHER_SCHEME = re.compile(r"(?!https?://[^/]|file:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_OTHER_SCHEME = re.compile(r"(?!https?://[^/])[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _UNFILLED_PARAMETER = re.compile(r"(?<=[?&])\w+=\{\w+\}&?")
 
 
@@ -181,7 +181,7 @@ def _attributes(element: Element) -> list[tuple[str, str]]:
 
 
 def resolve_image(text: str, page: Page) -> str | None:
-    """An absolute web URL. A page with no URL of its own keeps its relative references."""
+    """An absolute web URL. Only a saved page may name a file, or keep a relative reference."""
     if len(text) > MAX_URL_LENGTH:
         return None
     if _PLAIN_URL.fullmatch(text):  # the usual case, at a tenth of the cost of joining
@@ -191,4 +191,7 @@ def resolve_image(text: str, page: Page) -> str | None:
     if not text.strip() or _NOT_A_URL.search(text):
         return None
     url = page.resolve(text)
-    return url if url and url != page.url and not _OTHER_SCHEME.match(url) else None
+    if not url or url == page.url:
+        return None
+    is_local = url.startswith("file:") and page.url.startswith("file:")
+    return url if is_local or not _OTHER_SCHEME.match(url) else None

@@ -59,6 +59,15 @@ def test_unusable_source_is_no_picture(source):
     assert urls(f'<img src="{source}"><img src="/a.jpg">') == ["/a.jpg"]
 
 
+@pytest.mark.parametrize(
+    "html", ['<img src="file:///photos/a.jpg">', '<base href="file:///photos/"><img src="a.jpg">']
+)
+def test_only_a_saved_page_may_name_a_file(html):
+    assert urls(html) == []
+    (picture,) = find_pictures(page_of(html, "file:///photos/page.html"))
+    assert picture.url == "file:///photos/a.jpg"
+
+
 def test_base_url_is_honoured():
     html = '<base href="https://cdn.example/i/"><img src="a.jpg">'
     assert urls(html) == ["https://cdn.example/i/a.jpg"]
