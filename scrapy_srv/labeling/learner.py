@@ -5,6 +5,7 @@ Its model is a draft that lives in memory. Crawls get a model only through a che
 
 import logging
 import threading
+import time
 from dataclasses import dataclass
 
 from scrapy_srv.collecting.choice import rescore
@@ -16,6 +17,8 @@ from scrapy_srv.store.training import base_model, train_on
 
 POLL_SECONDS = 1
 """How soon labels that another process saved are noticed."""
+HEAD_START_SECONDS = 0.5
+"""For the next page to open before training competes with it."""
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +41,7 @@ class Learner:
             store.versions.load() if store.versions.current() else base_model(store)
         )
         self.knowledge = Knowledge(self.starting_model)
-        self._learned = self._rescored = (0, 0)
+        self._learned = (0, 0)
         self._stopped = False
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -52,11 +55,10 @@ class Learner:
         with self._changed:
             self._changed.notify_all()
 
-    def wait(self, seconds: float) -> None:
-        """Give the learner that long to catch up with the labels."""
-        revision = self._store.labels.revision()
+    def wait_for_model(self, seconds: float) -> None:
+        """Give the learner that long to have a model, if it has none yet."""
         with self._changed:
-            self._changed.wait_for(lambda: self._rescored == revision, seconds)
+            self._changed.wait_for(lambda: self.knowledge.model or not self.busy, seconds)
 
     def stop(self) -> None:
         """Training under way is abandoned with its thread: nothing of it is saved anyway."""
@@ -72,18 +74,19 @@ class Learner:
                 if not self._stopped:
                     logger.warning("%s", error)
             with self._changed:
-                self._changed.notify_all()
                 self._changed.wait_for(lambda: self._stopped or self.busy, POLL_SECONDS)
 
     def _catch_up(self) -> None:
+        if self.knowledge.generation:
+            time.sleep(HEAD_START_SECONDS)
         revision = self._store.labels.revision()
         self.knowledge = self._learn()
         self._learned = revision
+        self.wake()
         if model := self.knowledge.model:
             for _ in rescore(self._store, model):
                 if self._stopped or self.busy:
                     return
-        self._rescored = revision
 
     def _learn(self) -> Knowledge:
         generation = self.knowledge.generation + 1

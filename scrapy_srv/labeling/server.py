@@ -134,5 +134,7 @@ def _refusal(request: web.Request, secret: str) -> str | None:
 
 
 async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    if isinstance(response, web.FileResponse):  # Its address lasts only as long as the server.
+        response.headers["Cache-Control"] = "private, max-age=86400"
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)

@@ -13,6 +13,8 @@ from scrapy_srv.page.pictures import Picture, find_pictures
 
 Json = dict[str, Any]
 
+MAX_PLACED_ROWS = 500
+"""A longer list is labelled by its values alone: each place costs a pass over its siblings."""
 _UNSEEN = frozenset({"meta", "script", "title"})
 
 
@@ -59,7 +61,7 @@ class Sheet:
             if name in specs:
                 spec, rows = specs[name], self.rows_from_json(table)
                 label["fields"][name] = _shaped(spec, [[c and c.value for c in r] for r in rows])
-                if rows:
+                if 0 < len(rows) <= MAX_PLACED_ROWS:
                     places = [[self._position(cell) for cell in row] for row in rows]
                     label["positions"][name] = _shaped(spec, places)
         if draft.get("images") is not None:
@@ -69,12 +71,14 @@ class Sheet:
                 label["lead_image"] = draft.get("lead")
         return label
 
-    def cell_to_json(self, cell: Cell) -> Json:
-        nodes = {"node": self.node(cell.element), "shown": self.node(self._shown(cell))}
+    def cell_to_json(self, cell: Cell, *, search: bool = True) -> Json:
+        shown = self._shown(cell) if search else cell.element
+        nodes = {"node": self.node(cell.element), "shown": self.node(shown)}
         return {"value": cell.value, "text": cell.text, **nodes}
 
     def rows_to_json(self, rows: Rows) -> list[list[Json | None]]:
-        return [[self.cell_to_json(cell) if cell else None for cell in row] for row in rows]
+        search = len(rows) <= MAX_PLACED_ROWS
+        return [[self.cell_to_json(c, search=search) if c else None for c in row] for row in rows]
 
     def rows_from_json(self, table: list[list[Json | None]]) -> Rows:
         return [[self._cell_from_json(cell) if cell else None for cell in row] for row in table]
@@ -117,13 +121,13 @@ class Sheet:
 
     def _picture_url(self, url: str) -> str:
         """A label may name a picture by any of its URLs. The browser knows it by the largest."""
-        if any(picture.url == url for picture in self.pictures):
-            return url
-        return self._largest.get(identity(self.page.resolve(url) or url), url)
+        url = self.page.resolve(url) or url
+        return self._largest.get(url) or self._largest.get(identity(url), url)
 
     @cached_property
     def _largest(self) -> dict[str, str]:
-        return {identity(url): picture.url for picture in self.pictures for url in picture.variants}
+        pairs = [(url, picture.url) for picture in self.pictures for url in picture.variants]
+        return {identity(url): largest for url, largest in pairs} | dict(pairs)
 
 
 def _table(spec: FieldSpec, shaped: Any) -> list[list[Any]]:

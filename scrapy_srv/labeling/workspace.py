@@ -24,7 +24,7 @@ from scrapy_srv.store.fields import checked_form
 from scrapy_srv.store.retraining import retrain, settings_lines
 
 PATIENCE_SECONDS = 0.35
-"""How long the next page waits for a retrain. After a slower one it is filled in again."""
+"""How long the second page waits for the first model. A later model fills a page in again."""
 MAX_LISTED = 100
 
 
@@ -61,7 +61,7 @@ class Workspace:
         ]
 
     def next(self) -> Json:
-        self.learner.wait(PATIENCE_SECONDS)
+        self.learner.wait_for_model(PATIENCE_SECONDS)
         return {"id": next_page(self._store)}
 
     def open(self, page: int) -> Json:

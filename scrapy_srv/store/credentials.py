@@ -8,7 +8,7 @@ _PARAMETERS = (
     r"j?session_?id|phpsessid|aspsessionid\w{0,16}|oscsid|cftoken|password|passwd|jwt"
     r"|(?:access|auth|id|refresh|session|csrf|xsrf)[-_]?token|api[-_]?key|client[-_]?secret"
 )
-_USER_INFO = re.compile(r"(?<=://)[^\s/?#@<>\"'\\]{1,512}@")
+_USER_INFO = re.compile(r"(?<=://)[^\s,/?#@<>\"'\\]{1,512}@")
 _PARAMETER = re.compile(rf"([?&;](?:{_PARAMETERS})=)[^\s&;?#<>\"'\\]+", re.IGNORECASE)
 # In a page these names often sign a picture's address, but in the page's own URL they grant access.
 _OWN_PARAMETER = re.compile(

@@ -58,10 +58,13 @@ class FeedReader:
         return example
 
     def _split_cells(self, cells: Cells) -> dict[str, Any]:
+        """A spreadsheet's user may have retyped ``image_urls`` as ``Image URLs``."""
+        known = {name.lower(): name for name in (self.url_field, self.images_field)}
+        named = {known.get(key.lower().replace(" ", "_"), key): v for key, v in cells.items()}
         separators = {self.images_field: ",", **self.lists}
         return {
             name: text.split(separators[name]) if name in separators else text
-            for name, text in cells.items()
+            for name, text in named.items()
         }
 
     def _labels(self, item: dict[str, Any]) -> dict[str, Any]:

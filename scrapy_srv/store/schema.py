@@ -27,7 +27,7 @@ STEPS = [
         added_at TEXT NOT NULL,
         UNIQUE (url, digest)
     );
-    CREATE INDEX pages_by_template ON pages (template, state);
+    CREATE INDEX pages_by_template ON pages (template, state, doubt DESC, novelty DESC);
     CREATE INDEX pages_by_title ON pages (template, title);
     CREATE INDEX pages_by_state ON pages (state, reason, template);
 

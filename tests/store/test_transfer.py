@@ -119,3 +119,11 @@ def test_from_an_old_spiders_csv_feed_to_a_model(website, srv, tmp_path):
     unseen = website.products[9]
     result = scrapy_srv.load("store:srv-store").extract(website.html(unseen.path))
     assert result.item == {"name": unseen.fields["name"], "tags": unseen.fields["tags"]}
+
+
+def test_a_csv_feeds_pictures_are_found_under_a_retyped_header(srv, tmp_path):
+    pictures = ["https://a.example/1.jpg", "https://a.example/2.jpg"]
+    rows = ["URL;HTML;Image URLs", f"https://a.example/;<p>Lamp</p>;{','.join(pictures)}"]
+    (tmp_path / "feed.csv").write_text("\n".join(rows))
+    srv("store", "import-feed", "feed.csv")
+    assert [(e["fields"], e["images"]) for e in held("srv-store")] == [({}, pictures)]
