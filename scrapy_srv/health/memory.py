@@ -37,8 +37,8 @@ Memory = dict[str, Entry]
 
 
 def rank(url: str) -> int:
-    """The URLs of lowest rank are the sample, so that every run and worker picks the same ones."""
-    return crc32(url.encode(errors="replace"))
+    """A hash of the path. The lowest are the sample, so every run and worker picks alike."""
+    return crc32(url.split("/", 3)[-1].encode(errors="replace"))
 
 
 def lowest(memory: Memory, count: int = SAMPLE) -> Memory:

@@ -23,6 +23,7 @@ from scrapy_srv.store.training import train_on
 
 PAGES_FOR_A_PERSON = 5
 BROKEN_BELOW = 0.85
+FEW_SECTIONS = 3
 
 Way = Literal["add", "replace", "layer"]
 """The new labels join the store's, or replace the old layout's, or teach only the failing fields on
@@ -167,12 +168,15 @@ class Repair:
 
     def _stored_examples(self) -> tuple[list[Example], list[Example]]:
         """The store's labelled pages of the template that changed, and of all others."""
-        paths = {url_shape(case.page.url) for case in self._teaching}
+        paths = {url_shape(case.page.url) for case in self._teaching + self._checking}
+        # With so many, a URL's first step names a brand or a category, and not a template.
+        depths = {path.count("/") for path in paths} if len(paths) > FEW_SECTIONS else set()
         old: list[Example] = []
         others: list[Example] = []
         for example in map(_fields_only, self._store.labels.examples()):
-            changed = site_of(example["url"]) == self._site and url_shape(example["url"]) in paths
-            (old if changed else others).append(example)
+            path = url_shape(example["url"])
+            alike = path in paths or path.count("/") in depths
+            (old if alike and site_of(example["url"]) == self._site else others).append(example)
         return old, others
 
     def _ways(self, old: list[Example]) -> list[Way]:
