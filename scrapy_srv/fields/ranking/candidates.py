@@ -26,13 +26,14 @@ _DOUBTFUL = {
     "number": re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}"),
     "date": re.compile(r"\d\d?\W+\d\d?\W+\d+"),
 }
-_BULLET = re.compile(r"[•·▪-◿☐-☒✓✔➔-➾]\s*")
+_BULLET = re.compile(r"[•·■-◿☐-☒✓✔➔-➾]\s*")
 
 
 @dataclass(frozen=True)
 class Habits:
     """How a field's values lie on pages, which says what candidates are worth making.
 
+    `depth` is the length of the shortlist.
     A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
     `running` says that most values are such fragments.
@@ -40,6 +41,7 @@ class Habits:
 
     form: Form = "text"
     many: bool = False
+    depth: int = 24
     fragments: int = 0
     tokens: int = 0
     opens: str = ""
@@ -51,6 +53,11 @@ class Habits:
     @property
     def typed(self) -> bool:
         return self.form in forms.CONVENTIONS
+
+    @property
+    def itemised(self) -> bool:
+        """Whether the field is a list of whole passages, which are many and much alike."""
+        return self.many and not self.cuts
 
     @property
     def cuts(self) -> bool:
@@ -156,7 +163,7 @@ def _whole(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
 
 
 def readings(form: Form, mention: str, page: Page) -> dict[Scalar, list[str]]:
-    """Each value that a mention may spell, such as `03/04/2024`, with the conventions that say so."""
+    """Each value that a mention such as `03/04/2024` may spell, with its conventions."""
     found: dict[Scalar, list[str]] = {}
     doubtful = _DOUBTFUL[form].fullmatch(mention)
     for convention in ("", *forms.CONVENTIONS[form][:2]) if doubtful else ("",):

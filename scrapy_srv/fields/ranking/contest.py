@@ -27,11 +27,10 @@ class Contest(NamedTuple):
     blocks: Blocks
 
 
-def sift(view: View, sieve: Scorer, habits: Habits) -> tuple[Floats, list[int]]:
-    """Every row's score, and the shortlist."""
-    scores = sieve.scores(view.sieve_blocks) + sieve.bias
-    scores[~eligible(view.passages, habits)] = -np.inf
-    return scores, shortlist(view.passages, scores, many=habits.many).tolist()
+def sift(view: View, sieved: Floats, habits: Habits) -> list[int]:
+    """The shortlist, from every row's score."""
+    scores = np.where(eligible(view.passages, habits), sieved, -np.inf)
+    return shortlist(view.passages, scores, habits.depth, many=habits.many)
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,9 @@ class Stages:
     scorer: Scorer
     rule_sets: Sequence[RuleSet] = ()
 
-    def contest(self, view: View) -> Contest | None:
-        sieved, rows = sift(view, self.sieve, self.habits)
+    def contest(self, view: View, sieved: Floats) -> Contest | None:
+        """`sieved` has the sieve's score of each row, worked out for all fields at once."""
+        rows = sift(view, sieved, self.habits)
         offered = candidates_in(view.passages, rows, self.habits)
         if not offered:
             return None
@@ -52,27 +52,34 @@ class Stages:
         scores = self.scorer.scores(rough)
         kept = np.arange(len(offered))
         if self.habits.fragments and len(offered) > CLOSE_LOOKS:
-            bar = min(np.sort(scores)[-CLOSE_LOOKS], scores.max() - ROUGH_MARGIN)
+            margin = ROUGH_MARGIN + 2 * self.habits.many
+            bar = min(np.sort(scores)[-CLOSE_LOOKS], scores.max() - margin)
             kept = np.flatnonzero(scores >= bar)
         candidates = [offered[number] for number in kept.tolist()]
-        fine = view.fine_blocks(candidates, offered)
-        scores = scores[kept] + self.scorer.scores(fine) + self.scorer.bias
-        finalists = pool(candidates, scores, self.habits)
+        fine = view.fine_blocks(candidates, offered, self.habits)
+        finalists = pool(
+            candidates, scores[kept] + self.scorer.scores(fine) + self.scorer.bias, self.habits
+        )
         ruled = np.zeros(len(finalists))
         if self.rule_sets:
             ruled[:LIST_FINALISTS] = [self._ruled(view, v) for v in finalists[:LIST_FINALISTS]]
             ruled[LIST_FINALISTS:] = ruled[:LIST_FINALISTS].mean()
-        measures = measure(finalists, view.passages, sieved, ruled, self.habits)
-        blocks = {name: block._replace(index=block.index[kept]) for name, block in rough.items()}
+        sieve = sieved[[value.best.row for value in finalists]]
+        placed = scores[kept[[value.number for value in finalists]]]
+        given = [sieve, sieve - sieved[rows[0]], placed, placed - scores.max(), ruled]
+        measures = measure(finalists, view.passages, given, self.habits)
+        blocks = {name: block._replace(uses=block.uses[kept]) for name, block in rough.items()}
         return Contest(finalists, measures, {**blocks, **fine})
 
     def check(self) -> None:
-        """Refuse weights that were fitted to other features than today's."""
+        """Refuse what a damaged file holds now, so that no page meets it later."""
+        if self.habits.depth < 1:
+            raise ValueError("the shortlist is empty")
         view = View(Page.of("<p>a</p>"), Reading(Reach()))
         sample = candidates_in(view.passages, [0], Habits(fragments=self.habits.cuts))
-        self.sieve.scores(view.sieve_blocks)
-        self.scorer.scores(view.rough_blocks(sample, self.habits))
-        self.scorer.scores(view.fine_blocks(sample, sample))
+        rough = view.rough_blocks(sample, self.habits)
+        self.sieve.check(view.sieve_blocks)
+        self.scorer.check({**rough, **view.fine_blocks(sample, sample, self.habits)})
 
     def matching_rules(self, view: View, candidate: Candidate) -> list[str]:
         fragment = view.fragment(candidate) if self.rule_sets else ()

@@ -1,8 +1,8 @@
-"""One field's training. Every stage learns from what the one before did on pages it had not seen."""
+"""One field's training. Every stage learns from what the one before did on unseen pages."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,11 +27,13 @@ FOLDS = 5
 MIN_PAGES = 4
 """The fewest pages on which a field's labels must be found."""
 SIEVE = Settings(penalty=2.0, absence=0.2, solo=0.0, steps=30)
-SCORER = Settings(penalty=2.0, absence=0.05, solo=0.5, steps=50)
+SCORER = Settings(penalty=1.5, absence=0.05, solo=0.5, steps=50)
+LIST_SCORER = Settings(penalty=1.0, absence=0.3, solo=0.25, steps=50)
 SIEVE_ROWS = 150
 SCORER_ROWS = 250
 RULE_ROWS = 40
 """The most wrong passages or candidates of one page that each learner is fitted to."""
+MIN_DEPTH = 6
 RULE_PAGES = 40
 RULES_PER_FOLD = 3
 MIN_TREE_ROWS = 300
@@ -60,6 +62,7 @@ class Course:
     coder: Coder = field(default_factory=Coder)
     samples: list[Sample] = field(default_factory=list)
     homes: dict[int, list[int]] = field(default_factory=dict)
+    depths: list[int] = field(default_factory=list)
     sieves: list[Scorer] = field(default_factory=list)
     scorers: list[Scorer] = field(default_factory=list)
     rule_samples: tuple[list[srv.Sample], ...] = field(default_factory=lambda: ([], []))
@@ -88,14 +91,20 @@ class Course:
         if study.number not in self.homes:
             return
         labels, view = study.lesson.values(self.spec.name), study.view
-        shortlist = sift(view, self.sieves[self.folds[study.number]], self.habits)[1]
+        sieved = self.sieves[self.folds[study.number]].scores(view.sieve_blocks)
+        shortlist = sift(view, sieved, self.habits)
         for rows in shortlist, dict.fromkeys(self.homes[study.number] + shortlist):
             offered = candidates_in(view.passages, rows, self.habits)
             marks = marks_of(offered, labels)
             if offered and (not labels or (marks >= 0).any()):
+                if labels and rows is shortlist:
+                    self.depths.append(shortlist.index(offered[(marks >= 0).argmax()].row))
                 kept, boost = _thinned(marks, SCORER_ROWS)
                 own = [offered[number] for number in kept.tolist()]
-                blocks = {**view.rough_blocks(own, self.habits), **view.fine_blocks(own, offered)}
+                blocks = {
+                    **view.rough_blocks(own, self.habits),
+                    **view.fine_blocks(own, offered, self.habits),
+                }
                 coded = self.coder.code(blocks, np.arange(len(own)))
                 shown = np.array([candidate.row < view.passages.visible for candidate in own])
                 self._add(study, coded, marks[kept], shown, boost)
@@ -106,7 +115,7 @@ class Course:
         fold = self.folds[study.number]
         rule_sets = self.rule_sets[fold % 2 :][:1]
         stages = Stages(self.habits, self.sieves[fold], self.scorers[fold], rule_sets)
-        if held := stages.contest(study.view):
+        if held := stages.contest(study.view, stages.sieve.scores(study.view.sieve_blocks)):
             marks = marks_of([v.best for v in held.finalists], study.lesson.values(self.spec.name))
             self.measures.append(held.measures)
             self.verdicts += (marks != WRONG).tolist()
@@ -120,7 +129,12 @@ class Course:
         self.sieves = self._fit_folds(SIEVE)
 
     def fit_scorers(self) -> None:
-        self.scorers = self._fit_folds(SCORER)
+        self.scorers = self._fit_folds(LIST_SCORER if self.habits.many else SCORER)
+        # Look only a little deeper than where the labels were, allowing for unluckier pages.
+        needed = np.quantile([*self.depths, self.habits.depth], 0.95) + 3 * self.habits.many
+        self.habits = replace(
+            self.habits, depth=min(int(2 * needed) + MIN_DEPTH, self.habits.depth)
+        )
         if all(self.rule_samples):
             self.rule_sets = [
                 srv.learn_rules(samples, self.rule_features, max_rules=RULES_PER_FOLD)

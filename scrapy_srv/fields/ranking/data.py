@@ -19,12 +19,14 @@ class Reach:
 
     `longest` is the length of the longest passage. `attributes` has words of the names of the
     attributes to read, where `*` stands for all. `prose` splits long text nodes into pieces.
+    `skipped` has the kinds of furniture that are left out.
     """
 
     longest: int = 300
     attributes: frozenset[str] = frozenset()
     prose: bool = False
     urls: bool = False
+    skipped: frozenset[str] = frozenset()
 
 
 class Datum(NamedTuple):

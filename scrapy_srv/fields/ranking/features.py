@@ -60,14 +60,23 @@ class View:
     def rough_blocks(self, candidates: Sequence[Candidate], habits: Habits) -> dict[str, Block]:
         """The features that candidates share, so that many cost little more than a few."""
         rows = {row: n for n, row in enumerate(dict.fromkeys(c.row for c in candidates))}
-        places = (self.places.features(row, many=habits.many) for row in rows)
-        blocks = {"place": Block.of(places, [rows[c.row] for c in candidates], ("",))}
+        shared: dict[tuple[str, ...], int] = {}
+        described = [self.places.features(row, habits) for row in rows]
+        index = [[shared.setdefault(bag, len(shared)) for bag in bags] for bags in described]
+        places = np.array(index)[[rows[candidate.row] for candidate in candidates]]
+        blocks = {"place": Block.of(shared, places, ("",) * places.shape[1])}
         if habits.cuts:
             blocks["tokens"] = self._tokens(candidates)
         return blocks
 
-    def fine_blocks(self, candidates: Sequence[Candidate], among: Sequence[Candidate]) -> Blocks:
+    def fine_blocks(
+        self, candidates: Sequence[Candidate], among: Sequence[Candidate], habits: Habits
+    ) -> Blocks:
         """The features of some candidates' own text and values, `among` all of the field's."""
+        spellings = (spelling(self.passages, c) + self._own_features(c) for c in candidates)
+        blocks = {"text": Block.of(spellings, range(len(candidates)), ("",))}
+        if habits.itemised:
+            return blocks
         keys = {key: n for n, key in enumerate(dict.fromkeys(c.key for c in candidates))}
         occurrences: list[list[Candidate]] = [[] for _ in keys]
         for candidate in among:
@@ -75,11 +84,7 @@ class View:
                 occurrences[keys[candidate.key]].append(candidate)
         order = self._order(among)
         echoes = (self._echoes(found, order.get(found[0].key, -1)) for found in occurrences)
-        spellings = (spelling(self.passages, c) + self._own_features(c) for c in candidates)
-        return {
-            "value": Block.of(echoes, [keys[c.key] for c in candidates], ("",)),
-            "text": Block.of(spellings, range(len(candidates)), ("",)),
-        }
+        return blocks | {"value": Block.of(echoes, [keys[c.key] for c in candidates], ("",))}
 
     def fragment(self, candidate: Candidate) -> Fragment:
         """A candidate as the tokens that SRV's rules and a project's features look at."""
@@ -113,7 +118,7 @@ class View:
         return order
 
     def _echoes(self, occurrences: list[Candidate], place: int) -> list[str]:
-        """Where else on the page a value is. It is the `place`-th to be shown after the headline."""
+        """Where else on the page a value is. After the headline, `place` others come first."""
         text = occurrences[0].text.lower()
         bare = _bare(text)
         found = list(self._data.get(bare, ()))

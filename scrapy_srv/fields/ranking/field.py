@@ -9,7 +9,7 @@ from scrapy_srv.fields.forms import Scalar
 from scrapy_srv.fields.ranking.candidates import Candidate, Habits
 from scrapy_srv.fields.ranking.contest import Contest, Stages
 from scrapy_srv.fields.ranking.features import View
-from scrapy_srv.fields.ranking.linear import Scorer
+from scrapy_srv.fields.ranking.linear import Floats, Scorer
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.pooling import Finalist, Judge
 from scrapy_srv.fields.spec import Answer, FieldSpec
@@ -29,8 +29,8 @@ class FieldRanker:
     stages: Stages
     judge: Judge
 
-    def answer(self, view: View, doubt: float) -> Answer:
-        held = self.stages.contest(view)
+    def answer(self, view: View, sieved: Floats, doubt: float) -> Answer:
+        held = self.stages.contest(view, sieved)
         if held is None:
             return Answer(self.spec.empty(), 0.0, notes=("Nothing on the page could be a value.",))
         many, passages = self.spec.shape == "many", view.passages

@@ -25,7 +25,7 @@ class Coded(NamedTuple):
 
     features: Any
     sizes: Any
-    index: Any
+    uses: Any
     roles: tuple[str, ...]
 
 
@@ -53,7 +53,7 @@ class Coder:
         numbers = self.numbers.setdefault(name, defaultdict(count(1).__next__, {BAG: 0}))
         features = np.fromiter(map(numbers.__getitem__, block.names), np.int32, len(block.names))
         bags = np.cumsum(features == 0) - 1
-        used, index = np.unique(block.index[rows] % (bags[-1] + 1), return_inverse=True)
+        used, index = np.unique(block.uses[rows] % (bags[-1] + 1), return_inverse=True)
         kept = np.isin(bags, used) & (features > 0)
         sizes = np.bincount(bags[kept], minlength=bags[-1] + 1)[used]
         shaped = index.reshape(len(rows), len(block.roles)).astype(np.int32)
@@ -74,9 +74,7 @@ class _Design:
         ends = np.concatenate([[0], np.cumsum(sizes)])
         self.bags = sparse.csr_array((ones, features, ends), (len(sizes), len(names)))[:, kept]
         firsts = np.cumsum([0, *(len(block.sizes) for block in coded)])
-        index = np.vstack(
-            [block.index + first for block, first in zip(coded, firsts, strict=False)]
-        )
+        index = np.vstack([block.uses + first for block, first in zip(coded, firsts, strict=False)])
         filled = np.diff(self.bags.indptr)[index] > 0
         cells = (index * len(self.roles) + [self.roles.index(r) for r in coded[0].roles])[filled]
         ends = np.concatenate([[0], np.cumsum(filled.sum(axis=1))])
@@ -205,13 +203,8 @@ def fit(samples: Sequence[Sample], coder: Coder, settings: Settings) -> Scorer:
 def average(scorers: Sequence[Scorer], floor: float) -> Scorer:
     """The mean of some scorers, without the features whose weights are all under a floor."""
     tables = {}
-    for block, first in scorers[0].tables.items():
-        parts = [scorer.tables[block] for scorer in scorers]
-        names = sorted({name for part in parts for name in part.names})
-        rows = {name: row for row, name in enumerate(names)}
-        weights = np.zeros((len(names), len(first.roles)))
-        for part in parts:
-            weights[[rows[name] for name in part.names]] += part.weights / len(parts)
+    for kind, table in Scorer.stacked(scorers).tables.items():
+        weights = table.weights.mean(axis=2).round(3) + 0  # The sum drops the sign of a zero.
         kept = np.flatnonzero(np.abs(weights).max(axis=1) >= floor)
-        tables[block] = Table([names[row] for row in kept], first.roles, weights[kept].round(3) + 0)
+        tables[kind] = Table([table.names[row] for row in kept], table.roles, weights[kept])
     return Scorer(tables, round(sum(scorer.bias for scorer in scorers) / len(scorers), 3))

@@ -87,8 +87,8 @@ class Kind:
     def from_data(cls, data: Any) -> Self:
         hallmarks = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
         centres, spreads = finite([data["centres"], data["spreads"]]).reshape(2, 2).tolist()
-        spreads = tuple(map(max, spreads, _LEAST_SPREADS))
-        return cls(hallmarks, frozenset(data["keys"]), tuple(centres), spreads)
+        floored = tuple(map(max, spreads, _LEAST_SPREADS))
+        return cls(hallmarks, frozenset(data["keys"]), tuple(centres), floored)
 
 
 def _lack(names: Collection[str], hallmarks: dict[str, float]) -> float:

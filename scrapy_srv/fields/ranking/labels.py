@@ -50,7 +50,7 @@ class Finder:
             return list(self._mentions(labels, form))
         if form == "url":
             return list(self._links(labels))
-        found = []
+        found: list[Sighting] = []
         for number, label in enumerate(map(str, labels)):
             found += (Sighting(number, row, True, 0, label) for row in self._wholes(label))
             if len(label) <= MAX_FRAGMENT:
@@ -123,14 +123,12 @@ def label_of(candidate: Candidate, labels: Sequence[Scalar], keys: dict[str, int
 
 
 def marks_of(candidates: Sequence[Candidate], labels: Sequence[Scalar]) -> Ints:
-    """Mark each candidate. Where some spell a label exactly, those with stray signs are unjudged."""
+    """Mark each candidate. Beside an exact spelling, one with stray signs is unjudged."""
     keys = {value_key(label): number for number, label in enumerate(labels)}
     marks = np.array([label_of(candidate, labels, keys) for candidate in candidates], dtype=np.intp)
     right = np.flatnonzero(marks >= 0).tolist()
-    loose = {
-        n for n in right
-        if isinstance(label := labels[marks[n]], str) and fold(str(candidates[n].value)) != fold(label)
-    }  # fmt: skip
+    spelled = [fold(label) if isinstance(label, str) else "" for label in labels]
+    loose = {n for n in right if spelled[marks[n]] not in ("", fold(str(candidates[n].value)))}
     exact = {marks[n] for n in right if n not in loose}
     marks[[n for n in loose if marks[n] in exact]] = UNJUDGED
     return marks

@@ -1,7 +1,7 @@
 """Linear scores over named features that many candidates share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, count, repeat
+from itertools import repeat
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -19,13 +19,13 @@ class Block(NamedTuple):
     """Bags of feature names, and the bags that each candidate draws on.
 
     One bag, such as a token's features, serves many candidates in several roles: it is the first
-    token of one, and comes before another. `index[candidate, column]` is a bag's number, and
+    token of one, and comes before another. `uses[candidate, column]` is a bag's number, and
     `roles[column]` is the role in which it counts. A feature has one weight for each role.
     `names` lists every bag after a `BAG`, and ends with an empty bag, which is `NO_BAG`.
     """
 
     names: list[str]
-    index: Ints
+    uses: Ints
     roles: tuple[str, ...]
 
     @classmethod
@@ -46,23 +46,35 @@ class Table:
     def __init__(self, names: Sequence[str], roles: Sequence[str], weights: Floats) -> None:
         self.names = list(names)
         self.roles = list(roles)
-        self.weights = weights.reshape(len(names), len(roles))
+        self.weights = weights
         # Row 0 stands for unknown names and row 1 for BAG.
         self._rows = {name: row for row, name in enumerate(names, 2)} | {BAG: 1}
-        self._padded = np.vstack([np.zeros((2, len(roles))), self.weights])
+        self._padded = np.vstack([np.zeros((2, *weights.shape[1:])), self.weights])
+
+    @classmethod
+    def stacked(cls, tables: Sequence["Table"]) -> Self:
+        """One table with a third axis, whose scores have a column for each of these."""
+        names = sorted({name for table in tables for name in table.names})
+        rows = {name: row for row, name in enumerate(names)}
+        weights = np.zeros((len(names), len(tables[0].roles), len(tables)))
+        for layer, table in enumerate(tables):
+            weights[[rows[name] for name in table.names], :, layer] = table.weights
+        return cls(names, tables[0].roles, weights)
 
     def scores(self, block: Block) -> Floats:
         rows = np.fromiter(map(self._rows.get, block.names, repeat(0)), np.intp, len(block.names))
         rows = rows[rows > 0]
         sums = np.add.reduceat(self._padded.take(rows, axis=0), np.flatnonzero(rows == 1))
         columns = [self.roles.index(role) for role in block.roles]
-        scores: Floats = sums[block.index, columns].sum(axis=1)
+        scores: Floats = sums[block.uses, columns].sum(axis=1)
         return scores
 
     def terms(self, block: Block, candidate: int) -> Iterator[tuple[str, float]]:
         """The features behind one candidate's score."""
-        opens = [*compress(count(), map(BAG.__eq__, block.names))]
-        for bag, role in zip(block.index[candidate].tolist(), block.roles, strict=True):
+        opens = [0]
+        for _ in range(block.uses[candidate].max() + 1):
+            opens.append(block.names.index(BAG, opens[-1] + 1))
+        for bag, role in zip(block.uses[candidate].tolist(), block.roles, strict=True):
             if bag != NO_BAG:
                 names = block.names[opens[bag] + 1 : opens[bag + 1]]
                 weights = self._padded[
@@ -80,6 +92,14 @@ class Scorer:
         self.tables = tables
         self.bias = bias
 
+    @classmethod
+    def stacked(cls, scorers: Sequence["Scorer"]) -> Self:
+        """Several scorers as one, which looks each feature up only once."""
+        kinds = scorers[0].tables
+        return cls(
+            {kind: Table.stacked([one.tables[kind] for one in scorers]) for kind in kinds}, 0
+        )
+
     def scores(self, blocks: Blocks) -> Floats:
         """The sum over these blocks, without the bias."""
         parts = [self.tables[name].scores(block) for name, block in blocks.items()]
@@ -91,6 +111,11 @@ class Scorer:
             for name, weight in self.tables[kind].terms(block, candidate):
                 terms[name] = terms.get(name, 0) + weight
         return terms
+
+    def check(self, blocks: Blocks) -> None:
+        roles = {kind: list(dict.fromkeys(block.roles)) for kind, block in blocks.items()}
+        if roles != {kind: table.roles for kind, table in self.tables.items()}:
+            raise ValueError("the weights were fitted to other features")
 
     def strongest(self, limit: int) -> list[tuple[str, float]]:
         terms = [
@@ -121,7 +146,9 @@ class Scorer:
             block: Table(
                 list(table["weights"]),
                 table["roles"],
-                finite(" ".join(table["weights"].values()).split()),
+                finite(" ".join(table["weights"].values()).split()).reshape(
+                    len(table["weights"]), len(table["roles"])
+                ),
             )
             for block, table in data["tables"].items()
         }

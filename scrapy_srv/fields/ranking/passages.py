@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scrapy_srv.fields.ranking.data import Datum, Reach, read_data
+from scrapy_srv.fields.ranking.furniture import without_furniture
 from scrapy_srv.fields.ranking.linear import Ints
 from scrapy_srv.fields.ranking.words import names_of
 from scrapy_srv.page import Element, Page
@@ -16,7 +17,8 @@ PIECE_LENGTH = 90
 LONG_PARAGRAPH = 160
 
 _PIECE = re.compile(
-    rf"\S.{{0,{PIECE_LENGTH}}}(?:(?<=[.!?。])(?= )|$)|\S.{{0,{PIECE_LENGTH}}}(?= )|\S{{1,{PIECE_LENGTH}}}"
+    rf"\S.{{0,{PIECE_LENGTH}}}(?:(?<=[.!?。])(?= )|$)"
+    rf"|\S.{{0,{PIECE_LENGTH}}}(?= )|\S{{1,{PIECE_LENGTH}}}"
 )
 _DIGIT = re.compile(r"\d")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "dt", "th", "legend", "caption", "summary")
@@ -31,7 +33,7 @@ class Passages:
     """
 
     def __init__(self, page: Page, reach: Reach) -> None:
-        self.page = page
+        self.page = page = without_furniture(page, reach.skipped)
         self._prose = reach.prose
         self.text = page.flow.text
         self.starts, self.ends, self.holders = _pieces(page, reach)
@@ -39,6 +41,8 @@ class Passages:
         self.elements = list(page.flow.spans)
         self.numbers: dict[Element | None, int] = dict(zip(self.elements, count()))
         self.names = [*map(names_of, self.elements)]
+        self.distinct_names = dict(zip(dict.fromkeys(self.names), count()))
+        self.name_numbers = np.fromiter(map(self.distinct_names.__getitem__, self.names), np.intp)
         parents = map(self.numbers.get, map(Element.getparent, self.elements), repeat(-1))
         self.parents = np.array([*parents, -1])
         self.ends_line = [self.text[end : end + 1] in "\n" for end in self.ends]
@@ -97,7 +101,7 @@ class Passages:
     @cached_property
     def heads(self) -> list[str]:
         """The start of each piece."""
-        text, limit = self.text, PIECE_LENGTH + 1 if self._prose else 32
+        text, limit = self.text, PIECE_LENGTH + 1 if self._prose else 26
         return [
             text[start:end] if end - start <= limit else text[start : start + limit]
             for start, end in zip(self.starts, self.ends, strict=True)
@@ -107,14 +111,18 @@ class Passages:
     def kin(self) -> Ints:
         """For each row, a number that it shares with its look-alikes, such as a list's items."""
         groups: dict[object, int] = {}
-        tags = np.array([groups.setdefault(e.tag, len(groups)) for e in self.elements] + [0])
-        looks = [groups.setdefault((e.tag, e.get("class")), len(groups)) for e in self.elements]
+        parts = [name.split(" ", 3) for name in self.distinct_names]
+        kinds = [
+            (groups.setdefault(tag, len(groups)), groups.setdefault((tag, rest[-1]), len(groups)))
+            for tag, *rest in parts
+        ]
+        tags, looks = np.array([*kinds, (0, 0)])[np.append(self.name_numbers, -1)].T
         whole = self.wrappers >= 0
         owners = np.where(whole, self.parents[self.wrappers], self.hosts)
         lines = np.array([True, *self.ends_line])
         edges = 2 * lines[self.first] + lines[self.last + 1]
         forms = np.where(whole, tags[self.wrappers] + 4, edges)
-        visible = np.array([*looks, 0])[owners] * (len(groups) + 4) + forms
+        visible = looks[owners] * (len(groups) + 4) + forms
         data = [-groups.setdefault(datum[:3], len(groups)) - 1 for datum in self.data]
         kin: Ints = np.unique(np.concatenate([visible, data]), return_inverse=True)[1]
         return kin

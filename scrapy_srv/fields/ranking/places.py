@@ -1,204 +1,189 @@
 """Features of the passage that a candidate lies in: its markup, its neighbours and its place."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.data import Datum
+from scrapy_srv.fields.ranking.candidates import Habits
+from scrapy_srv.fields.ranking.data import MAX_KEY, Datum
 from scrapy_srv.fields.ranking.linear import Ints
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.words import at_least, name_stems, outline, rounded, stems
 from scrapy_srv.page import Element
 
+Bag: TypeAlias = tuple[str, ...]
+
 NEAR = 2
 FAR = 10
-
-
-@lru_cache(maxsize=16384)
-def _named(prefix: str, name: str) -> tuple[str, ...]:
-    return tuple(prefix + stem for stem in name_stems(name))
-
-
-@lru_cache(maxsize=4096)
-def _worded(prefix: str, text: str) -> tuple[str, ...]:
-    return tuple(prefix + stem for stem in stems(text))
+"""The levels of ancestors that count as near, and that count at all."""
 
 
 class Places:
-    """Describes a page's passages, each at most once."""
+    """Describes a page's passages in bags that they share, working each out at most once."""
 
     def __init__(self, passages: Passages) -> None:
         self.passages = passages
         self._parents: list[int] = passages.parents.tolist()
-        self._described: dict[int, list[str]] = {}
-        self._kins: dict[int, list[str]] = {}
-        self._ancestries: dict[int, list[str]] = {}
+        self._bags: dict[tuple[str, int], Bag] = {}
 
-    def features(self, row: int, *, many: bool) -> list[str]:
-        found = self._features(row)
-        return [*found, *self._of_kin(int(self.passages.kin[row]))] if many else found
-
-    def _of_kin(self, kin: int) -> list[str]:
-        """What a row's look-alikes are like, which an odd item of a list shares with the rest."""
-        if kin not in self._kins:
-            rows = self._kin_rows[self._kin_starts[kin] : self._kin_starts[kin + 1]]
-            texts = [*map(self.passages.text_at, rows[:: 1 + len(rows) // 10].tolist())]
-            self._kins[kin] = [
-                *at_least("look-alikes", len(rows) - 1),
-                *at_least("look-alikes' tens of letters", sum(map(len, texts)) // len(texts) // 10),
-                f"look-alikes with digits {3 * sum(t[0].isnumeric() for t in texts) // len(texts)}",
-                f"look-alikes with stops {3 * sum(t[-1] == '.' for t in texts) // len(texts)}",
+    def features(self, row: int, habits: Habits) -> list[Bag]:
+        passages, once = self.passages, self._once
+        if datum := passages.datum_at(row):
+            above = self._nearest_with_text(datum.element)
+            bags = [once(self._of_datum, row), once(self._ancestry, above), (), (), ()]
+            if above >= 0:
+                start = passages.page.flow.spans[passages.elements[above]][0]
+                bags[2] = once(self._position, bisect_left(passages.starts, start))
+        else:
+            first, wrapper = passages.first.item(row), passages.wrappers.item(row)
+            above = self._parents[wrapper if wrapper >= 0 else passages.hosts.item(row)]
+            bags = [
+                once(self._of_text, row),
+                once(self._ancestry, above),
+                once(self._position, first),
+                once(self._heading, passages.headings.item(first)),
+                () if habits.itemised else once(self._neighbours, row),
             ]
-        return self._kins[kin]
-
-    @cached_property
-    def _kin_rows(self) -> Ints:
-        return self.passages.kin.argsort(kind="stable")
-
-    @cached_property
-    def _kin_starts(self) -> list[int]:
-        return [0, *np.bincount(self.passages.kin).cumsum().tolist()]
-
-    def _features(self, row: int) -> list[str]:
-        if row not in self._described:
-            datum = self.passages.datum_at(row)
-            found = self._of_datum(datum) if datum else self._of_text(row)
-            self._described[row] = list(dict.fromkeys(found))
-        return self._described[row]
+        return [*bags, once(self._of_kin, passages.kin.item(row))] if habits.many else bags
 
     def source(self, row: int) -> str:
         """A short name for where a row is, such as `meta og:title` or `h1`."""
         if datum := self.passages.datum_at(row):
             return source_of(datum)
-        return self.passages.names[self.passages.hosts[row]].partition(" ")[0]
+        return str(self.passages.names[self.passages.hosts[row]]).partition(" ")[0]
 
-    def _of_datum(self, datum: Datum) -> list[str]:
-        found = [f"in {datum.source}", f"in {source_of(datum)}"]
-        found += _named("named ", datum.key) + _named("near ", datum.key)
-        found += _named("key ", datum.key) + _named("near ", datum.context)
+    def _once(self, describe: Callable[[int], Iterable[str]], number: int) -> Bag:
+        key = describe.__name__, number
+        if (bag := self._bags.get(key)) is None:
+            self._bags[key] = bag = tuple(dict.fromkeys(describe(number)))
+        return bag
+
+    def _of_datum(self, row: int) -> list[str]:
+        datum = self.passages.data[row - self.passages.visible]
+        found = [f"in {datum.source}", f"in {source_of(datum)}", *_called(datum.key)]
+        found += _named("key", datum.key)
         if datum.element is None:
             found.append(f"path {datum.context.rpartition('.')[2]} {datum.key}")
-            found += _named("under ", datum.context)
+            found += _named("near", datum.context) + _named("under", datum.context)
         else:
-            found += _named("named ", datum.context)
-            if key := datum.element.get("itemprop"):
-                found += ["in microdata", *_named("key ", key[:100])]
-            found += self._around(datum.element)
-        same = self._keys[datum[:2]]
+            found += _called(datum.context) + _microdata(datum.element)
+        same = self._texts_by_key[datum[:2]]
         found += at_least("values of key", len(same))
-        found += at_least("values before it", same[datum.text])
+        found += at_least("values of key before it", same[datum.text])
         return found
 
-    def _around(self, element: Element) -> list[str]:
-        """The place of an element that may have no text of its own."""
-        passages = self.passages
+    def _nearest_with_text(self, element: Element | None) -> int:
         for _ in range(FAR):
-            if (number := passages.numbers.get(element)) is not None:
-                piece = bisect_left(passages.starts, passages.page.flow.spans[element][0])
-                return self._ancestry(number) + self._position(piece)
-            if (parent := element.getparent()) is None:
+            if element is None or element in self.passages.numbers:
                 break
-            element = parent
-        return []
+            element = element.getparent()
+        return self.passages.numbers.get(element, -1)
 
     def _of_text(self, row: int) -> list[str]:
         passages, names = self.passages, self.passages.names
-        first, last = int(passages.first[row]), int(passages.last[row])
-        host, wrapper = int(passages.hosts[row]), int(passages.wrappers[row])
-        whole = wrapper >= 0
-        found = [
-            "in text",
-            f"in <{self.source(row)}> whole={whole}",
-            f"line start={passages.starts_line(first)} end={passages.ends_line[last]} whole={whole}",
-            f"pieces {rounded(last - first + 1)}",
-            f"passage length {rounded(int(passages.lengths[row]) // 4)}",
-        ]
-        element = host
+        first, last = passages.first.item(row), passages.last.item(row)
+        host, wrapper = passages.hosts.item(row), passages.wrappers.item(row)
+        edges = passages.starts_line(first), passages.ends_line[last], wrapper >= 0
+        sizes = rounded(last - first + 1), rounded(passages.lengths.item(row) // 4)
+        found = [*_extent(self.source(row), *edges, *sizes)]
+        number = host
         for _ in range(FAR):
-            found += _named("named ", names[element]) + _named("near ", names[element])
-            if key := passages.elements[element].get("itemprop"):
-                found += ["in microdata", *_named("key ", key[:100])]
-            if names[element].startswith("a "):
-                found += _link(passages.elements[element])
-            if element == wrapper or not whole:
+            name = names[number]
+            found += _called(name)
+            found += _microdata(passages.elements[number])
+            if name.startswith("a "):
+                found += _link(passages.elements[number])
+            if wrapper in (number, -1):
                 break
-            element = self._parents[element]
-        found += self._ancestry(self._parents[element])
+            number = self._parents[number]
         if first < last:
-            found += _named("holds ", names[passages.hosts[first]])
-            found += _named("holds ", names[passages.hosts[last]])
-        alike = self._alike[names[host]]
-        found += at_least("elements alike", len(alike))
-        found += at_least("alike before it", bisect_left(alike, host))
-        found += self._position(first)
-        found += self._neighbours(first, last)
+            found += _named("holds", names[passages.hosts[first]])
+            found += _named("holds", names[passages.hosts[last]])
+        sizes_by_name, order = self._namesakes
+        found += at_least("elements alike", sizes_by_name.item(passages.name_numbers[host]))
+        found += at_least("elements alike before it", order.item(host))
         return found
 
-    def _ancestry(self, element: int) -> list[str]:
-        if element not in self._ancestries:
-            self._ancestries[element] = found = []
-            names, above = self.passages.names, element
-            for level in range(FAR):
-                # The classes of <body> describe the whole page, not this part of it.
-                if above < 0 or names[above].startswith("body "):
-                    break
-                if level < NEAR:
-                    found += _named("near ", names[above])
-                if not level:
-                    found += _named("parent ", names[above])
-                found += _named("inside ", names[above])
-                above = self._parents[above]
-        return self._ancestries[element]
+    def _ancestry(self, number: int) -> list[str]:
+        names, found = self.passages.names, list[str]()
+        for level in range(FAR):
+            # The classes of <body> describe the whole page, not this part of it.
+            if number < 0 or names[number].startswith("body "):
+                break
+            if level < NEAR:
+                found += _named("near", names[number])
+            if not level:
+                found += _named("parent", names[number])
+            found += _named("inside", names[number])
+            number = self._parents[number]
+        return found
 
-    def _position(self, piece: int) -> list[str]:
+    def _position(self, piece: int) -> Bag:
         passages = self.passages
-        distance = piece - passages.headline
-        reach = int(passages.reaches[piece])
-        side = "above" if distance < 0 else "lead" if piece < passages.body else "body"
+        distance, reach = piece - passages.headline, passages.reaches.item(piece)
+        part = "above" if distance < 0 else "lead" if piece < passages.body else "body"
+        return (
+            *_from_headline(max(-400, min(distance, 400))),
+            *_with_headline(reach, passages.pieces),
+            *_on_page(
+                rounded(piece),
+                5 * piece // passages.pieces,
+                rounded((piece - passages.body) // 3),
+                part,
+            ),
+        )
+
+    def _heading(self, piece: int) -> Bag:
+        return _worded("heading", self.passages.text_at(piece)[:40])[:5] if piece >= 0 else ()
+
+    def _neighbours(self, row: int) -> list[str]:
+        passages, found = self.passages, list[str]()
+        heads, names = passages.heads, passages.names
+        before, after = passages.first.item(row) - 1, passages.last.item(row) + 1
+        if before >= 0:
+            start, end = passages.span_at(before)
+            found += _worded("after", passages.text[max(start, end - 30) : end])[-4:]
+            found.append(f"after shape {outline(heads[before], 3)}")
+            found += _named("after element", names[passages.hosts[before]])
+        if before > 0:
+            found += _worded("soon after", heads[before - 1][:30])[:4]
+        if after < passages.pieces:
+            found += _worded("before", heads[after][:30])[:4]
+            found.append(f"before shape {outline(heads[after], 3)}")
+            found += _named("before element", names[passages.hosts[after]])
+        if (heading := passages.headings.item(before + 1)) >= 0:
+            found.append(f"from heading {rounded(before + 1 - heading)}")
+        return found
+
+    def _of_kin(self, kin: int) -> list[str]:
+        """What a row's look-alikes are like, which an odd item of a list shares with the rest."""
+        order, bounds = self._kin_rows
+        rows = order[bounds[kin] : bounds[kin + 1]]
+        texts = [*map(self.passages.text_at, rows[:: 1 + len(rows) // 8].tolist())]
         return [
-            f"piece {rounded(piece)}",
-            f"fifth of page {5 * piece // passages.pieces}",
-            f"from headline {rounded(distance)}",
-            *(f"within {n} of headline" for n in (8, 30) if abs(distance) < n),
-            f"from body {rounded((piece - passages.body) // 3)}",
-            f"part {side}",
-            *(f"with headline in under {n} pieces" for n in (8, 25, 80) if reach < n),
-            *(f"with headline in 1/{n} of page" for n in (2, 4, 10) if reach * n < passages.pieces),
-            *(f"within {n} after headline" for n in (5, 15, 40, 100) if 0 <= distance < n),
+            *at_least("look-alikes", len(rows) - 1),
+            *at_least("look-alikes' tens of letters", sum(map(len, texts)) // len(texts) // 10),
+            f"look-alikes with digits {3 * sum(t[0].isnumeric() for t in texts) // len(texts)}/3",
+            f"look-alikes with stops {3 * sum(t[-1] == '.' for t in texts) // len(texts)}/3",
         ]
 
-    def _neighbours(self, first: int, last: int) -> Iterator[str]:
-        passages, heads = self.passages, self.passages.heads
-        if first:
-            before = passages.text[
-                max(passages.starts[first - 1], passages.ends[first - 1] - 30) : passages.ends[
-                    first - 1
-                ]
-            ]
-            yield from _worded("after ", before)[-4:]
-            yield f"after shape {outline(heads[first - 1], 3)}"
-            yield from _named("after element ", passages.names[passages.hosts[first - 1]])
-        if first > 1:
-            yield from _worded("soon after ", heads[first - 2][:30])[:4]
-        if last + 1 < passages.pieces:
-            yield from _worded("before ", heads[last + 1][:30])[:4]
-            yield f"before shape {outline(heads[last + 1], 3)}"
-            yield from _named("before element ", passages.names[passages.hosts[last + 1]])
-        if (heading := int(passages.headings[first])) >= 0:
-            yield from _worded("heading ", heads[heading][:40])[:5]
-            yield f"from heading {rounded(first - heading)}"
+    @cached_property
+    def _kin_rows(self) -> tuple[Ints, Ints]:
+        kin = self.passages.kin
+        return kin.argsort(kind="stable"), np.append(0, np.bincount(kin).cumsum())
 
     @cached_property
-    def _alike(self) -> dict[str, list[int]]:
-        alike: dict[str, list[int]] = {}
-        for number, name in enumerate(self.passages.names):
-            alike.setdefault(name, []).append(number)
-        return alike
+    def _namesakes(self) -> tuple[Ints, Ints]:
+        """How many elements have each name, and how many with its name come before each."""
+        names = self.passages.name_numbers
+        sizes, order = np.bincount(names), names.argsort(kind="stable")
+        return sizes, order.argsort() - (sizes.cumsum() - sizes)[names]
 
     @cached_property
-    def _keys(self) -> dict[tuple[str, ...], dict[str, int]]:
+    def _texts_by_key(self) -> dict[tuple[str, ...], dict[str, int]]:
         keys: dict[tuple[str, ...], dict[str, int]] = {}
         for datum in self.passages.data:
             texts = keys.setdefault(datum[:2], {})
@@ -213,7 +198,59 @@ def source_of(datum: Datum) -> str:
     return f"json {'.'.join(steps)}"
 
 
-def _link(element: Element) -> list[str]:
+@lru_cache(maxsize=16384)
+def _named(relation: str, name: str) -> Bag:
+    return tuple([f"{relation} {stem}" for stem in name_stems(name)])
+
+
+def _called(name: str) -> Bag:
+    return _named("named", name) + _named("near", name)
+
+
+def _worded(relation: str, text: str) -> Bag:
+    return tuple([f"{relation} {stem}" for stem in stems(text)])
+
+
+def _microdata(element: Element) -> Bag:
+    """An itemprop counts as the JSON-LD key of the same name does."""
+    key = element.get("itemprop")
+    return ("in microdata", *_named("key", key[:MAX_KEY])) if key else ()
+
+
+def _link(element: Element) -> Bag:
     href = element.get("href", "")[:200]
     path = href.split("/", 3)[-1] if "//" in href else href
-    return [*_worded("link ", path[:60])[:8], *_named("named ", element.get("rel", "")[:50])]
+    return _worded("link", path[:60])[:8] + _named("named", element.get("rel", "")[:MAX_KEY])
+
+
+@lru_cache(maxsize=4096)
+def _extent(tag: str, opens: bool, closes: bool, whole: bool, pieces: int, length: int) -> Bag:
+    return (
+        "in text",
+        f"in <{tag}> whole={whole}",
+        f"line start={opens} end={closes} whole={whole}",
+        f"pieces {pieces}",
+        f"passage length {length}",
+    )
+
+
+@lru_cache(maxsize=1024)
+def _from_headline(distance: int) -> Bag:
+    return (
+        f"from headline {rounded(distance)}",
+        *(f"within {n} of headline" for n in (8, 30) if abs(distance) < n),
+        *(f"within {n} after headline" for n in (5, 15, 40, 100) if 0 <= distance < n),
+    )
+
+
+@lru_cache(maxsize=256)
+def _with_headline(reach: int, pieces: int) -> Bag:
+    return (
+        *(f"with headline in under {n} pieces" for n in (8, 25, 80) if reach < n),
+        *(f"with headline in 1/{n} of page" for n in (2, 4, 10) if reach * n < pieces),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _on_page(piece: int, fifth: int, from_body: int, part: str) -> Bag:
+    return f"piece {piece}", f"fifth of page {fifth}", f"from body {from_body}", f"part {part}"

@@ -17,9 +17,9 @@ LIST_FINALISTS = 30
 LIST_MARGIN = 9.0
 """How far behind the best value an item of a long list may be."""
 MEASURES = (
-    "score", "lead", "share", "behind best", "best occurrence", "sieve", "sieve lead",
-    "occurrences", "visible", "in data", "inside a better value", "around a better value",
-    "rules",
+    "sieve", "sieve lead", "rough score", "rough lead", "rules",
+    "score", "lead", "share", "behind best", "best occurrence", "occurrences", "shown", "in data",
+    "inside a better value", "around a better value",
     "kin score", "kin share", "kin size", "kin of best", "distance from best", "siblings' score",
     "neighbours' score",
 )  # fmt: skip
@@ -59,27 +59,25 @@ def pool(candidates: Sequence[Candidate], scores: Floats, habits: Habits) -> lis
 
 
 def measure(
-    finalists: Sequence[Finalist], passages: Passages, sieved: Floats, ruled: Floats, habits: Habits
+    finalists: Sequence[Finalist], passages: Passages, given: list[Floats], habits: Habits
 ) -> Floats:
-    """A row of `MEASURES` for each finalist. `ruled` is what SRV's rules make of each."""
+    """A row of `MEASURES` for each finalist. The earlier stages have `given` the first few."""
     pooled = np.array([value.score for value in finalists])
     rows = np.array([value.best.row for value in finalists])
     odds = np.exp(pooled)
     rivals = np.where(np.arange(len(pooled)), pooled[0], pooled[1] if len(pooled) > 1 else -8)
     shown = [[c.row < passages.visible for c in value.occurrences] for value in finalists]
     columns = [
+        *given,
         pooled,
         (pooled - rivals).clip(-10, 10),
         pooled - np.log(1 + (odds.sum() - odds).clip(0)),
         pooled - pooled[0],
         [value.scores[0] for value in finalists],
-        sieved[rows],
-        sieved[rows] - sieved.max(),
         np.log([*map(len, shown)]),
         [*map(any, shown)],
         [not all(places) for places in shown],
         *_nesting(finalists, habits),
-        ruled,
         *(_company(pooled, rows, passages) if habits.many else ()),
     ]
     table = np.zeros((len(finalists), len(MEASURES)))
@@ -93,7 +91,7 @@ def _nesting(finalists: Sequence[Finalist], habits: Habits) -> tuple[list[bool],
     leaders = [value.best for value in finalists[:LIST_FINALISTS]]
     for rank, value in enumerate(finalists):
         own, better = value.best, leaders[:rank]
-        if habits.many and not habits.cuts:
+        if habits.itemised:
             # One item of a list may well repeat another's words.
             better = [c for c in better if c.start < own.end and own.start < c.end]
         inside.append(any(own.key in other.key for other in better))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 from scrapy_srv.errors import ModelError
@@ -9,6 +10,7 @@ from scrapy_srv.fields.ranking.data import Reach
 from scrapy_srv.fields.ranking.features import Reading, View
 from scrapy_srv.fields.ranking.field import FieldRanker, options_from
 from scrapy_srv.fields.ranking.kind import Kind
+from scrapy_srv.fields.ranking.linear import Scorer
 from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson
 from scrapy_srv.fields.srv.registry import feature_named
 from scrapy_srv.page import Page
@@ -44,15 +46,20 @@ class Ranker:
             return {}
         view = View(page, self.reading)
         doubt = self.kind.doubt(view) if self.kind else 0.0
-        return {name: self.fields[name].answer(view, doubt) for name in known}
+        sieved = dict(zip(self.fields, self._sieves.scores(view.sieve_blocks).T, strict=True))
+        return {name: self.fields[name].answer(view, sieved[name], doubt) for name in known}
+
+    @cached_property
+    def _sieves(self) -> Scorer:
+        return Scorer.stacked([own.stages.sieve for own in self.fields.values()])
 
     def describe(self, name: str) -> list[str]:
         return self.fields[name].describe() if name in self.fields else []
 
     def to_data(self) -> dict[str, Any]:
-        reach = self.reading.reach
+        reach = asdict(self.reading.reach)
         return {
-            "reach": asdict(reach) | {"attributes": sorted(reach.attributes)},
+            "reach": {k: sorted(v) if isinstance(v, frozenset) else v for k, v in reach.items()},
             "lexicon": " ".join(sorted(self.reading.lexicon)),
             "features": [feature.name for feature in self.reading.features],
             "kind": self.kind and self.kind.to_data(),

@@ -1,4 +1,7 @@
-"""The first stage: cheap features of every passage, which pick the few that deserve a close look."""
+"""The first stage: cheap features of every passage, which pick a few for a close look."""
+
+from itertools import repeat
+from operator import contains, itemgetter
 
 import numpy as np
 
@@ -6,7 +9,6 @@ from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks, Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.words import name_bags, stem_bags
 
-SHORTLIST = 24
 MARGIN = 6.0
 """How far behind the best passage's score a shortlisted one may be."""
 KIN_MARGIN = 3.0
@@ -25,8 +27,8 @@ def sieve_features(passages: Passages) -> Blocks:
 
 def _names(passages: Passages) -> Block:
     """The tags and class names around a passage, or the keys that lead to a datum."""
-    bags: dict[str, int] = {}
-    bag_of = np.array([*(bags.setdefault(name, len(bags)) for name in passages.names), NO_BAG])
+    bags = dict(passages.distinct_names)
+    bag_of = np.append(passages.name_numbers, NO_BAG)
     index = np.full((passages.size, len(_NAME_ROLES)), NO_BAG)
     visible, elements = index[: passages.visible], passages.hosts
     for level in range(7):
@@ -64,7 +66,7 @@ def _measures(passages: Passages) -> Block:
     first, last = passages.first, passages.last
     lines = np.array([True, *passages.ends_line])
     distance = first - passages.headline
-    cases = np.array([*map(_case, passages.heads), *(_case(d.text[:40]) for d in passages.data)])
+    cases = _cases(passages.heads + [datum.text[:40] for datum in passages.data])
     visible[:, 0] = 2 * lines[first] + lines[last + 1]
     visible[:, 1] = _STEPS.searchsorted(passages.lengths)
     visible[:, 2] = _STEPS.searchsorted(last - first, side="right")
@@ -80,19 +82,28 @@ def _measures(passages: Passages) -> Block:
     return Block(_NUMBERS, index, _MEASURES)
 
 
-def _case(text: str) -> int:
-    return text.istitle() + 2 * text[0].isupper() + 4 * text[0].isdigit() + 8 * (" " in text)
+def _cases(texts: list[str]) -> Ints:
+    """A number for each text's pattern of capitals, leading digit and spaces."""
+    firsts = "".join(map(itemgetter(0), texts))
+    flags = (
+        *map(str.istitle, texts),
+        *map(str.isupper, firsts),
+        *map(str.isdigit, firsts),
+        *map(contains, texts, repeat(" ")),
+    )
+    cases: Ints = np.array([1, 2, 4, 8]) @ np.frombuffer(bytes(flags), np.uint8).reshape(4, -1)
+    return cases
 
 
-def shortlist(passages: Passages, scores: Floats, *, many: bool) -> Ints:
+def shortlist(passages: Passages, scores: Floats, depth: int, *, many: bool) -> list[int]:
     """The best rows, best first. For a list, so are the look-alikes of the very best."""
     order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
     if not len(order):
-        return order
+        return []
     behind = scores[order[0]] - scores[order]
-    kept = (behind < MARGIN) & (np.arange(len(order)) < SHORTLIST)
+    kept = (behind < MARGIN) & (np.arange(len(order)) < depth)
     if many:
         kin, leading = passages.kin[order], behind < KIN_MARGIN
-        kept |= leading | np.isin(kin, kin[leading & kept])
-    chosen: Ints = order[kept]
+        kept |= leading | (np.bincount(kin[leading & kept], minlength=kin.max() + 1) > 0)[kin]
+    chosen: list[int] = order[kept].tolist()
     return chosen

@@ -15,7 +15,7 @@ def spelling(passages: Passages, candidate: Candidate) -> list[str]:
 
 
 def _of_passage(text: str) -> list[str]:
-    words = stems(text[:90]) or [""]
+    words = stems(text[:70]) or [""]
     return [
         f"length {rounded(len(text) // 4)}",
         f"starts {outline(text, 2)}",

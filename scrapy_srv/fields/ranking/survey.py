@@ -4,13 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits
 from scrapy_srv.fields.ranking.data import Reach, is_standard
+from scrapy_srv.fields.ranking.furniture import KINDS, furniture
 from scrapy_srv.fields.ranking.labels import Finder, Sighting
 from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
 from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.page import Element
 
 PAGES = 150
 """How many labelled pages are surveyed for each field."""
@@ -18,6 +21,8 @@ WORTHWHILE = 0.04
 """The share of a field's labels that must need a costly kind of reading before it is done."""
 MAX_FRAGMENT_TOKENS = 20
 LEXICON_SIZE = 4000
+
+Furnishing: TypeAlias = dict[Element, str]
 
 _LOWER_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,20}(?=[ ,])")
 
@@ -32,18 +37,21 @@ class _Tally:
     deep: int = 0
     hidden: int = 0
     glued: int = 0
+    furnished: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
     attributes: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
-    def add(self, finder: Finder, lesson: Lesson) -> None:
+    def add(self, finder: Finder, lesson: Lesson, kinds: Furnishing) -> None:
         labels, form = lesson.values(self.spec.name), self.spec.form
         by_label = defaultdict(list)
         for sighting in finder.find(labels, form):
             by_label[sighting.label].append(sighting)
         for sightings in by_label.values():
-            self._add_label(finder.passages, sightings, lesson.url)
+            self._add_label(finder.passages, sightings, lesson.url, kinds)
 
-    def _add_label(self, passages: Passages, sightings: list[Sighting], source: str) -> None:
+    def _add_label(
+        self, passages: Passages, sightings: list[Sighting], source: str, kinds: Furnishing
+    ) -> None:
         plain = []
         for sighting in sightings:
             datum = passages.datum_at(sighting.row)
@@ -52,6 +60,7 @@ class _Tally:
             elif sighting.whole or (self.spec.form != "text" and not sighting.depth):
                 for word in set(name_stems(datum.key)) - {"data"}:
                     self.attributes[word].add(source)
+        self.furnished.update(_only_in_furniture(passages, plain, kinds))
         self.found += 1
         self.hidden += not plain
         if plain and not any(sighting.whole for sighting in plain):
@@ -84,7 +93,7 @@ class _Tally:
         return Habits(
             form,
             many,
-            fragments=50 + 900 * self.cut // self.found,
+            fragments=40 + 900 * self.cut // self.found,
             tokens=min(lengths[len(lengths) * 98 // 100] + 1, MAX_FRAGMENT_TOKENS),
             opens=_usual([tokens[0]] for tokens in kinds),
             holds=_usual(kinds, 0),
@@ -92,6 +101,18 @@ class _Tally:
             splits_words=self.needs(self.glued),
             running=2 * self.cut > self.found,
         )
+
+
+def _only_in_furniture(passages: Passages, found: list[Sighting], kinds: Furnishing) -> set[str]:
+    """The kinds of furniture that a label is in, unless it is also somewhere else."""
+    needed: set[str] = set()
+    for sighting in [one for one in found if one.whole] or found:
+        element = passages.element_at(sighting.row)
+        around = () if element is None else (element, *element.iterancestors())
+        if not (own := {kinds[ancestor] for ancestor in around if ancestor in kinds}):
+            return set()
+        needed |= own
+    return needed
 
 
 def _usual(kinds: Iterable[list[str]], share: float = 0.015) -> str:
@@ -123,12 +144,14 @@ def survey(
         if names := [name for name in specs if id(lesson) in asked[name]]:
             finder = Finder(Passages(lesson.parse(), everything))
             words.update(filter(str.islower, set(_LOWER_WORD.findall(finder.passages.text))))
+            kinds = {element: kind for kind, element in furniture(finder.passages.page)}
             for name in names:
-                tallies[name].add(finder, lesson)
+                tallies[name].add(finder, lesson, kinds)
     found = {name: tally for name, tally in tallies.items() if tally.found}
     habits = {name: tally.habits() for name, tally in found.items()}
     attributes = frozenset(word for tally in found.values() for word in tally.attribute_words())
     prose = any(tally.needs(tally.deep) and habits[name].cuts for name, tally in found.items())
     common = sorted((w for w in words if words[w] > 2), key=lambda word: (-words[word], word))
     lexicon = common[:LEXICON_SIZE] if any(habit.cuts for habit in habits.values()) else []
-    return Reach(longest, attributes, prose, urls), habits, frozenset(lexicon)
+    needed = {k for t in found.values() for k, n in t.furnished.items() if t.needs(2 * n)}
+    return Reach(longest, attributes, prose, urls, KINDS - needed), habits, frozenset(lexicon)

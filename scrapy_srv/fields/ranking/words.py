@@ -5,7 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 
-from price_parser.parser import CURRENCY_CODES, SAFE_CURRENCY_SYMBOLS
+from price_parser.parser import (
+    CURRENCY_CODES,  # type: ignore[attr-defined]
+    SAFE_CURRENCY_SYMBOLS,
+)
 
 from scrapy_srv.fields.ranking.linear import BAG
 from scrapy_srv.page import Element
@@ -14,21 +17,22 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
 TOKEN = re.compile(rf"\d+|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[{_MARKS}])+|\S")
 _STEM = re.compile(r"([^\W\d_]{1,6}|0{1,5}|[^\w ])(?:(?<=[^\W\d_]{6})[^\W\d_]+|(?<=0{5})0+)?")
-_NAME_STEM = re.compile(r"(\bh[1-6]\b|[A-Z]?[a-z]{2,6}|[A-Z]{2,6}(?![a-z])|\b[a-z]\b|\n)[a-z]*")
+_NAME_STEM = re.compile(
+    r"(\n|[a-z]{2,6}|[A-Z](?:[a-z]{2,5}|[A-Z]{1,5}(?![a-z]))|\b(?:h[1-6]|[a-z])\b)(?:(?<!\n)[a-z]+)?"
+)
 _MONEY = re.compile("[$¢-¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦]")
 _CURRENCIES = frozenset(CURRENCY_CODES) | {
     s.rstrip(".") for s in SAFE_CURRENCY_SYMBOLS if len(s) > 1
 }
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _STEPS = (1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 100, 200, 400)
-MAX_NAME_LENGTH = 200
+MAX_NAME_LENGTH = 140
 
 
 def stems(text: str) -> list[str]:
     """The first letters of each word, and each sign, with zeros for digits."""
-    return _STEM.findall(
-        _MONEY.sub("¤", text.lower()).encode(errors="replace").translate(_ZEROS).decode()
-    )
+    plain = _MONEY.sub("¤", text.lower())
+    return _STEM.findall(plain.encode(errors="replace").translate(_ZEROS).decode())
 
 
 def stem_bags(texts: Iterable[str]) -> list[str]:
@@ -75,11 +79,12 @@ def shape_of(token: str) -> str:
     return "a" if token[0].islower() else "Aa" if token[0].isupper() else "L"
 
 
-def outline(text: str, tokens: int = 6) -> str:
+def outline(text: str, tokens: int) -> str:
     """The shape of a text's start, such as `Aa 99 , 9999`."""
-    return " ".join(map(shape_of, TOKEN.findall(text[: tokens * 10])[:tokens]))
+    return " ".join(map(shape_of, TOKEN.findall(text, 0, tokens * 7)[:tokens]))
 
 
+@lru_cache(maxsize=4096)
 def rounded(number: int) -> int:
     """A count or a distance, in steps that widen as it grows."""
     step = bisect_right(_STEPS, abs(number))

@@ -1,0 +1,211 @@
+import json
+import random
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import scrapy_srv
+from scrapy_srv.errors import ModelError
+from scrapy_srv.fields.ranking import Ranker
+from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.fields.srv import feature, registry
+from scrapy_srv.page import Page
+from tests.fields.ranking.sites import SPECS, notice, shop_page, word, words
+
+NOTICE_SPECS = {"host": FieldSpec("host"), "room": FieldSpec("room")}
+
+
+def shop_lessons(sites=24):
+    return [shop_page(site, with_price=site % 8 > 0) for site in range(sites)]
+
+
+def reloaded(ranker, specs):
+    return Ranker.from_data(json.loads(json.dumps(ranker.to_data())), specs)
+
+
+def sure(ranker, lesson):
+    answers = ranker.answers(lesson.parse(), ranker.fields)
+    return {name: answer.value for name, answer in answers.items() if answer.confidence >= 0.5}
+
+
+@pytest.fixture(scope="module")
+def shops():
+    return reloaded(Ranker.train(SPECS, shop_lessons()), SPECS)
+
+
+@pytest.fixture(scope="module")
+def notices():
+    return reloaded(Ranker.train(NOTICE_SPECS, [notice(n) for n in range(30)]), NOTICE_SPECS)
+
+
+@pytest.mark.parametrize("site", range(100, 106))
+def test_every_form_is_found_on_an_unseen_site(shops, site):
+    lesson = shop_page(site)
+    assert sure(shops, lesson) == lesson.labels
+
+
+def test_an_absent_field_gets_no_sure_answer(shops):
+    assert "price" not in sure(shops, shop_page(100, with_price=False))
+
+
+def test_a_list_keeps_order_and_repeats_past_the_taught_length(shops):
+    rng = random.Random(0)
+    parts = [f"{rng.randrange(2, 9)} {words(rng, 2)}" for _ in range(60)]
+    parts.insert(40, parts[3])
+    answer = shops.answers(shop_page(100, parts=parts).parse(), ["parts"])["parts"]
+    assert answer.value == parts
+    assert [element.text for element in answer.elements] == parts
+
+
+def test_a_list_that_the_page_shows_twice_is_given_once(shops):
+    parts = ["2 bolo kani", "4 demi rasu", "3 lupo geta"]
+    assert sure(shops, shop_page(100, parts=parts * 2))["parts"] == parts
+
+
+def test_a_page_of_another_kind_gets_no_answer(shops):
+    names = ["author", "section", "published", "modified", "tag", "opinion", "tier", "desk"]
+    metas = "".join(f'<meta property="article:{name}" content="x">' for name in names)
+    page = Page.of(f"<title>Rates Rise</title>{metas}<h1>Rates Rise</h1><p>Bread is $3.50 now.</p>")
+    answers = shops.answers(page, SPECS)
+    assert max(answer.confidence for answer in answers.values()) < 0.5
+    assert "unlike the taught" in answers["name"].notes[0]
+
+
+def test_fragments_of_running_text_are_found(notices):
+    for number in range(100, 110):
+        assert sure(notices, notice(number)) == notice(number).labels
+
+
+def test_running_text_gets_srv_rules(notices):
+    assert any("host :-" in line for line in notices.describe("host"))
+    matched = notices.answers(notice(100).parse(), ["host"])["host"].matched
+    assert any("some(" in cue for cue in matched)
+
+
+def test_a_value_is_found_deep_in_one_huge_text_node(notices):
+    lesson, filler = notice(100), words(random.Random(0), 9).capitalize() + ". "
+    assert sure(notices, replace(lesson, html=filler * 5000 + lesson.html)) == lesson.labels
+
+
+def test_training_is_deterministic():
+    specs = {name: SPECS[name] for name in ("code", "parts")}
+    first, second = (Ranker.train(specs, shop_lessons(8)).to_data() for _ in range(2))
+    assert first["fields"].keys() == specs.keys()
+    assert first == second
+
+
+def test_a_model_holds_no_value_of_one_page(shops):
+    text = json.dumps(shops.to_data()).lower()
+    assert not [one for one in shop_lessons() if one.labels["name"].lower() in text]
+    assert not [one for one in shop_lessons() if one.labels["code"][3:] in text.split("'")]
+
+
+def test_a_field_whose_labels_are_not_on_the_pages_is_skipped():
+    lessons = [replace(one, labels=one.labels | {"lost": "nowhere"}) for one in shop_lessons(8)]
+    ranker = Ranker.train({"name": SPECS["name"], "lost": FieldSpec("lost")}, lessons)
+    assert list(ranker.answers(lessons[0].parse(), ["name", "lost"])) == ["name"]
+
+
+def test_a_projects_feature_is_used_and_required(monkeypatch):
+    monkeypatch.setattr(registry, "_FEATURES", dict(registry._FEATURES))
+
+    @feature
+    def checks_out(token):
+        return sum(map(ord, token.text)) % 7 == 0
+
+    def lesson(number):
+        rng = random.Random(number)
+        pool = [word(rng) for _ in range(200)]
+        right = next(text for text in pool if sum(map(ord, text)) % 7 == 0)
+        texts = rng.sample([right, *[text for text in pool if sum(map(ord, text)) % 7][:5]], 6)
+        return Lesson("", "".join(f"<p>{text}</p>" for text in texts), "one", {"key": right})
+
+    specs = {"key": FieldSpec("key")}
+    ranker = Ranker.train(specs, [lesson(number) for number in range(30)])
+    assert all(sure(ranker, lesson(n)) == lesson(n).labels for n in range(100, 110))
+    del registry._FEATURES["checks_out"]
+    with pytest.raises(ModelError, match="checks_out"):
+        reloaded(ranker, specs)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data.pop("reach"),
+        lambda data: data["kind"].update(spreads=[1]),
+        lambda data: data["fields"]["name"]["judge"].update(bias="nan"),
+        lambda data: data["fields"]["name"]["habits"].update(form="number"),
+        lambda data: data["fields"]["name"]["habits"].update(depth=0),
+        lambda data: data["fields"]["code"]["scorer"]["tables"].pop("tokens"),
+        lambda data: data["fields"]["code"]["sieve"]["tables"]["words"]["weights"].update(a="1"),
+        lambda data: data["fields"]["code"]["sieve"]["tables"]["words"]["roles"].reverse(),
+    ],
+)
+def test_damaged_data_is_refused(shops, damage):
+    data = json.loads(json.dumps(shops.to_data()))
+    damage(data)
+    with pytest.raises(ModelError, match="damaged"):
+        Ranker.from_data(data, SPECS)
+
+
+MARKUP = st.sampled_from(
+    [
+        *(
+            "<h1>",
+            "</h1>",
+            "<p class='price\n a'>",
+            "<li>",
+            "<br>",
+            "<pre>",
+            "\n",
+            " ",
+            "<b>",
+            "</b>",
+        ),
+        *("</html>", "<title>", "</title>", "<a href='//['>", "<time datetime='2020-13-01'>", "• "),
+        *("1,299", "03/04/2024", "€", "Code: AB-1", "<meta name='a\nb' content='1'>", "9" * 400),
+        '<script type="application/ld+json">{"a\\nb": ["\\ud800 1", {"b": ""}]}</script>',
+    ]
+)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(st.lists(MARKUP | st.text(max_size=4), max_size=14))
+def test_any_markup_gets_answers_in_their_shapes(shops, notices, parts):
+    page = Page.of("<html>" + "".join(parts))
+    for ranker in shops, notices:
+        for name, answer in ranker.answers(page, ranker.fields).items():
+            assert 0 <= answer.confidence <= 1
+            assert isinstance(answer.value, list) == (name == "parts")
+
+
+def test_the_built_in_article_model_reads_a_new_page():
+    html = f"""<html><head><title>Tides reach the old mill | Estuary News</title></head><body>
+        <nav><a href="/">Home</a></nav><article><h1>Tides reach the old mill</h1>
+        <p class="byline">By <a rel="author" href="/author/desk">Harbour Desk</a></p>
+        <time class="published" datetime="2024-03-01T09:00">1 March 2024</time>
+        <p>{"The water rose again overnight. " * 9}</p></article></body></html>"""
+    item = scrapy_srv.load("builtin:article").extract(html, "http://news.example/tides").item
+    title = "Tides reach the old mill"
+    assert item == {"title": title, "authors": ["Harbour Desk"], "date": "2024-03-01"}
+
+
+def test_the_built_in_product_model_reads_a_new_page_without_scikit_learn():
+    offer = {"@type": "Offer", "price": "19.50"}
+    data = {"@type": "Product", "name": "Desk lamp", "sku": "4471902", "offers": offer}
+    html = f"""<html><head><title>Desk lamp | Shop</title><script type="application/ld+json">
+        {json.dumps(data | {"brand": {"@type": "Brand", "name": "Lumo"}})}</script></head><body>
+        <div class="product"><h1>Desk lamp</h1><p class="brand">Lumo</p>
+        <p class="price">€19.50</p><p>SKU: 4471902</p></div></body></html>"""
+    code = (
+        "import json, sys, scrapy_srv;"
+        "result = scrapy_srv.load('builtin:product').extract(sys.argv[1], 'http://shop.example/');"
+        "print(json.dumps([result.item, 'sklearn' in sys.modules]))"
+    )
+    output = subprocess.run([sys.executable, "-c", code, html], capture_output=True, check=True)
+    item = {"name": "Desk lamp", "price": 19.5, "currency": "€", "sku": "4471902", "brand": "Lumo"}
+    assert json.loads(output.stdout) == [item, False]
