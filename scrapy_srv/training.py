@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.baseline import Baseline
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
-from scrapy_srv.fields.layouts.teaching import teach
+from scrapy_srv.fields.layouts.teaching import Course, teach
 from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.likeness.search import Likeness
 from scrapy_srv.fields.ranking import Ranker
@@ -28,7 +28,7 @@ RANKER_PAGES, RANKER_SITES = 8, 3
 MANY_SITES = 20
 """Beyond this many sites, only those with several pages get a layout of their own."""
 
-_EXPLAINED, _USELESS = 0.9, 0.75
+_EXPLAINED, _FLAWLESS = 0.8, 0.99
 _BASELINE_PAGES = 12
 
 
@@ -125,20 +125,26 @@ def _stages(
         courses[site] = teach(specs, own)
         progress("Learning layouts", number + 1, len(sites))
 
-    unexplained = {
-        n for c in courses.values() for n, share in c.accuracy.items() if share < _EXPLAINED
-    }
-    ranked = {name: spec for name, spec in flat.items() if general or name in unexplained}
+    weak = [_weak_fields(course) for course in courses.values()]
+    ranked = {n: spec for n, spec in flat.items() if general or any(n in own for own in weak)}
     rankers: list[Ranker] = []
     if ranked and len(lessons) >= RANKER_PAGES:
         rankers.append(Ranker.train(ranked, lessons, feature_set=feature_set, progress=progress))
     fitted = [name for ranker in rankers for name in ranker.fields]
-    for course in courses.values():
-        course.layout.forget(name for name in fitted if course.accuracy.get(name, 1) < _USELESS)
+    for course, names in zip(courses.values(), weak, strict=True):
+        course.layout.forget(names.intersection(fitted))
     layouts = {site: course.layout for site, course in courses.items() if course.layout.rules}
     alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
     likeness = Likeness.train(alone, lessons) if alone and with_layouts else None
     return [SiteRules(layouts, likeness), *rankers] if layouts or likeness else [*rankers]
+
+
+def _weak_fields(course: Course) -> set[str]:
+    """The fields that a ranker would serve better. If most are such, the site has no templates."""
+    weak = {name for name, share in course.accuracy.items() if share < _EXPLAINED}
+    if 2 * len(weak) < len(course.accuracy):
+        return weak
+    return {name for name, share in course.accuracy.items() if share < _FLAWLESS}
 
 
 def _by_site(lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:

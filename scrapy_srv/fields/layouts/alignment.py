@@ -71,7 +71,7 @@ class Group(NamedTuple):
         """Whole places first. A long value may gain links and paragraphs, so take its element."""
         place = self.seed.place
         is_long = fmean(len(str(member.label)) for member in self.members) > _LONG
-        kinds = (ELEMENT, TEXT, LINE) if self.cut.is_whole else (TEXT, LINE, ELEMENT)
+        kinds = (ELEMENT, LINE, TEXT) if self.cut.is_whole else (TEXT, LINE, ELEMENT)
         kind = kinds.index(place.kind) if place.kind in kinds else 0
         if self.cut.omit and (not is_long or len(self.members) == 1):
             kind = len(kinds)

@@ -169,7 +169,7 @@ def _edges_of(occurrence: Occurrence, at_start: bool, several: bool) -> Iterator
             if not text[min(span[side], at) : max(span[side], at)].strip():
                 counts = [index + 1, index - len(spans)]
                 # What follows a value is more often fixed than the value is free of the mark.
-                if not at_start and delimiter.strip() in ("-", "|", "–", "—"):
+                if not at_start and (end > 25 or delimiter.strip() in ("-", "|", "–", "—")):
                     counts.reverse()
                 yield from (Edge(delimiter, n, inside) for n in counts if abs(n) <= MAX_REPEATS)
                 break

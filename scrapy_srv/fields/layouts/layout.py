@@ -53,7 +53,10 @@ class Reading(NamedTuple):
             )
         return {
             name: replace(
-                own, confidence=own.confidence * fit, notes=own.notes + notes, final=self.intact
+                own,
+                confidence=own.confidence * fit,
+                notes=own.notes + notes,
+                final=self.intact or self.is_listing,
             )
             for name, own in self.answers.items()
         }

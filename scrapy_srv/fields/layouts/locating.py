@@ -153,14 +153,15 @@ class Finder:
         if end <= flow.ends[first]:
             options += [(place, flow.starts[first]) for place in self._text_places(first)]
         line_start = flow.text.rfind("\n", 0, start) + 1
-        outer = next((p for p, _ in options if p.kind == ELEMENT and "\n" in p.text), None)
-        if (
-            outer
-            and "\n" not in flow.text[start:end]
-            and flow.spans[outer.element][0] <= line_start
-        ):
-            index = flow.text.count("\n", flow.spans[outer.element][0], start)
-            options.append((self.view.places([outer.element], LINE)[index], line_start))
+        elements = [place for place, _ in options if place.kind == ELEMENT]
+        outer = next((place for place in elements if "\n" in place.text), elements[0])
+        first_line = flow.spans[outer.element][0]
+        if "\n" not in flow.text[start:end]:
+            lines = self.view.places([outer.element], LINE)
+            index = flow.text.count("\n", first_line, start)
+            options.append((lines[index], max(line_start, first_line)))
+            if outer is not elements[0] and span == flow.spans[smallest]:
+                options.append((self.view.places([smallest], LINE)[0], start))
         for place, offset in options:
             if len(place.text) <= 2 * (end - start) + MAX_CONTEXT:
                 yield Occurrence(place, (start - offset, end - offset), label, start)

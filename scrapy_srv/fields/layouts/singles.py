@@ -64,6 +64,9 @@ class SingleRule:
     def _decide(self, votes: list[tuple[Locator, Hit]]) -> Finding:
         if not votes:
             return nothing(self.spec, self.locators)
+        # A cut that gives a piece of another rule's whole value has met its delimiter too soon.
+        wholes = [str(hit.value) for locator, hit in votes if locator.cut.is_whole]
+        votes = [(one, hit) for one, hit in votes if one.cut.is_whole or not _is_piece(hit, wholes)]
         doubts = _doubts(votes)
         key = min(doubts, key=doubts.__getitem__)
         # At most one of the values is right: weigh each against the others, and against none.
@@ -97,6 +100,11 @@ class SingleRule:
         return cls(spec, [Locator.from_data(locator) for locator in data])
 
 
+def _is_piece(hit: Hit, wholes: list[str]) -> bool:
+    text = hit.value
+    return isinstance(text, str) and any(text in whole and text != whole for whole in wholes)
+
+
 def _is_crowded(locator: Locator, hit: Hit) -> bool:
     return count_twins(hit.place) >= 3 * locator.twins
 
@@ -111,11 +119,9 @@ def _doubts(votes: list[tuple[Locator, Hit]]) -> dict[str, float]:
     chances: dict[str, list[float]] = {}
     for locator, hit in votes:
         vote = chance(locator, hit.share) * (0.5 if hit.contested else 1)
-        if str(hit.value).endswith(("...", "…")):
-            vote *= 0.6
         chances.setdefault(value_key(hit.value), []).append(vote)
     return {
-        key: prod((1 - vote) ** (0.45**rank) for rank, vote in enumerate(sorted(own, reverse=True)))
+        key: prod((1 - vote) ** (0.35**rank) for rank, vote in enumerate(sorted(own, reverse=True)))
         for key, own in chances.items()
     }
 
@@ -184,7 +190,7 @@ def _try_single(group: Group, pages: Sequence[Taught], spec: FieldSpec) -> _Tria
     wrong = sum(page not in right and all(page.occurrences) for page in hits)
     odds = _prior_odds(group, locator, spec) + 2.2 * (1 - rival_share)
     odds += 1.4 * log(len({value_key(page.labels[0]) for page in right}) or 1)
-    reliability = (len(right) + 0.5) / (len(right) + wrong + 0.5) / (1 + exp(-odds))
+    reliability = (len(right) + 0.5) / (len(right) + 2 * wrong + 0.5) / (1 + exp(-odds))
     return _Trial(group, replace(locator, reliability=round(reliability, 4)), right, wrong)
 
 
@@ -192,7 +198,7 @@ def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
     """The log odds that an occurrence is the one meant, and not the same words by chance."""
     place, cut = group.seed.place, group.cut
     after_label = cut.start is not None and cut.start.delimiter.endswith((":", "："))
-    odds = 1.0
+    odds = 0.5 if locator.is_generic else 1.0
     if not cut.is_whole and not after_label:
         odds -= 0.4 if spec.form in ("number", "date") else 0.8 * (bool(cut.start) + bool(cut.end))
     if place.kind == JSON:

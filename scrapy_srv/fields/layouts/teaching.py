@@ -160,7 +160,8 @@ def _teach_field(spec: FieldSpec, sheets: list[_Sheet]) -> tuple[Rule, float | N
         # Rules that mend only the pages they were learned from show that there is no template.
         if not others or (len(failed) > 8 and helped < 0.2 * len(failed)):
             break
-    return rule, 1 - len(failed) / len(rest) if rest else None
+    # One failure in two tests is not yet proof that the rule is bad.
+    return rule, 1 - len(failed) / (len(rest) + 4) if rest else None
 
 
 def _learn(spec: FieldSpec, sheets: list[_Sheet]) -> Rule:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 
 from scrapy_srv.fields.layouts.places import View, names_of
 from scrapy_srv.fields.likeness.measures import Measurer, Measures, is_plausible
-from scrapy_srv.fields.likeness.profile import Profile, agreement, holding, spots_for, values_in
+from scrapy_srv.fields.likeness.profile import Profile, holding, spots_for, values_in
 from scrapy_srv.fields.likeness.spots import Scene, Spot
-from scrapy_srv.fields.matching import words_of
+from scrapy_srv.fields.matching import value_key, words_of
 from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson, site_of
 from scrapy_srv.page import Page
 
@@ -128,18 +128,15 @@ class Likeness:
             for spot, measures in self.measured(name, scene, weights.common)
         ]
         leaders = sorted(scored, key=lambda guess: -guess.chance)[:12]
-        values = [values_in(guess.spot, scene, spec) for guess in leaders]
-        pooled = [
-            sum(
-                other.chance * agreement(mine, theirs)
-                for other, theirs in zip(leaders, values, strict=True)
-            )
-            for mine in values
-        ]
-        if not pooled:
+        if not leaders:
             return None
-        best = leaders[pooled.index(max(pooled))]
-        return best._replace(chance=max(pooled) / (1 + sum(guess.chance for guess in scored)))
+        keys = [set(map(value_key, values_in(guess.spot, scene, spec))) for guess in leaders]
+        odds = list(zip(keys, (guess.chance for guess in leaders), strict=True))
+        # A list is chosen by the F1 to expect of it, and its confidence is the precision.
+        merits = [sum(c * len(own & k) / (len(own) + len(k)) for k, c in odds) for own in keys]
+        best = merits.index(max(merits))
+        right = sum(chance * len(keys[best] & other) / len(keys[best]) for other, chance in odds)
+        return leaders[best]._replace(chance=right / (1 + sum(guess.chance for guess in scored)))
 
     def kind_measures(self, scene: Scene, guesses: dict[str, Guess | None]) -> Measures:
         """The evidence that a page is about the same kind of thing as the taught ones."""
