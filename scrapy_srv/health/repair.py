@@ -150,6 +150,9 @@ class Repair:
         broken = {name for name, it in before.items() if it.checked and it.accuracy < BROKEN_BELOW}
         broken.update(self._drifted)
         failing = broken | {name for name, it in before.items() if it.silent}
+        for case in self._teaching:
+            item = self._item(self._current, case.page)
+            failing.update(name for name in case.present if item[name] in (None, []))
         present = {name for case in self._teaching for name in case.present}
         old, others = self._stored_examples()
         for way in self._ways(old):

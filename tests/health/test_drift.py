@@ -37,7 +37,7 @@ def test_without_a_store_training_is_the_reference(website, shop_model):
     website.redesigned = True
     settings = {"SRV_MODEL": shop_model, "SRV_CLOSE_ON_DRIFT": True, "CONCURRENT_REQUESTS": 1}
     done = crawl(PageSpider, settings, start_urls=product_urls(website))
-    assert "tags" in drifted(done)
+    assert "reviews" in drifted(done)
     assert done.stats["finish_reason"] == "srv_drift"
     assert len(done.items) < 40
 
@@ -88,7 +88,7 @@ def test_a_few_soft_404s_are_ordinary_and_many_are_no_redesign(website, nightly)
 def test_the_ready_spider_notices_although_it_yields_nothing(website, nightly):
     assert nightly(spider=SrvSpider, start_urls=website.url).stats["srv/drift/alarms"] == 0
     website.redesigned = True
-    assert "tags" in drifted(nightly(spider=SrvSpider, start_urls=website.url))
+    assert "reviews" in drifted(nightly(spider=SrvSpider, start_urls=website.url))
 
 
 def test_doubtful_pages_are_queued_up_to_the_limit(website, nightly, store):

@@ -33,7 +33,7 @@ def test_repair_after_a_redesign_and_rollback(srv, website, nightly, store):
         product.reviews.append({"by": "late_riser", "stars": 4, "text": "Does the job."})
     broken = wrong_fields(nightly(), website)
     assert "promoted version 2" in srv("repair").out
-    assert re.search(r"tags \d+ of \d+ -> (\d+) of \1", store.versions.history()[-1].reason)
+    assert re.search(r"reviews \d+ of \d+ -> (\d+) of \1", store.versions.history()[-1].reason)
     assert wrong_fields(nightly(), website) == set()
     srv("check")
     truths = [product.fields.items() for product in website.products]
