@@ -41,7 +41,7 @@ class Habits:
 
     form: Form = "text"
     many: bool = False
-    depth: int = 24
+    depth: int = 20
     fragments: int = 0
     tokens: int = 0
     opens: str = ""

@@ -52,7 +52,7 @@ class Stages:
         scores = self.scorer.scores(rough)
         kept = np.arange(len(offered))
         if self.habits.fragments and len(offered) > CLOSE_LOOKS:
-            margin = ROUGH_MARGIN + 2 * self.habits.many
+            margin = ROUGH_MARGIN + self.habits.many
             bar = min(np.sort(scores)[-CLOSE_LOOKS], scores.max() - margin)
             kept = np.flatnonzero(scores >= bar)
         candidates = [offered[number] for number in kept.tolist()]

@@ -24,19 +24,20 @@ from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.trees import Trees, sigmoid
 
 FOLDS = 5
+NO_FOLD = -1
 MIN_PAGES = 4
 """The fewest pages on which a field's labels must be found."""
 SIEVE = Settings(penalty=2.0, absence=0.2, solo=0.0, steps=30)
-SCORER = Settings(penalty=1.5, absence=0.05, solo=0.5, steps=50)
-LIST_SCORER = Settings(penalty=1.0, absence=0.3, solo=0.25, steps=50)
+SCORER = Settings(penalty=0.7, absence=0.1, solo=0.15, steps=50)
+LIST_SCORER = SCORER._replace(absence=0.3)
 SIEVE_ROWS = 150
 SCORER_ROWS = 250
 RULE_ROWS = 40
 """The most wrong passages or candidates of one page that each learner is fitted to."""
-MIN_DEPTH = 6
+MIN_DEPTH = 5
 RULE_PAGES = 40
 RULES_PER_FOLD = 3
-MIN_TREE_ROWS = 300
+MIN_TREE_ROWS = 150
 """The fewest right finalists, and wrong ones, for which the judge has trees."""
 PRIOR_PAGES = 2.0
 """How many pages' worth of belief the judge starts with, that the scorer's odds are right."""
@@ -53,7 +54,10 @@ class Study(NamedTuple):
 
 @dataclass
 class Course:
-    """`sieves[k]` and `scorers[k]` have not seen fold `k`, nor has `rule_sets[k % 2]`."""
+    """`sieves[k]` and `scorers[k]` have not seen fold `k`, nor has `rule_sets[k % 2]`.
+
+    The last scorer, which the model keeps, has seen every page.
+    """
 
     spec: FieldSpec
     habits: Habits
@@ -126,10 +130,10 @@ class Course:
         return len(folds) >= MIN_PAGES and len(set(folds)) > 1
 
     def fit_sieves(self) -> None:
-        self.sieves = self._fit_folds(SIEVE)
+        self.sieves = self._fit_folds(SIEVE, [])
 
     def fit_scorers(self) -> None:
-        self.scorers = self._fit_folds(LIST_SCORER if self.habits.many else SCORER)
+        self.scorers = self._fit_folds(LIST_SCORER if self.habits.many else SCORER, [NO_FOLD])
         # Look only a little deeper than where the labels were, allowing for unluckier pages.
         needed = np.quantile([*self.depths, self.habits.depth], 0.95) + 3 * self.habits.many
         self.habits = replace(
@@ -144,7 +148,7 @@ class Course:
 
     def finish(self) -> FieldRanker:
         judge = _fit_judge(np.vstack(self.measures), np.array(self.verdicts), self.sites)
-        sieve, scorer = average(self.sieves, 0.02), average(self.scorers, 0.005)
+        sieve, scorer = average(self.sieves, 0.02), average([self.scorers[NO_FOLD]], 0.005)
         return FieldRanker(self.spec, Stages(self.habits, sieve, scorer, self.rule_sets), judge)
 
     def _add(self, study: Study, coded: Any, marks: Ints, shown: Any, boost: float) -> None:
@@ -160,11 +164,11 @@ class Course:
             fragments = [study.view.fragment(candidates[row]) for row in rows]
             samples.append(srv.Sample(fragments[: (marks >= 0).sum()], fragments))
 
-    def _fit_folds(self, settings: Settings) -> list[Scorer]:
+    def _fit_folds(self, settings: Settings, more: list[int]) -> list[Scorer]:
         # Threads suffice, since the time goes to sparse products, which release the GIL.
         scorers: list[Scorer] = Parallel(n_jobs=-1, prefer="threads")(
             delayed(fit)([one for one in self.samples if one.fold != fold], self.coder, settings)
-            for fold in range(max(self.folds.values()) + 1)
+            for fold in [*range(max(self.folds.values()) + 1), *more]
         )
         self.coder, self.samples = Coder(), []
         return scorers
@@ -201,7 +205,7 @@ def _fit_judge(table: Floats, verdicts: Any, sites: list[str]) -> Judge:
     prior = PRIOR_PAGES / max(1, verdicts.sum()) * shares
     rights = shares * verdicts + prior * beliefs
     wrongs = shares * ~verdicts + prior * (1 - beliefs)
-    centre, scale = table.mean(axis=0), table.std(axis=0).clip(0.5)
+    centre, scale = table.mean(axis=0), table.std(axis=0).clip(0.25)
     linear = LogisticRegression(C=0.5, max_iter=500).fit(
         np.tile((table - centre) / scale, (2, 1)),
         np.repeat([True, False], len(table)),

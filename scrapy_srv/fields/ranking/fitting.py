@@ -16,6 +16,7 @@ UNJUDGED = -2
 """The mark of a candidate that is too nearly right to count either way."""
 
 MIN_PAGES = 2
+SITE_PAGES = 2
 ONE_SITE_SCALE = 0.4
 """How far a feature that only one of several sites has is trusted, beside the others."""
 
@@ -114,14 +115,14 @@ class _Contests:
     "No answer" scores zero and competes too. It also has to beat the wrong candidates, as it
     would if the page lacked the field: that is how pages that all have a field teach its absence.
     A label's shown occurrences, and those in data, also compete apart, since other sites have
-    only one kind. Each site weighs the same, however many pages it has.
+    only one kind. No site weighs more than `SITE_PAGES` pages, however many it has.
     """
 
     def __init__(self, samples: Sequence[Sample], absence: float) -> None:
         marks = np.concatenate([sample.marks for sample in samples])
         pages = np.repeat(np.arange(len(samples)), [len(sample.marks) for sample in samples])
         sites = Counter(sample.site for sample in samples)
-        weights = np.array([1 / sites[sample.site] for sample in samples])
+        weights = np.array([min(1.0, SITE_PAGES / sites[sample.site]) for sample in samples])
         weights /= weights.mean()
         self.wrong, right = np.flatnonzero(marks == WRONG), np.flatnonzero(marks >= 0)
         self.wrong_pages = pages[self.wrong]

@@ -1,13 +1,15 @@
 """The third stage: pool the scores of each value's occurrences, and weigh it against its rivals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from math import exp, log
 from typing import Any, Self
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.candidates import Candidate, Habits
+from scrapy_srv.fields.ranking.candidates import Candidate, Habits, bounds
 from scrapy_srv.fields.ranking.linear import Floats, Ints, finite
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.trees import Trees, sigmoid
@@ -16,12 +18,13 @@ FINALISTS = 6
 LIST_FINALISTS = 30
 LIST_MARGIN = 9.0
 """How far behind the best value an item of a long list may be."""
+_JOINT = re.compile(r"\s?[,;/&|·]\s?|,? [^\W\dA-Z]{1,3} ")
 MEASURES = (
     "sieve", "sieve lead", "rough score", "rough lead", "rules",
     "score", "lead", "share", "behind best", "best occurrence", "occurrences", "shown", "in data",
     "inside a better value", "around a better value",
     "kin score", "kin share", "kin size", "kin of best", "distance from best", "siblings' score",
-    "neighbours' score",
+    "neighbours' score", "like the best", "listed with a better value",
 )  # fmt: skip
 
 
@@ -79,6 +82,7 @@ def measure(
         [not all(places) for places in shown],
         *_nesting(finalists, habits),
         *(_company(pooled, rows, passages) if habits.many else ()),
+        *(_fellowship(finalists, passages) if habits.many and habits.cuts else ()),
     ]
     table = np.zeros((len(finalists), len(MEASURES)))
     table[:, : len(columns)] = np.array(columns, dtype=float).T
@@ -124,6 +128,34 @@ def _company(pooled: Floats, rows: Ints, passages: Passages) -> list[Any]:
         (np.bincount(family, pooled) / np.bincount(family))[family],
         neighbours,
     ]
+
+
+def _fellowship(finalists: Sequence[Finalist], passages: Passages) -> tuple[list[bool], ...]:
+    """Whether each short value looks like the best, and whether a comma or "and" joins them."""
+    kin = passages.kin
+    looks = [
+        {kin.item(c.row) for c in value.occurrences if c.text == passages.text_at(c.row)}
+        for value in finalists
+    ]
+    leaders: list[Finalist] = []
+    alike, listed = [], []
+    for value, own in zip(finalists, looks, strict=True):
+        key = value.best.key
+        apart = not any(key in other.best.key or other.best.key in key for other in leaders)
+        alike.append(apart and bool(leaders) and not own.isdisjoint(looks[0]))
+        listed.append(apart and any(_are_listed(value, other, passages) for other in leaders))
+        if not leaders or ((alike[-1] or listed[-1]) and len(leaders) < LIST_FINALISTS):
+            leaders.append(value)
+    return alike, listed
+
+
+def _are_listed(value: Finalist, other: Finalist, passages: Passages) -> bool:
+    for one, two in product(value.occurrences[:3], other.occurrences[:3]):
+        if one.row == two.row or max(one.row, two.row) < passages.visible:
+            start, end = min(one.end, two.end), max(one.start, two.start)
+            if 0 < end - start < 8 and _JOINT.fullmatch(bounds(passages, one.row)[0], start, end):
+                return True
+    return False
 
 
 class Judge:

@@ -9,7 +9,7 @@ from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks, Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.words import name_bags, stem_bags
 
-MARGIN = 6.0
+MARGIN = 5.5
 """How far behind the best passage's score a shortlisted one may be."""
 KIN_MARGIN = 3.0
 

@@ -91,6 +91,17 @@ def test_a_value_is_found_deep_in_one_huge_text_node(notices):
     assert sure(notices, replace(lesson, html=filler * 5000 + lesson.html)) == lesson.labels
 
 
+def test_a_footer_is_skipped_only_if_no_label_needs_it(shops):
+    def lesson(site):
+        one, owner = shop_page(site), words(random.Random(site), 2).title()
+        html = one.html.replace("<footer>", f"<footer><p class='owner'>{owner}</p>")
+        return replace(one, html=html, labels={"owner": owner})
+
+    ranker = Ranker.train({"owner": FieldSpec("owner")}, [lesson(site) for site in range(10)])
+    assert sure(ranker, lesson(100)) == lesson(100).labels
+    assert "footer" in shops.reading.reach.skipped
+
+
 def test_training_is_deterministic():
     specs = {name: SPECS[name] for name in ("code", "parts")}
     first, second = (Ranker.train(specs, shop_lessons(8)).to_data() for _ in range(2))
