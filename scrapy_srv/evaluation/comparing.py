@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urljoin
 
-from scrapy_srv.fields.forms import CONVENTIONS, form_of, mentions, read_date, read_number
+from scrapy_srv.fields.dates import read_date
+from scrapy_srv.fields.forms import CONVENTIONS, form_of, mentions, read_number
 from scrapy_srv.fields.matching import LONG_TEXT_WORDS, same_value, value_key
 
 

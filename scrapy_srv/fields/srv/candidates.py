@@ -215,10 +215,8 @@ class EveryTests(_TokenTests):
 
 def _chosen(cover: Cover, masks: Masks) -> tuple[Ints, Ints]:
     """The tokens that the masks choose, one fragment after another, and how many each has."""
-    tokens = cover.fragments.start.astype(np.int32)[:, None] + np.arange(
-        cover.width, dtype=np.int32
-    )
-    chosen: Ints = tokens[unpack(masks, cover.width)]
+    start: Ints = cover.fragments.start.astype(np.int32)
+    chosen = np.add.outer(start, np.arange(cover.width, dtype=np.int32))[unpack(masks, cover.width)]
     return chosen, np.bitwise_count(masks).astype(np.intp)
 
 
