@@ -5,10 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 
-from price_parser.parser import (
-    CURRENCY_CODES,  # type: ignore[attr-defined]
-    SAFE_CURRENCY_SYMBOLS,
-)
+from price_parser.parser import CURRENCY_CODES, SAFE_CURRENCY_SYMBOLS  # type: ignore[attr-defined]
 
 from scrapy_srv.fields.ranking.linear import BAG
 from scrapy_srv.page import Element
