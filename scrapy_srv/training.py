@@ -58,7 +58,7 @@ def train(
     tell = progress or (lambda stage, done, total: None)
     start = base if isinstance(base, Model) else Model() if base is None else load(base)
 
-    labelled = [lesson for lesson in lessons if lesson.labels]
+    labelled = [_in_shapes_of(start, lesson) for lesson in lessons if lesson.labels]
     names = {name for lesson in labelled for name in lesson.labels}
     inherited = {n: s.form for n, s in start.fields.items() if n in names and s.shape != "records"}
     specs, labelled, report = survey(labelled, inherited | dict(forms or {}), tell)
@@ -94,7 +94,15 @@ def train(
         return model.with_images(images)
     if not any(summary.rules for summary in report.fields.values()):
         raise TrainingError(_why_nothing(len(examples), report, layouts))
-    return model.with_images(start.images)
+    # The built-in filter is named, not copied.
+    return model.with_images("builtin" if base == "builtin:images" else start.images)
+
+
+def _in_shapes_of(base: Model, lesson: Lesson) -> Lesson:
+    """A lesson whose one author, say, is a list, if the base model's field is."""
+    lists = (name for name, spec in base.fields.items() if spec.shape == "many")
+    labels = {name: lesson.values(name) for name in lists if name in lesson.labels}
+    return replace(lesson, labels=lesson.labels | labels)
 
 
 def _check_shapes(specs: dict[str, FieldSpec], base: Model) -> None:

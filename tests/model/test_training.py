@@ -145,3 +145,23 @@ def test_rules_and_explanations_name_the_cues():
     explained = model.explain(plant_page(PLANTS[2], [("Family", "Legume")]), url=URL)
     assert "price: '£1.95' (confidence" in explained
     assert "height: no answer\n  no place has enough of the taught cues" in explained
+
+
+def test_labels_improve_on_a_built_in_model_for_their_site():
+    def post(title, desk):
+        return (
+            f"<html><head><title>{title}</title><meta name=author content='Site admin'></head>"
+            f"<body><h1>{title}</h1><p class=desk>{desk}</p><p>Sow thinly.</p></body></html>"
+        )
+
+    model = teach(
+        (post("Frost is due", "Weather desk"), {"authors": "Weather desk"}), base="builtin:article"
+    )
+    found = item(model, post("Slugs are back this spring", "Pest desk"))
+    assert found.keys() == {"title", "authors", "date"}
+    assert found["authors"] == ["Pest desk"]
+    assert model.images == "builtin"
+
+
+def test_the_built_in_image_filter_as_a_base_is_not_copied():
+    assert scrapy_srv.train(plant_examples(1), base="builtin:images").images == "builtin"

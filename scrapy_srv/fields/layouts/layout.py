@@ -86,7 +86,8 @@ class Layout:
         if _is_listing(findings.values()):
             return Reading(answers, is_listing=True)
         fit = _fit(share, landmarks)
-        intact = fit == 1 and (landmarks is None or landmarks > 0.75)
+        # With its landmarks in place the page is not redesigned, however many fields it lacks.
+        intact = fit == 1 if landmarks is None else landmarks > 0.75
         # A page that declares itself the taught kind of thing is one, whatever it looks like.
         is_declared = any(finding.is_declared for finding in findings.values())
         return Reading(answers, max(fit, 0.9 * is_declared), intact)

@@ -153,6 +153,7 @@ class RecordsRule:
         # One part alone is often something else that looks like it.
         presence = len(present) / len(plan.parts)
         confidence = found.answer.confidence * min(1.0, 0.35 + 0.8 * presence)
+        confidence *= 0.8 + 0.2 * len(hits) / (len(rows) * len(plan.parts))
         answer = replace(found.answer, confidence=confidence)
         return found._replace(answer=answer, fit=found.fit * min(1.0, 0.3 + presence))
 
@@ -212,6 +213,8 @@ def _learn_plan(
     plan = max(options, key=lambda option: round(_score(option, pages, spec), 2))
     served = [page for page in pages if plan.rows(page.view, spec)]
     reliability = list_reliability(_score(plan, [*served, *absent], spec), sum(map(len, rows)))
+    # One page shows few of the ways in which a site's records vary.
+    reliability = round(reliability * (1 - 0.065 / len(pages) ** 2), 4)
     plan.parts = {
         n: [replace(one, reliability=reliability) for one in own] for n, own in parts.items()
     }

@@ -40,7 +40,7 @@ class Rule(Protocol):
 
 def chance(locator: Locator, share: float) -> float:
     """The chance that a place with this share of a locator's cues holds the right value."""
-    strength = min(1.0, (share - MIN_SHARE) / (0.85 - MIN_SHARE))
+    strength = min(1.0, (share - MIN_SHARE) / (0.8 - MIN_SHARE))
     return locator.reliability * (0.6 + 0.4 * strength)
 
 

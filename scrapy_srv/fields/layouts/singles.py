@@ -198,11 +198,13 @@ def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
     """The log odds that an occurrence is the one meant, and not the same words by chance."""
     place, cut = group.seed.place, group.cut
     after_label = cut.start is not None and cut.start.delimiter.endswith((":", "："))
-    odds = 0.5 if locator.is_generic else 1.0
+    odds = 0.1 if locator.is_generic else 0.6
     if not cut.is_whole and not after_label:
         odds -= 0.4 if spec.form in ("number", "date") else 0.8 * (bool(cut.start) + bool(cut.end))
+    # A label was most likely copied from a place that spells it exactly so.
+    odds += 0.5 * all(str(member.label) in member.place.text for member in group.members)
     if place.kind == JSON:
-        odds += 1.0
+        odds += 1.0 - 0.6 * (len(place.json.path) - 1)
     elif place.kind.startswith("@"):
         odds -= 0 if place.kind in ("@content", "@datetime") or spec.form == "url" else 0.8
     elif after_label or is_labelled(place) or place.element.tag == "h1":

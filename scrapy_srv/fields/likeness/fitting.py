@@ -12,11 +12,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from scrapy_srv.examples import read_examples
@@ -25,6 +27,7 @@ from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.likeness.profile import agreement, values_in
 from scrapy_srv.fields.likeness.search import OTHER_SITES_PAGES, Likeness, Weights
 from scrapy_srv.fields.likeness.spots import Scene
+from scrapy_srv.fields.matching import same_value
 from scrapy_srv.fields.spec import Lesson
 from scrapy_srv.fields.survey import survey
 
@@ -167,6 +170,31 @@ def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, floa
     return dict(zip(found[0].names, fitted.round(2).tolist(), strict=True))
 
 
+def lifted(weights: Weights, taught: Iterable[Episode]) -> Weights:
+    """Shift the odds until confidence is precision: a list short of the best may be right."""
+    outcomes = defaultdict(list)
+    for episode in taught:
+        lesson, likeness = episode.tested.lessons[episode.page], episode.likeness
+        scene = _scene(lesson)
+        for name in filter(lesson.labels.__contains__, likeness.profiles):
+            if guess := likeness.guess(name, scene, weights):
+                spec = likeness.specs[name]
+                labels = [
+                    *lesson.values(name),
+                    *episode.tested.accepted[episode.page].get(name, []),
+                ]
+                values = values_in(guess.spot, scene, spec)
+                right = fmean(any(same_value(v, label) for label in labels) for v in values)
+                outcomes[spec.shape].append((guess.chance, right))
+
+    def lift(shape: str) -> dict[str, float]:
+        chances, right = np.array(outcomes[shape]).T
+        shift = brentq(lambda shift: (expit(logit(chances) + shift) - right).sum(), -5, 5)
+        return {"lift": round(shift, 2)}
+
+    return weights._replace(one=weights.one | lift("one"), many=weights.many | lift("many"))
+
+
 def kind_row(episode: Episode, weights: Weights) -> dict[str, float]:
     scene, likeness = _scene(episode.tested.lessons[episode.page]), episode.likeness
     return likeness.kind_measures(
@@ -188,7 +216,7 @@ def fit(units: Sequence[Unit]) -> Weights:
     taught = (*alike, *renamed_episodes(units, common))
     found = [choice for episode in taught for choice in choices(episode, common)]
     one, many = (fit_choices([c for c in found if c.shape == shape]) for shape in ("one", "many"))
-    weights = Weights(one, many, {}, common)
+    weights = lifted(Weights(one, many, {}, common), taught)
     asked = [
         e
         for e in (*alike, *episodes(units, common, same_kind=False))

@@ -149,7 +149,10 @@ class Measurer:
             fmean(value_key(t) in self.scene.declared for t in spot.texts[:3])
             * (spot.node is not None),
         )
-        yield "varied lengths", pstdev(log(len(text) + 2) for text in spot.texts[:_SAMPLED])
+        spread = pstdev(log(len(text) + 2) for text in spot.texts[: 2 * _SAMPLED])
+        yield "more varied lengths", max(spread - self.profile.sizes["spread"], 0)
+        yield "less varied lengths", max(self.profile.sizes["spread"] - spread, 0)
+        yield "leaves out some of each row", fmean(map(self._left_out, spot.elements[:_SAMPLED]))
         yield "many lines each", fmean(self._lines(element) > 3 for element in spot.elements[:3])
         yield "has labels among its values", fmean(text.endswith(":") for text in spot.texts)
 
@@ -157,6 +160,14 @@ class Measurer:
         spans = self.scene.flow.spans
         link = None if element is None else next(element.iter("a"), None)
         return link is not None and spans.get(link) == spans.get(element)  # type: ignore[arg-type]
+
+    def _left_out(self, element: Element | None) -> bool:
+        """Whether an element is part of a list item that has more words."""
+        spans = self.scene.flow.spans
+        row = None if element is None else next(element.iterancestors("li"), None)
+        if row is None or element not in spans:
+            return False
+        return (spans[row][1] - spans[row][0]) - (spans[element][1] - spans[element][0]) > 10
 
     def _lines(self, element: Element | None) -> int:
         flow = self.scene.flow

@@ -26,7 +26,11 @@ _TOPIC_WORDS, _NEAR_NODES, _FRAME_NAMES = 120, 25, 20
 
 
 class Weights(NamedTuple):
-    """What each measure is worth, for every field and site, and the words that say nothing."""
+    """What each measure is worth, for every field and site, and the words that say nothing.
+
+    Beside the measures, `one` and `many` have a `bias` against no answer, and a `lift` that
+    turns the winner's log odds into those of its values being right.
+    """
 
     one: dict[str, float]
     many: dict[str, float]
@@ -95,6 +99,10 @@ class Likeness:
         scene, weights = Scene(view), shipped_weights()
         guesses = {name: self.guess(name, scene, weights) for name in names}
         kind = 1 / (1 + exp(-total(self.kind_measures(scene, guesses), weights.kind)))
+        found = [own.spot for own in guesses.values() if own and own.chance > 0.3]
+        singles = [spot for spot in found if len(spot.texts) == 1]
+        if 2 * sum(map(scene.is_one_of_many, singles)) > len(singles):
+            kind = 0.0
         return {n: self._answer(n, scene, own, kind) for n, own in guesses.items() if own}, kind
 
     def speaks_of(self, url: str) -> bool:
@@ -136,7 +144,9 @@ class Likeness:
         merits = [sum(c * len(own & k) / (len(own) + len(k)) for k, c in odds) for own in keys]
         best = merits.index(max(merits))
         right = sum(chance * len(keys[best] & other) / len(keys[best]) for other, chance in odds)
-        return leaders[best]._replace(chance=right / (1 + sum(guess.chance for guess in scored)))
+        wrong = 1 + sum(guess.chance for guess in scored) - right
+        right *= exp(own.get("lift", 0.0))
+        return leaders[best]._replace(chance=right / (right + wrong))
 
     def kind_measures(self, scene: Scene, guesses: dict[str, Guess | None]) -> Measures:
         """The evidence that a page is about the same kind of thing as the taught ones."""
@@ -213,7 +223,8 @@ def _frame(page: Page) -> set[str]:
     names = list(
         dict.fromkeys(n for e in page.iter() if e.tag not in ("html", "body") for n in names_of(e))
     )
-    return {*names[:_FRAME_NAMES], *names[-_FRAME_NAMES:]}
+    count = min(_FRAME_NAMES, len(names) // 4)
+    return {*names[:count], *names[len(names) - count :]}
 
 
 def _topic(near: dict[Scene, list[Spot]], common: frozenset[str]) -> dict[str, float]:

@@ -12,6 +12,7 @@ from scrapy_srv.fields.layouts.cues import json_branch
 from scrapy_srv.fields.layouts.places import Trail, View
 from scrapy_srv.fields.layouts.surroundings import HEADINGS
 from scrapy_srv.fields.matching import value_key, words_of
+from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import element_words, name_words
 
@@ -96,6 +97,21 @@ class Scene:
         shown = (spot for spot in self.singles if spot.node and "title" not in spot.tags)
         best = max(shown, key=merit, default=None)
         return best.node or 0 if best else 0
+
+    def is_one_of_many(self, spot: Spot) -> bool:
+        """Whether a spot is one of several alike, as the price on a listing's card is."""
+        element, shape = spot.elements[0], value_shape(spot.texts[0])
+        if element is None or spot.twins < 4 or (len(spot.key) > 2 and spot.key in self.title):
+            return False
+        trail = self.view.trail(element)
+        blocks = {
+            own.getparent()
+            for other in self.singles
+            if (own := other.elements[0]) is not None and self.view.trail(own) is trail
+            if value_shape(other.texts[0]) == shape
+            and (other.label == spot.label or not spot.is_labelled)
+        }
+        return len(blocks) >= 4
 
     def since_title(self, node: int) -> int:
         """How many nodes ago the page last showed its title, as it often does over the facts."""

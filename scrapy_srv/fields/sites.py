@@ -1,0 +1,99 @@
+"""The rules of the taught sites: their layouts and, where none of them holds, likeness."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from scrapy_srv.fields.layouts.layout import Layout, Reading
+from scrapy_srv.fields.layouts.places import View
+from scrapy_srv.fields.likeness.profile import agreement
+from scrapy_srv.fields.likeness.search import Likeness
+from scrapy_srv.fields.spec import Answer, FieldSpec, site_of
+from scrapy_srv.page import Element, Page
+
+MAX_TRIED = 8
+"""A page from an unknown host, such as a mirror, is tried against at most this many layouts."""
+
+_SURE = 0.8
+_RECOGNISED = 0.3
+_SURVIVOR_TRUST = 0.75
+"""What a rule's word is worth on a redesigned page, where most other rules have failed."""
+
+
+@dataclass
+class SiteRules:
+    layouts: dict[str, Layout]
+    likeness: Likeness | None = None
+
+    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
+        view = View(page)
+        try:
+            answers = self._answers(view)
+        finally:
+            view.close()
+        return {name: answers[name] for name in names if name in answers}
+
+    def _answers(self, view: View) -> dict[str, Answer]:
+        reading = self._read(view)
+        answers = reading.discounted(reading.fit)
+        likeness = self.likeness
+        if likeness is None or reading.intact or reading.is_listing:
+            return answers
+        unsure = [n for n in likeness.profiles if n not in answers or answers[n].confidence < _SURE]
+        if not unsure or not (reading.fit > _RECOGNISED or likeness.may_be_new_layout(view)):
+            return answers
+        guesses, kind = likeness.search(view, unsure)
+        answers = reading.discounted(max(reading.fit, _SURVIVOR_TRUST * kind))
+        for name, guess in guesses.items():
+            guess = replace(guess, confidence=guess.confidence * max(kind, reading.fit))
+            answers[name] = _merge(answers[name], guess) if name in answers else guess
+        return answers
+
+    def _read(self, view: View) -> Reading:
+        if own := self.layouts.get(site_of(view.page.url)):
+            return own.read(view)
+        layouts = self.layouts.values() if len(self.layouts) <= MAX_TRIED else ()
+        return max(
+            (layout.read(view) for layout in layouts),
+            key=lambda one: one.fit * sum(answer.confidence for answer in one.answers.values()),
+            default=Reading({}),
+        )
+
+    def describe(self, name: str) -> list[str]:
+        several = len(self.layouts) > 1
+        rules = [
+            f"% on {site}\n{rule}" if several else rule
+            for site, layout in self.layouts.items()
+            if name in layout.rules
+            for rule in layout.rules[name].describe()
+        ]
+        return rules + (self.likeness.describe(name) if self.likeness else [])
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "layouts": {site: layout.to_data() for site, layout in self.layouts.items()},
+            "likeness": self.likeness and self.likeness.to_data(),
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
+        layouts = {site: Layout.from_data(own, specs) for site, own in data["layouts"].items()}
+        likeness = data["likeness"]
+        return cls(layouts, Likeness.from_data(likeness, specs) if likeness else None)
+
+
+def _merge(ruled: Answer, guessed: Answer) -> Answer:
+    """The surer of two answers: surer still if they agree, and less so if they do not."""
+    values = (a.value if isinstance(a.value, list) else [a.value] for a in (ruled, guessed))
+    agree = agreement(*values) > 0.7
+    # A page's head is often worded for search engines, so what the page shows counts for more.
+    if (
+        not agree
+        and isinstance(ruled.elements, Element)
+        and ruled.elements.tag in ("meta", "title")
+    ):
+        ruled = replace(ruled, confidence=ruled.confidence * (1 - guessed.confidence / 2))
+    best, other = sorted((ruled, guessed), key=lambda answer: -answer.confidence)
+    if agree:
+        return replace(best, confidence=1 - (1 - best.confidence) * (1 - other.confidence / 2))
+    return replace(best, confidence=best.confidence * (1 - other.confidence / 4))
