@@ -10,6 +10,7 @@ from scrapy_srv.fields.layouts.locator import Locator, find_in_all
 from scrapy_srv.fields.layouts.places import JSON, Place, View
 from scrapy_srv.fields.layouts.rules import (
     Finding,
+    cover,
     describe,
     element_of,
     list_finding,
@@ -37,19 +38,16 @@ class ListRule:
 
     @classmethod
     def learn(cls, spec: FieldSpec, pages: Sequence[Taught]) -> Self:
-        plans: list[list[Locator]] = []
-        left = [page for page in pages if any(page.occurrences)]
         absent = [page for page in pages if not page.labels]
-        while left and len(plans) < 8:
-            options = [
-                learn_list([*left, *absent], spec, in_json=source) for source in (True, False)
-            ]
-            rated = [_rated(plan, left, absent, spec) for plan in options if plan]
-            rated = [plan for plan in rated if plan[0].reliability > 0.3]
-            plans += sorted(rated, key=lambda plan: -round(plan[0].reliability, 2))
-            rest = [p for p in left if all(list_score(plan, [p], spec) < 0.8 for plan in rated)]
-            left = rest if len(rest) < len(left) else []
-        return cls(spec, plans)
+
+        def learn(left: list[Taught]) -> list[list[Locator]]:
+            options = (learn_list([*left, *absent], spec, in_json=own) for own in (True, False))
+            rated = (_rated(plan, left, absent, spec) for plan in options if plan)
+            kept = (plan for plan in rated if plan[0].reliability > 0.3)
+            return sorted(kept, key=lambda plan: -round(plan[0].reliability, 2))
+
+        present = [page for page in pages if any(page.occurrences)]
+        return cls(spec, cover(present, learn, lambda plan, p: list_score(plan, [p], spec) >= 0.8))
 
     def find(self, view: View) -> Finding:
         best = nothing(self.spec, self.locators)

@@ -13,6 +13,7 @@ from scrapy_srv.fields.layouts.locator import Hit, Locator, find_in_all
 from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
 from scrapy_srv.fields.layouts.rules import (
     Finding,
+    cover,
     describe,
     element_of,
     list_finding,
@@ -123,16 +124,14 @@ class RecordsRule:
 
     @classmethod
     def learn(cls, spec: FieldSpec, pages: Sequence[TaughtRecords]) -> Self:
-        plans: list[Plan] = []
-        left = [page for page in pages if page.records]
         absent = [page for page in pages if not page.records]
-        while left and len(plans) < 8:
+
+        def learn(left: list[TaughtRecords]) -> list[Plan]:
             options = (_learn_plan(spec, left, absent, in_json) for in_json in (False, True))
-            learned = sorted(filter(None, options), key=lambda plan: -plan.first.reliability)
-            plans += learned
-            rest = [p for p in left if all(_score(plan, [p], spec) < 0.7 for plan in learned)]
-            left = rest if len(rest) < len(left) else []
-        return cls(spec, plans)
+            return sorted(filter(None, options), key=lambda plan: -plan.first.reliability)
+
+        present = [page for page in pages if page.records]
+        return cls(spec, cover(present, learn, lambda plan, p: _score(plan, [p], spec) >= 0.7))
 
     def find(self, view: View) -> Finding:
         best = nothing(self.spec, self.locators)

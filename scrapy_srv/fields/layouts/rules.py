@@ -1,13 +1,18 @@
 """What the rules for single values, lists and records have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from scrapy_srv.fields.layouts.locator import MIN_SHARE, Hit, Locator
 from scrapy_srv.fields.layouts.places import JSON, Place, View
 from scrapy_srv.fields.spec import Answer, FieldSpec
 from scrapy_srv.page import Element
+
+MAX_PLANS = 8
+
+Plan = TypeVar("Plan")
+Sheet = TypeVar("Sheet")
 
 
 class Finding(NamedTuple):
@@ -57,6 +62,21 @@ def element_of(place: Place) -> Element | None:
 def describe(head: str, locator: Locator) -> str:
     clauses = ",\n".join(f"  {clause}" for clause in locator.clauses())
     return f"{head} :-\n{clauses}.\n  % reliability {locator.reliability:.2f}"
+
+
+def cover(
+    pages: list[Sheet],
+    learn: Callable[[list[Sheet]], list[Plan]],
+    serves: Callable[[Plan, Sheet], bool],
+) -> list[Plan]:
+    """Plans for each template: learn from the pages, set aside those served, and learn again."""
+    plans: list[Plan] = []
+    while pages and len(plans) < MAX_PLANS:
+        learned = learn(pages)
+        plans += learned
+        rest = [page for page in pages if not any(serves(plan, page) for plan in learned)]
+        pages = rest if len(rest) < len(pages) else []
+    return plans
 
 
 def list_reliability(score: float, values: int) -> float:
