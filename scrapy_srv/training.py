@@ -144,7 +144,8 @@ def _stages(
     layouts = {site: course.layout for site, course in courses.items() if course.layout.rules}
     alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
     likeness = Likeness.train(alone, lessons) if alone and with_layouts else None
-    return [SiteRules(layouts, likeness), *rankers] if layouts or likeness else [*rankers]
+    rules = SiteRules(layouts, likeness, yields=bool(fitted or base.fields))
+    return [rules, *rankers] if layouts or likeness else [*rankers]
 
 
 def _weak_fields(course: Course) -> set[str]:

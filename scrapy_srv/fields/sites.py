@@ -22,8 +22,11 @@ _SURVIVOR_TRUST = 0.75
 
 @dataclass
 class SiteRules:
+    """With `yields`, a later stage knows other sites, so a layout keeps to its own pages."""
+
     layouts: dict[str, Layout]
     likeness: Likeness | None = None
+    yields: bool = False
 
     def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
         view = View(page)
@@ -54,7 +57,7 @@ class SiteRules:
             return own.read(view)
         layouts = self.layouts.values() if len(self.layouts) <= MAX_TRIED else ()
         return max(
-            (layout.read(view) for layout in layouts),
+            (own.read(view) for own in layouts if not self.yields or own.is_familiar(view)),
             key=lambda one: one.fit * sum(answer.confidence for answer in one.answers.values()),
             default=Reading({}),
         )
@@ -72,6 +75,7 @@ class SiteRules:
     def to_data(self) -> dict[str, Any]:
         return {
             "layouts": {site: layout.to_data() for site, layout in self.layouts.items()},
+            "yields": self.yields,
             "likeness": self.likeness and self.likeness.to_data(),
         }
 
@@ -79,7 +83,9 @@ class SiteRules:
     def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
         layouts = {site: Layout.from_data(own, specs) for site, own in data["layouts"].items()}
         likeness = data["likeness"]
-        return cls(layouts, Likeness.from_data(likeness, specs) if likeness else None)
+        return cls(
+            layouts, Likeness.from_data(likeness, specs) if likeness else None, bool(data["yields"])
+        )
 
 
 def _merge(ruled: Answer, guessed: Answer) -> Answer:

@@ -138,6 +138,11 @@ class Layout:
             return share, None
         return share, fmean(name in view.names for name in template.landmarks)
 
+    def is_familiar(self, view: View) -> bool:
+        """Whether a page has the very classes of a taught template, whatever its host."""
+        known = (own.landmarks for own in self.templates if len(own.landmarks) >= 3)
+        return any(fmean(name in view.names for name in names) > 0.75 for names in known)
+
     def forget(self, names: Iterable[str]) -> None:
         """Leave these fields to another extractor."""
         for name in list(names):

@@ -95,7 +95,8 @@ def weigh_single(
             weights[cue] = tally.weight(cue) * (len(places) / tally.support[cue]) ** 1.5
         elif cue.family == "label":
             weights[cue] *= 0.5 if tally.support[cue] > 1 or len(places) == 1 else 0
-        if cue.family == "heading" and (tally.shared[cue] or not tally.rivals):
+        is_telling = tally.rivals and not tally.shared[cue] and tally.support[cue] == len(places)
+        if cue.family == "heading" and not is_telling:
             weights[cue] = 0  # It is the dearest cue to check, so it must tell places apart.
         # Words from the only page's title will be other words on the next page.
         if len(places) == 1 and cue.family in ("label", "heading") and cue not in labels:

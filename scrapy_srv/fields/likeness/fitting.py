@@ -172,7 +172,7 @@ def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, floa
 
 def lifted(weights: Weights, taught: Iterable[Episode]) -> Weights:
     """Shift the odds until confidence is precision: a list short of the best may be right."""
-    outcomes = defaultdict(list)
+    outcomes: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for episode in taught:
         lesson, likeness = episode.tested.lessons[episode.page], episode.likeness
         scene = _scene(lesson)

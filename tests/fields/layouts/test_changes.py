@@ -151,3 +151,12 @@ def test_labels_that_differ_only_in_a_number_are_told_apart():
     model = teach((plant_page(PLANTS[0], rows), {"late": "April"}))
     moved = plant_page(PLANT, [("Zone 2", "June"), ("Zone 1", "May")])
     assert item(model, moved) == {"late": "June"}
+
+
+def test_on_a_strange_site_a_layout_leaves_the_answer_to_a_general_model():
+    model = teach(
+        ("<ul><li>Kale</li><li>Leek</li></ul>", {"crops": ["Kale", "Leek"]}), base="builtin:article"
+    )
+    page = framed("<ul><li>Home</li><li>Contact</li></ul>")
+    assert model.extract(page, url=URL).item["crops"] == ["Home", "Contact"]
+    assert model.extract(page, url="https://rail.example/").item["crops"] == []
