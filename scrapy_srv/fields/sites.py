@@ -1,5 +1,6 @@
 """The rules of the taught sites: their layouts and, where none of them holds, likeness."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -13,6 +14,9 @@ from scrapy_srv.page import Element, Page
 
 MAX_TRIED = 8
 """A page from an unknown host, such as a mirror, is tried against at most this many layouts."""
+
+_COPY = re.compile(r"|localhost|[\d.]+|::1")
+"""The hosts of saved pages and local mirrors, which may be copies of any site."""
 
 _SURE = 0.8
 _RECOGNISED = 0.3
@@ -53,9 +57,11 @@ class SiteRules:
         return answers
 
     def _read(self, view: View) -> Reading:
-        if own := self.layouts.get(site_of(view.page.url)):
+        site = site_of(view.page.url)
+        if own := self.layouts.get(site):
             return own.read(view)
-        layouts = self.layouts.values() if len(self.layouts) <= MAX_TRIED else ()
+        is_stranger = self.yields and not _COPY.fullmatch(site)
+        layouts = () if is_stranger or len(self.layouts) > MAX_TRIED else self.layouts.values()
         return max(
             (own.read(view) for own in layouts if not self.yields or own.is_familiar(view)),
             key=lambda one: one.fit * sum(answer.confidence for answer in one.answers.values()),
