@@ -95,7 +95,8 @@ def train(
     if not any(summary.rules for summary in report.fields.values()):
         raise TrainingError(_why_nothing(len(examples), report, layouts))
     # The built-in filter is named, not copied.
-    return model.with_images("builtin" if base == "builtin:images" else start.images)
+    is_builtin = start.images is not None and start is load("builtin:images")
+    return model.with_images("builtin" if is_builtin else start.images)
 
 
 def _in_shapes_of(base: Model, lesson: Lesson) -> Lesson:

@@ -64,7 +64,7 @@ class Symptom:
 def diagnose(now: Tally, usual: Tally, *, whole_run: bool) -> list[Symptom]:
     """The gravest symptom of each field, and of the pages as a whole."""
     symptoms = list(_page_symptoms(now[PAGE], usual[PAGE], whole_run))
-    for test in (_misread, _missing, _unlike, _unsure, _cues_gone):
+    for test in (_misread, _missing, _unlike, _unsure, _guessed, _cues_gone):
         for column, counts in now.items():
             if column != PAGE and (found := test(counts, usual[column], whole_run)):
                 part = column.partition(PART)[2]
@@ -150,6 +150,16 @@ def _unsure(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     least = 0.3 if usual["trained"] else 0.15
     if now["found"] >= ENOUGH_PAGES and before - after >= least and not _confirmed(now):
         return "unsure", f"confidence fell from {before:.2f} to {after:.2f}", "found", True
+    return None
+
+
+def _guessed(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    """Values that no taught rule gives any more may be wrong, however sure and usual they look."""
+    if not _confirmed(now) and _rose(
+        now, _with_clean_past(usual, "found"), "guessed", "found", by=0.5
+    ):
+        detail = f"{_count(now, 'guessed', 'found')} values are found by likeness, not by a rule"
+        return "unsure", detail, "guessed", True
     return None
 
 

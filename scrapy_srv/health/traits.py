@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.baseline import shape_of
+from scrapy_srv.fields.likeness.search import NO_LAYOUT
 from scrapy_srv.fields.sites import SiteRules
 from scrapy_srv.health.tally import PAGE, PART, Tally
 
@@ -45,6 +46,8 @@ def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, A
             if values:
                 found.update(["found"], _value_traits(values, title))
                 found.update(f"cue:{cue}" for cue in evidence.matched)
+                if NO_LAYOUT in evidence.missed:
+                    found.add("guessed")
                 if result.item[name] == previous.get(name):
                     found.add("value:repeat the previous page's")
             elif evidence.value != result.item[name] and evidence.confidence >= WORTH_MENTIONING:

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from scrapy_srv import extensions
+from scrapy_srv.health.drift import diagnose
 from scrapy_srv.health.history import History
 from scrapy_srv.health.tally import MOST_TRAITS, Tally
 from scrapy_srv.signals import drift_detected
@@ -112,3 +113,12 @@ def test_a_tally_stays_small():
         tally.count("name", ["seen", "value:common", f"value:{number}"])
     assert len(tally["name"]) <= 2 * MOST_TRAITS
     assert tally["name"]["value:common"] == 10 * MOST_TRAITS
+
+
+def test_values_that_no_taught_rule_gives_are_flagged_however_usual_they_look():
+    usual, now = Tally(), Tally()
+    usual.count("price", {"seen": 50, "found": 50, "confidence": 49})
+    now.count("price", {"seen": 30, "found": 30, "confidence": 28})
+    assert diagnose(now, usual, whole_run=True) == []
+    now.count("price", {"guessed": 28})
+    assert [it.kind for it in diagnose(now, usual, whole_run=True)] == ["unsure"]

@@ -18,6 +18,9 @@ from scrapy_srv.fields.matching import value_key, words_of
 from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson, site_of
 from scrapy_srv.page import Page
 
+NO_LAYOUT = "layout(as taught)"
+"""The cue that every answer found by likeness lacks."""
+
 MAX_PAGES = 40
 OTHER_SITES_PAGES = 5
 """With fewer taught pages, too little is known of a kind of page to tell it on another site."""
@@ -173,7 +176,7 @@ class Likeness:
             values[0] if is_single else values,
             guess.chance,
             matched=tuple(f"likeness({cue})" for cue in ranked[:4] if worth[cue] > 0),
-            missed=("layout(as taught)",),
+            missed=(NO_LAYOUT,),
             elements=guess.spot.elements[0] if is_single else guess.spot.elements,
             notes=(
                 "found by its likeness to the taught values",

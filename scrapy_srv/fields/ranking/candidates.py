@@ -36,7 +36,8 @@ class Habits:
     `depth` is the length of the shortlist.
     A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
-    `running` says that most values are such fragments.
+    `running` says that most values are such fragments. `declared` says that labels are spelled as
+    in a page's metadata, where that differs from its text.
     """
 
     form: Form = "text"
@@ -49,6 +50,7 @@ class Habits:
     closes: str = ""
     splits_words: bool = False
     running: bool = False
+    declared: bool = False
 
     @property
     def typed(self) -> bool:

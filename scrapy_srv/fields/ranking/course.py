@@ -18,7 +18,7 @@ from scrapy_srv.fields.ranking.field import FieldRanker
 from scrapy_srv.fields.ranking.fitting import UNJUDGED, WRONG, Coder, Sample, Settings, average, fit
 from scrapy_srv.fields.ranking.labels import Finder, marks_of
 from scrapy_srv.fields.ranking.linear import Floats, Ints, Scorer
-from scrapy_srv.fields.ranking.pooling import MEASURES, Judge
+from scrapy_srv.fields.ranking.pooling import MEASURES, Finalist, Judge
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.trees import Trees, sigmoid
@@ -74,6 +74,7 @@ class Course:
     measures: list[Floats] = field(default_factory=list)
     verdicts: list[bool] = field(default_factory=list)
     sites: list[str] = field(default_factory=list)
+    declared_spellings: int = 0
 
     def study_passages(self, study: Study) -> None:
         labels, passages = study.lesson.values(self.spec.name), study.view.passages
@@ -124,6 +125,16 @@ class Course:
             self.measures.append(held.measures)
             self.verdicts += (marks != WRONG).tolist()
             self.sites += [study.lesson.site] * len(marks)
+            self._note_spelling(study, held.finalists[0])
+
+    def _note_spelling(self, study: Study, value: Finalist) -> None:
+        """Count whether labels follow the metadata or the text, where quotes or case differ."""
+        label, visible = study.lesson.labels[self.spec.name], study.view.passages.visible
+        spellings = {(c.row >= visible, c.value == label) for c in value.occurrences}
+        if (True, True) in spellings and (False, False) in spellings:
+            self.declared_spellings += (False, True) not in spellings
+        elif (False, True) in spellings and (True, False) in spellings:
+            self.declared_spellings -= (True, True) not in spellings
 
     def can_fit(self) -> bool:
         folds = [sample.fold for sample in self.samples if (sample.marks >= 0).any()]
@@ -149,7 +160,8 @@ class Course:
     def finish(self) -> FieldRanker:
         judge = _fit_judge(np.vstack(self.measures), np.array(self.verdicts), self.sites)
         sieve, scorer = average(self.sieves, 0.02), average([self.scorers[NO_FOLD]], 0.005)
-        return FieldRanker(self.spec, Stages(self.habits, sieve, scorer, self.rule_sets), judge)
+        habits = replace(self.habits, declared=self.declared_spellings > 0)
+        return FieldRanker(self.spec, Stages(habits, sieve, scorer, self.rule_sets), judge)
 
     def _add(self, study: Study, coded: Any, marks: Ints, shown: Any, boost: float) -> None:
         fold = self.folds[study.number]

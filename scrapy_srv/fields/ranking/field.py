@@ -21,6 +21,7 @@ IN_LIST = 0.4
 CUES = 6
 
 Options = TypeVar("Options")
+UNDERSTATEMENT = 0.7
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class FieldRanker:
         many, passages = self.spec.shape == "many", view.passages
         ranked = self._ranked(held, doubt)
         chosen = _apart(ranked, passages) if many else ranked[:1]
-        places = _listed(chosen, passages) if many else [_as_written(chosen[0], passages)]
+        declared = self.stages.habits.declared
+        places = _listed(chosen, passages) if many else [_as_written(chosen[0], passages, declared)]
         values = [self._typed(place.value) for place in places]
         elements = [passages.element_at(place.row) for place in places]
         matched, missed = self._cues(view, held, chosen[0])
@@ -62,6 +64,10 @@ class FieldRanker:
         chances = sigmoid(self.judge.log_odds(held.measures) - doubt)
         if self.spec.shape == "one":
             chances /= max(1, chances.sum())
+        # The judge learned from scorers that had fewer pages than the final one. On unseen sites
+        # that leaves a middling best chance about a tenth too low, and a high one as it is.
+        best = chances.argmax()
+        chances[best] += UNDERSTATEMENT * chances[best] * (1 - chances[best]) ** 2
         for value, chance in zip(held.finalists, chances.tolist(), strict=True):
             value.chance = chance
         return sorted(held.finalists, key=lambda value: -value.chance)
@@ -105,14 +111,17 @@ def options_from(defaults: Options, data: Any) -> Options:
     return type(defaults)(**values)
 
 
-def _as_written(value: Finalist, passages: Passages) -> Candidate:
-    """A value's best occurrence outside a URL, which may have changed its case."""
+def _as_written(value: Finalist, passages: Passages, declared: bool = False) -> Candidate:
+    """A value's best occurrence outside a URL, which may have changed its case.
+
+    With `declared`, the spelling in the page's metadata goes before the one that it shows.
+    """
     written = (
         candidate
         for candidate in value.occurrences
         if not (datum := passages.datum_at(candidate.row)) or "://" not in datum.text
     )
-    return next(written, value.best)
+    return min(written, key=lambda c: declared and c.row < passages.visible, default=value.best)
 
 
 def _apart(ranked: list[Finalist], passages: Passages) -> list[Finalist]:

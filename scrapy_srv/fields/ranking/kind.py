@@ -13,7 +13,7 @@ from scrapy_srv.fields.ranking.linear import Scorer, finite
 HALLMARK_WEIGHT = 0.3
 HALLMARK_SHARE = 0.3
 """A hallmark has this weight in some field's sieve, and is on this share of the sites."""
-TOLERANCE = 3.5
+TOLERANCE = 2.5
 SEVERITY = 1.5
 """The log odds that an answer loses for each unit of strangeness past the tolerance."""
 _LEAST_SPREADS = 0.2, 0.6
