@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,11 +101,14 @@ def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> li
     for row in rows:
         if habits.typed:
             offered = list(_mentions(passages, row, habits))
+        elif allowance > 0 and not passages.pieces <= row < passages.visible:
+            _, start, end = bounds(passages, row)
+            window = _window(passages, row, start, end, habits.tokens + CONTEXT)
+            offered = [*_whole(passages, row, habits, window)]
+            offered += _fragments(passages, row, habits, window)
+            allowance -= len(offered)
         else:
             offered = list(_whole(passages, row, habits))
-            if allowance > 0 and not passages.pieces <= row < passages.visible:
-                offered += _fragments(passages, row, habits)
-                allowance -= len(offered)
         for candidate in offered:
             place = (
                 row if row >= passages.visible else -1,
@@ -155,13 +159,15 @@ def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, i
     return spans[:MAX_MENTIONS]
 
 
-def _whole(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
+def _whole(
+    passages: Passages, row: int, habits: Habits, window: Window | None = None
+) -> Iterator[Candidate]:
     text, start, end = bounds(passages, row)
     own = without_bullet(text[start:end])
     value = forms.read(habits.form, own, passages.page)
     if value is not None:
         candidate = Candidate(value, value_key(value), own, row, end - len(own), end)
-        yield _with_tokens(passages, candidate) if habits.cuts else candidate
+        yield _with_tokens(passages, candidate, window) if habits.cuts else candidate
 
 
 def readings(form: Form, mention: str, page: Page) -> dict[Scalar, list[str]]:
@@ -183,10 +189,9 @@ def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidat
             yield _with_tokens(passages, candidate)
 
 
-def _fragments(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
+def _fragments(passages: Passages, row: int, habits: Habits, window: Window) -> Iterator[Candidate]:
     """The fragments that start in a row. They may run on past its end."""
     text, start, end = bounds(passages, row)
-    window = _window(passages, row, start, end, habits.tokens + CONTEXT)
     kinds = [*map(kind_of, window.words)]
     glued = [False] * (len(kinds) + 1)
     if not habits.splits_words:
@@ -204,9 +209,11 @@ def _fragments(passages: Passages, row: int, habits: Habits) -> Iterator[Candida
                 yield Candidate(value, value_key(value), own, row, left, right, window, first, last)
 
 
-def _with_tokens(passages: Passages, candidate: Candidate) -> Candidate:
+def _with_tokens(
+    passages: Passages, candidate: Candidate, window: Window | None = None
+) -> Candidate:
     start, end = candidate.start, candidate.end
-    window = _window(passages, candidate.row, start, end, CONTEXT)
+    window = window or _window(passages, candidate.row, start, end, CONTEXT)
     first, last = bisect_left(window.starts, start), bisect_left(window.starts, end) - 1
     return Candidate(*candidate[:6], window, min(first, last), last, candidate.ways)
 
@@ -221,16 +228,12 @@ def _window(passages: Passages, row: int, start: int, end: int, after: int) -> W
         # Markup ends a token even where no space does.
         starts = passages.starts
         cuts = sorted({*cuts, *starts[bisect_left(starts, left) : bisect_left(starts, right)]})
-    window = Window([], [], [])
-    for low, high in zip(cuts, cuts[1:], strict=False):  # noqa: RUF007
-        for token in TOKEN.finditer(text, low, high):
-            window.words.append(token[0])
-            window.starts.append(token.start())
-            window.ends.append(token.end())
+    spans: list[tuple[int, int]] = []
+    for low, high in pairwise(cuts):
+        spans += map(re.Match.span, TOKEN.finditer(text, low, high))
         if text[high - 1 : high] == "\n" and low < high:
-            window.words.append(LINE_BREAK)
-            window.starts.append(high - 1)
-            window.ends.append(high)
-    low = max(0, bisect_left(window.starts, start) - CONTEXT)
-    high = min(bisect_left(window.starts, end), low + MAX_TOKENS) + after
-    return Window(window.words[low:high], window.starts[low:high], window.ends[low:high])
+            spans.append((high - 1, high))
+    low = max(0, bisect_left(spans, (start,)) - CONTEXT)
+    spans = spans[low : min(bisect_left(spans, (end,)), low + MAX_TOKENS) + after]
+    words = [text[left:right] if text[left] != "\n" else LINE_BREAK for left, right in spans]
+    return Window(words, [left for left, _ in spans], [right for _, right in spans])

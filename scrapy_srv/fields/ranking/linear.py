@@ -76,13 +76,10 @@ class Table:
             opens.append(block.names.index(BAG, opens[-1] + 1))
         for bag, role in zip(block.uses[candidate].tolist(), block.roles, strict=True):
             if bag != NO_BAG:
-                names = block.names[opens[bag] + 1 : opens[bag + 1]]
-                weights = self._padded[
-                    [*map(self._rows.get, names, repeat(0))], self.roles.index(role)
-                ]
-                yield from zip(
-                    [f"{role} {n}" for n in names] if role else names, weights.tolist(), strict=True
-                )
+                column = self.roles.index(role)
+                for name in block.names[opens[bag] + 1 : opens[bag + 1]]:
+                    if (row := self._rows.get(name)) and (weight := self._padded.item(row, column)):
+                        yield f"{role} {name}" if role else name, weight
 
 
 class Scorer:
