@@ -131,7 +131,7 @@ def _stages(
         sites = {site: own for site, own in sites.items() if len(own) > 2}
     courses = {}
     for number, (site, own) in enumerate(sites.items() if with_layouts else ()):
-        courses[site] = teach(specs, own)
+        courses[site] = teach(specs, own, wary=general and len(lessons) >= RANKER_PAGES)
         progress("Learning layouts", number + 1, len(sites))
 
     weak = [_weak_fields(course) for course in courses.values()]

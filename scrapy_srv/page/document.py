@@ -49,13 +49,16 @@ _CLASSES.get_namespace(None).update(
 class Page:
     """A page's tree, which is shared with the spider and must never be changed."""
 
-    def __init__(self, root: Element, url: str = "") -> None:
+    def __init__(self, root: Element, url: str = "", size: int = MAX_BYTES) -> None:
         self.url = url
         if type(parser := root.getroottree().parser) is lxml.html.HTMLParser:
             parser.set_element_class_lookup(_CLASSES)
         # The parser puts whatever follows </html> beside the root.
         self.roots = [root, *root.itersiblings("*")]
-        self._check_limits()
+        # A tag takes three bytes, so a small page need not be counted.
+        if size > 3 * MAX_ELEMENTS:
+            self._check_count()
+        self._check_depth()
 
     @classmethod
     def of(cls, source: PageSource, url: str = "") -> "Page":
@@ -65,7 +68,9 @@ class Page:
         if isinstance(source, str):
             _check_size(len(source))
             markup = source if _MARKUP.search(source) else f"<pre>{html.escape(source)}</pre>"
-            return cls(Selector(body=markup.encode(errors="replace"), type="html").root, url)
+            return cls(
+                Selector(body=markup.encode(errors="replace"), type="html").root, url, len(markup)
+            )
         return cls._of_response(source, url)
 
     @classmethod
@@ -76,15 +81,17 @@ class Page:
             raise TypeError(f"expected a response or a string, not {type(response).__name__}")
         _check_size(len(response.body))
         if isinstance(response, HtmlResponse) and response.selector.type == "html":
-            return cls(response.selector.root, url or response.url)
+            return cls(response.selector.root, url or response.url, len(response.body))
         if type(response) is TextResponse:
             return cls.of(response.text, url or response.url)
         raise PageError("the response is neither HTML nor plain text")
 
-    def _check_limits(self) -> None:
+    def _check_count(self) -> None:
         count = int(cast("float", self.roots[0].xpath("count(/descendant::*)")))
         if count > MAX_ELEMENTS:
             raise PageError(f"the page has {count:,} elements; the limit is {MAX_ELEMENTS:,}")
+
+    def _check_depth(self) -> None:
         # The parser stops at its own limit of depth, so a cut page ends at its deepest element.
         last: Element | None = self.roots[-1]
         for _ in range(MAX_DEPTH):

@@ -96,14 +96,15 @@ class Course(NamedTuple):
     accuracy: dict[str, float]
 
 
-def teach(specs: dict[str, FieldSpec], lessons: Sequence[Lesson]) -> Course:
+def teach(specs: dict[str, FieldSpec], lessons: Sequence[Lesson], *, wary: bool = False) -> Course:
+    """`wary` keeps more pages for testing, for when a ranker can take over a field."""
     sheets = [_Sheet(lesson) for lesson in lessons]
     rules: dict[str, Rule] = {}
     accuracy = {}
     for name, spec in specs.items():
         labelled = _spread([sheet for sheet in sheets if name in sheet.lesson.labels])
         if any(sheet.lesson.values(name) for sheet in labelled):
-            rule, tested = _teach_field(spec, labelled)
+            rule, tested = _teach_field(spec, labelled, FIRST_PAGES // 2 if wary else FIRST_PAGES)
             if rule.locators:
                 rules[name] = rule
             if tested is not None:
@@ -139,29 +140,29 @@ def _spread(sheets: list[_Sheet]) -> list[_Sheet]:
     return [sheets[index] for index in order[:MAX_TESTED]]
 
 
-def _teach_field(spec: FieldSpec, sheets: list[_Sheet]) -> tuple[Rule, float | None]:
+def _teach_field(spec: FieldSpec, sheets: list[_Sheet], first: int) -> tuple[Rule, float | None]:
     present = [sheet for sheet in sheets if sheet.lesson.values(spec.name)]
     absent = [sheet for sheet in sheets if not sheet.lesson.values(spec.name)]
-    used = present[:FIRST_PAGES] + absent[:3]
+    used = present[:first] + absent[:3]
     rule = _learn(spec, used)
-    rest = [sheet for sheet in sheets if sheet not in used]
-    failed = [sheet for sheet in rest if not sheet.is_answered(rule)]
+    untaught = [sheet for sheet in sheets if sheet not in used]
+    failed = [sheet for sheet in untaught if not sheet.is_answered(rule)]
+    oddities = 0
     while failed and len(used) < MAX_PAGES:
-        more = used + failed[:4]
-        others = [sheet for sheet in rest if sheet not in more]
-        better = _learn(spec, more)
+        added, others = failed[:4], failed[4:]
+        better = _learn(spec, used + added)
         still = [sheet for sheet in sheets if not sheet.is_answered(better)]
         if len(still) >= len(failed) + sum(not sheet.is_answered(rule) for sheet in used):
             break
-        helped = sum(sheet not in still for sheet in failed[4:])
-        rule, used = better, more
-        if others:
-            rest, failed = others, [sheet for sheet in still if sheet in others]
+        rule, used = better, used + added
+        failed = [sheet for sheet in still if sheet not in used]
         # Rules that mend only the pages they were learned from show that there is no template.
-        if not others or (len(failed) > 8 and helped < 0.2 * len(failed)):
-            break
+        if sum(sheet not in still for sheet in others) <= 0.2 * len(others):
+            oddities += len(added)
+            if len(failed) > 8:
+                break
     # One failure in two tests is not yet proof that the rule is bad.
-    return rule, 1 - len(failed) / (len(rest) + 4) if rest else None
+    return rule, 1 - (len(failed) + oddities) / (len(untaught) + 4) if untaught else None
 
 
 def _learn(spec: FieldSpec, sheets: list[_Sheet]) -> Rule:
