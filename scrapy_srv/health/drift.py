@@ -155,9 +155,9 @@ def _unsure(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
 
 def _guessed(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     """Values that no taught rule gives any more may be wrong, however sure and usual they look."""
-    if not _confirmed(now) and _rose(
-        now, _with_clean_past(usual, "found"), "guessed", "found", by=0.5
-    ):
+    # Three training pages are few, but the rules gave every one of their values.
+    past = _with_clean_past(usual, "found") if not usual["guessed"] else usual
+    if not _confirmed(now) and _rose(now, past, "guessed", "found", by=0.5):
         detail = f"{_count(now, 'guessed', 'found')} values are found by likeness, not by a rule"
         return "unsure", detail, "guessed", True
     return None
