@@ -82,6 +82,8 @@ def read_number(text: str, decimal_mark: str = "") -> float | None:
     if decimal_mark:
         # A group separator has three digits after it, whatever the site's usual convention.
         other = "," if decimal_mark == "." else "."
+        if 0 <= digits.find(decimal_mark) < digits.rfind(other):
+            return None
         if decimal_mark not in digits and other in digits and digits[-4:-3] != other:
             decimal_mark = other
     elif digits.startswith(("0.", "0,")):

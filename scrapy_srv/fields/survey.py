@@ -130,7 +130,7 @@ def _spellings(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
     options = [Spelling(form)]
     texts = [label for label in labels if isinstance(label, str)]
     for typed, conventions in forms.CONVENTIONS.items():
-        is_inferred = not chosen and form == "text" and all(_is_only(typed, t) for t in texts)
+        is_inferred = not chosen and form == "text" and _are_mostly(typed, texts)
         if is_inferred or (form == typed and any(forms.form_of(t) != typed for t in texts)):
             options = [
                 *(o for o in options if o.form != typed),
@@ -139,9 +139,10 @@ def _spellings(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
     return options
 
 
-def _is_only(form: Form, text: str) -> bool:
-    is_whole = next(forms.mentions(form, text), None) == (0, len(text))
-    return is_whole and not _CODE.fullmatch(text)
+def _are_mostly(form: Form, texts: list[str]) -> bool:
+    """Whether a column is of one form, but for the odd `n/a`. A leading zero makes it codes."""
+    count = sum(next(forms.mentions(form, text), None) == (0, len(text)) for text in texts)
+    return 2 * count > len(texts) and not any(map(_CODE.fullmatch, texts))
 
 
 def _look(number: int, lesson: Lesson, readings: dict[Column, dict[Spelling, _Reading]]) -> None:

@@ -63,6 +63,8 @@ def test_bad_examples_name_their_cause(examples, error, message):
     [
         ("19,50 €", "19.5", "7,25 €", 7.25),
         ("19.00", "19", "7.25", 7.25),
+        ("1,204.50", "1,204.5", "7.25", 7.25),
+        ("1,204.50", "1.204,5", "7.25", 7.25),
         ("19.50", "19.50", "7.20", "7.20"),
         ("00417", "00417", "00093", "00093"),
         ("1 March 2024", "01/03/2024", "5 June 2024", "2024-06-05"),
@@ -72,6 +74,12 @@ def test_bad_examples_name_their_cause(examples, error, message):
 def test_a_typed_label_is_text_unless_only_another_reading_is_there(shown, typed, tested, value):
     model = teach((f"<p class=fact>{shown}</p>", {"fact": typed}))
     assert item(model, f"<p class=fact>{tested}</p>") == {"fact": value}
+
+
+def test_one_odd_cell_does_not_cost_a_column_of_numbers():
+    pages = [("2,40 €", "2.4"), ("3,15 €", "n/a"), ("1,90 €", "1.9")]
+    model = teach(*((f"<p class=fact>{shown}</p>", {"fact": typed}) for shown, typed in pages))
+    assert item(model, "<p class=fact>7,25 €</p>") == {"fact": 7.25}
 
 
 def test_a_label_with_two_readings_on_the_page_is_refused():
