@@ -161,15 +161,16 @@ def _digest(text: str) -> str:
 def _evidence(page: Page, spec: FieldSpec, answer: Answer | None) -> Evidence:
     if answer is None:
         return Evidence(spec.empty(), 0.0, notes=("the model has no rule for it on this site",))
+    scored = tuple((_typed(spec, value), chance) for value, chance in answer.scored)
     if answer.value is None or answer.value == []:
-        return Evidence(spec.empty(), 0.0, (), answer.missed, None, answer.scored, answer.notes)
+        return Evidence(spec.empty(), 0.0, (), answer.missed, None, scored, answer.notes)
     return Evidence(
         _typed(spec, answer.value),
         round(answer.confidence, 4),
         answer.matched,
         answer.missed,
         _position(page, answer.elements),
-        answer.scored,
+        scored,
         answer.notes,
     )
 

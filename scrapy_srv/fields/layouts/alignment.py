@@ -80,8 +80,7 @@ class Group(NamedTuple):
 
 
 def _likeness(one: Place, other: Place, names: Sequence[str]) -> float:
-    if one.kind != other.kind:
-        return 0.0
+    """The weighted share of cues that two places of one kind have in common."""
     if one.kind == JSON:
         families = [JSON_FAMILIES["json_path"], JSON_FAMILIES["json_branch"]]
     else:

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, Self, TypeVar
 
-from scrapy_srv.fields.forms import Scalar
 from scrapy_srv.fields.ranking.candidates import Candidate, Habits
 from scrapy_srv.fields.ranking.contest import Contest, Stages
 from scrapy_srv.fields.ranking.features import View
@@ -39,7 +38,7 @@ class FieldRanker:
         chosen = _apart(ranked, passages) if many else ranked[:1]
         declared = self.stages.habits.declared
         places = _listed(chosen, passages) if many else [_as_written(chosen[0], passages, declared)]
-        values = [self._typed(place.value) for place in places]
+        values = [place.value for place in places]
         elements = [passages.element_at(place.row) for place in places]
         matched, missed = self._cues(view, held, chosen[0])
         taken = set(chosen)
@@ -52,7 +51,7 @@ class FieldRanker:
             missed,
             elements if many else elements[0],
             (*["The page is unlike the taught ones."] * (doubt > 1), *notes),
-            tuple((self._typed(v.best.value), v.chance) for v in ranked) if many else (),
+            tuple((v.best.value, v.chance) for v in ranked) if many else (),
         )
 
     def describe(self) -> list[str]:
@@ -81,10 +80,6 @@ class FieldRanker:
         good = [cue for cue in cues[: -CUES - 1 : -1] if terms[cue] > 0]
         rules = self.stages.matching_rules(view, value.best)[:2]
         return (*good, *rules), tuple(f"not {cue}" for cue in cues[: CUES // 2] if terms[cue] < 0)
-
-    def _typed(self, value: Scalar) -> Scalar:
-        whole = self.spec.whole and isinstance(value, float) and value.is_integer()
-        return int(value) if whole else value
 
     def to_data(self) -> dict[str, Any]:
         return {
