@@ -9,11 +9,13 @@ from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
 from scrapy_srv.config import Config, register_features
+from scrapy_srv.startup import shorten_errors
 
 
 class Addon:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
+        shorten_errors()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -10,17 +10,13 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
-from scrapy_srv.errors import SrvError
+from scrapy_srv.errors import SettingsError
 
 if TYPE_CHECKING:
     from scrapy.settings import BaseSettings
 
 Reader = Callable[["BaseSettings", str], Any]
 Routes = tuple[tuple[re.Pattern[str], str | None], ...]
-
-
-class SettingsError(SrvError):
-    """A setting has a value that cannot work."""
 
 
 def _text(settings: BaseSettings, name: str) -> str | None:

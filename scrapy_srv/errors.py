@@ -5,6 +5,10 @@ class SrvError(Exception):
     """Base of every error that bad input, rather than a bug, can cause."""
 
 
+class SettingsError(SrvError):
+    """A setting, or a spider's argument, has a value that cannot work."""
+
+
 class ExamplesError(SrvError):
     """An example, or a file of examples, is malformed."""
 

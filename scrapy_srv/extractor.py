@@ -12,18 +12,17 @@ from scrapy import signals
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-import scrapy_srv
-from scrapy_srv.config import Config, SettingsError
-from scrapy_srv.errors import PageError, SrvError
+from scrapy_srv.config import Config
+from scrapy_srv.errors import PageError, SettingsError, SrvError
 from scrapy_srv.images.recurrence import Recurrence
 from scrapy_srv.items import is_empty
+from scrapy_srv.model import Model, load
 from scrapy_srv.page import Page
 from scrapy_srv.signals import page_extracted
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-    from scrapy_srv.model import Model
     from scrapy_srv.result import Result
 
 logger = logging.getLogger(__name__)
@@ -140,7 +139,7 @@ class Extractor:
         return self._models[source]
 
     def _load(self, source: str) -> LoadedModel:
-        model = saved = scrapy_srv.load(source)
+        model = saved = load(source)
         logger.info("Loaded %s, version %s", source, saved.version)
         if self.config.images and not saved.image_filter:
             model = saved.with_images("builtin")

@@ -14,7 +14,8 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.pipelines.images import ImagesPipeline
 from scrapy.utils.misc import arg_to_iter
 
-from scrapy_srv.config import Config, SettingsError
+from scrapy_srv.config import Config
+from scrapy_srv.errors import SettingsError
 from scrapy_srv.extractor import Extractor
 from scrapy_srv.filling import Filler
 from scrapy_srv.guard import ORIGIN, AddressGuard

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Self
 from urllib.parse import urlsplit
 
-from scrapy_srv.errors import SrvError
+from scrapy_srv.errors import SettingsError
 from scrapy_srv.fields.spec import site_of
 
 Several = str | Iterable[str]
@@ -29,7 +29,7 @@ class Scope:
         """Read a spider's arguments, each a string from the command line or a list."""
         starts, sitemaps = _urls("start_urls", start_urls), _urls("sitemap_urls", sitemap_urls)
         if not starts and not sitemaps:
-            raise SrvError("Say where to start, with -a start_urls=URL or -a sitemap_urls=URL.")
+            raise SettingsError("Say where to start, with -a start_urls=URL.")
         sites = frozenset(map(_host_and_port, starts + sitemaps))
         return cls(starts, sitemaps, _patterns("allow", allow), _patterns("deny", deny), sites)
 
@@ -73,7 +73,7 @@ def _urls(argument: str, given: Several) -> tuple[str, ...]:
     kept = tuple(url for url in urls if url)
     for url in kept:
         if not _is_web_url(url):
-            raise SrvError(
+            raise SettingsError(
                 f"{argument}: {url!r} is not a URL that starts with http:// or https://."
             )
     return kept
@@ -84,4 +84,4 @@ def _patterns(argument: str, given: Several) -> tuple[re.Pattern[str], ...]:
         return tuple(map(re.compile, filter(None, [given] if isinstance(given, str) else given)))
     except re.error as error:
         message = f"{argument}: {error.pattern!r} is not a regular expression: {error}."
-        raise SrvError(message) from None
+        raise SettingsError(message) from None

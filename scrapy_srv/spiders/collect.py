@@ -11,7 +11,8 @@ from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.spiders import SitemapSpider
 
 from scrapy_srv.config import store_folder
-from scrapy_srv.errors import SrvError, StoreError
+from scrapy_srv.errors import SettingsError, StoreError
+from scrapy_srv.startup import shorten_errors
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -59,6 +60,7 @@ class CollectSpider(SitemapSpider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        shorten_errors()
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider._open()
         crawler.signals.connect(spider._idle, signals.spider_idle)
@@ -108,7 +110,7 @@ class CollectSpider(SitemapSpider):
             self._finish(response.meta["srv_frontier_url"], visit.outcome, visit.doubt)
         except StoreError as error:
             self.logger.error("%s", error)
-            raise CloseSpider("srv_store_failed") from error
+            raise CloseSpider("srv_store_failed", error=True) from error
 
     def closed(self, reason: str) -> None:
         with self._collector.store as store:
@@ -158,5 +160,5 @@ class CollectSpider(SitemapSpider):
 
 def _count(argument: str, value: object) -> int:
     if not str(value).isdecimal() or not int(str(value)):
-        raise SrvError(f"{argument} must be a whole number above 0, not {value!r}.")
+        raise SettingsError(f"{argument} must be a whole number above 0, not {value!r}.")
     return int(str(value))

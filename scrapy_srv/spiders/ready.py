@@ -10,7 +10,9 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.linkextractors import LinkExtractor
 
 from scrapy_srv.addon import Addon
-from scrapy_srv.config import Config, SettingsError
+from scrapy_srv.config import Config
+from scrapy_srv.errors import SettingsError
+from scrapy_srv.startup import shorten_errors
 
 if TYPE_CHECKING:
     from scrapy_srv.collecting.scope import Scope
@@ -40,6 +42,7 @@ class SrvSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         from scrapy_srv.collecting.scope import Scope
 
+        shorten_errors()
         spider = super().from_crawler(crawler, *args, **kwargs)
         if spider.model:
             crawler.settings.set(

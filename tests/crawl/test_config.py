@@ -3,8 +3,9 @@ import sys
 import pytest
 from scrapy.settings import Settings
 
-from scrapy_srv.config import Config, SettingsError, register_features
-from tests.crawling import PageSpider, crawl
+from scrapy_srv.config import Config, register_features
+from scrapy_srv.errors import SettingsError
+from tests.crawling import PageSpider, crawl, run_scrapy
 
 
 def test_settings_can_be_strings_from_the_command_line():
@@ -43,6 +44,24 @@ def test_a_bad_setting_stops_the_crawl_at_its_start(serve, settings, message):
     with pytest.raises(SettingsError, match=message):
         crawl(PageSpider, settings, start_urls=[server.url])
     assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("crawl srv -a start_urls=http://127.0.0.1/ -a model=none", "SRV_MODEL: cannot read"),
+        ("crawl srv -s SRV_MIN_CONFIDENCE=50%", "SRV_MIN_CONFIDENCE must be"),
+        ("crawl srv_collect -a start_urls=shop.example", "start_urls: 'shop.example' is not"),
+    ],
+)
+def test_the_user_gets_one_line_and_keeps_the_old_feed(tmp_path, arguments, message):
+    (tmp_path / "scrapy.cfg").write_text("[settings]\ndefault = own_settings")
+    (tmp_path / "own_settings.py").write_text('ADDONS = {"scrapy_srv.Addon": 500}')
+    (feed := tmp_path / "items.jsonl").write_text("{}")
+    done = run_scrapy(*arguments.split(), "-O", feed.name, "-L", "ERROR", cwd=tmp_path, status=1)
+    [line] = done.stderr.splitlines()
+    assert f"[scrapy_srv] ERROR: {message}" in line
+    assert feed.read_text() == "{}"
 
 
 def test_feature_modules_are_imported(tmp_path, monkeypatch):

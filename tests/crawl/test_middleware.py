@@ -13,7 +13,7 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
 import scrapy_srv
-from scrapy_srv.config import SettingsError
+from scrapy_srv.errors import SettingsError
 from scrapy_srv.model import Model
 from tests.crawling import PageSpider, crawl, product_urls
 from tests.servers import Reply
