@@ -7,7 +7,7 @@ import logging
 import socket
 from collections import OrderedDict
 from functools import lru_cache
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 from urllib.request import getproxies
@@ -17,6 +17,7 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import arg_to_iter
 
+from scrapy_srv.addresses import is_private
 from scrapy_srv.config import Config
 from scrapy_srv.filling import image_urls_field
 from scrapy_srv.items import value_of
@@ -31,20 +32,6 @@ logger = logging.getLogger(__name__)
 ORIGIN = "srv_image_origin"
 """The meta key of a guarded request: the host of the page that named the image."""
 REMEMBERED_URLS = 20_000
-_ENDS_IN_IPV4 = [ip_network(net) for net in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
-
-
-def is_private(address: str) -> bool:
-    """Whether an IP address is anything but a public one, however IPv6 wraps it."""
-    ip = ip_address(address)
-    if isinstance(ip, IPv6Address):
-        if any(ip in network for network in _ENDS_IN_IPV4):
-            ip = IPv4Address(ip.packed[-4:])
-        elif ip.is_site_local or ip.is_reserved:
-            return True
-        else:
-            ip = ip.sixtofour or ip
-    return not ip.is_global or ip.is_multicast
 
 
 @lru_cache(maxsize=10_000)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from scrapy.http import HtmlResponse, Response
 from scrapy.linkextractors import LinkExtractor
 
-import scrapy_srv
 from scrapy_srv.collecting.doubt import doubt_of, expected_by
 from scrapy_srv.collecting.frontier import Frontier
 from scrapy_srv.collecting.sample import offer
 from scrapy_srv.collecting.scope import Scope
 from scrapy_srv.collecting.secrets import secrets_of
 from scrapy_srv.errors import PageError
+from scrapy_srv.model import load
 from scrapy_srv.page import Page
 from scrapy_srv.store import Store
 from scrapy_srv.store.pages import Snapshot
@@ -27,7 +27,7 @@ class Visit:
 
 class Collector:
     def __init__(self, folder: str, scope: Scope, *, per_template: int, model: str | None) -> None:
-        self._model = scrapy_srv.load(model) if model else None
+        self._model = load(model) if model else None
         self.store = Store(folder, create=True)
         if not model and self.store.versions.current():
             self._model = self.store.versions.load()

@@ -1,4 +1,4 @@
-"""Which URLs a collecting crawl may fetch, and which pages it may keep."""
+"""Which URLs one of our spiders may fetch, and which pages it may keep."""
 
 import re
 from collections.abc import Iterable
@@ -53,8 +53,10 @@ class Scope:
 
     def may_keep(self, url: str) -> bool:
         """Pages outside ``allow`` are still fetched, since they link to those inside it."""
-        allowed = not self.allow or any(pattern.search(url) for pattern in self.allow)
-        return allowed and self.may_fetch(url)
+        return self.allows(url) and self.may_fetch(url)
+
+    def allows(self, url: str) -> bool:
+        return not self.allow or any(pattern.search(url) for pattern in self.allow)
 
 
 def _is_web_url(url: str) -> bool:

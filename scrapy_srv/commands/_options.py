@@ -1,17 +1,17 @@
 """Arguments that several subcommands take."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
 from typing import Any
 
 from scrapy.settings import Settings
 
-import scrapy_srv
 from scrapy_srv.commands._console import warn
 from scrapy_srv.commands._download import download
 from scrapy_srv.config import Config
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.examples import Example, read_examples
 from scrapy_srv.fields.forms import FORMS
+from scrapy_srv.model import load
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -67,9 +67,7 @@ def read_sources(opts: Namespace, settings: Settings) -> list[Example]:
     fields = {name for example in examples for name in example.get("fields") or ()}
     if unknown := dict(opts.lists).keys() - fields:
         raise ExamplesError(f"--list {min(unknown)}: no such column has a value.")
-    if not (examples := with_pages(examples, settings)):
-        raise ExamplesError("None of the pages could be downloaded.")
-    return examples
+    return with_pages(examples, settings)
 
 
 def with_pages(examples: list[Example], settings: Settings) -> list[Example]:
@@ -80,13 +78,13 @@ def with_pages(examples: list[Example], settings: Settings) -> list[Example]:
     for example in examples:
         if "html" not in example and example["url"] in downloads.pages:
             example["url"], example["html"] = downloads.pages[example["url"]]
-    return [example for example in examples if "html" in example]
+    if not (examples := [example for example in examples if "html" in example]):
+        raise ExamplesError("None of the pages could be downloaded.")
+    return examples
 
 
-def add_training(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("training")
-    group.add_argument("--base", metavar="MODEL", help="a model for the labels to improve on")
-    group.add_argument(
+def add_forms(parser: _ActionsContainer) -> None:
+    parser.add_argument(
         "--form",
         dest="forms",
         action="append",
@@ -95,6 +93,12 @@ def add_training(parser: ArgumentParser) -> None:
         metavar="FIELD=FORM",
         help=f"read a field, or a record's FIELD.PART, as one of: {', '.join(FORMS)}",
     )
+
+
+def add_training(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("training")
+    group.add_argument("--base", metavar="MODEL", help="a model for the labels to improve on")
+    add_forms(group)
     group.add_argument("--plain", action="store_true", help="use SRV alone, as published")
     group.add_argument(
         "--feature-set",
@@ -128,7 +132,7 @@ def add_training(parser: ArgumentParser) -> None:
 def training_options(opts: Namespace) -> dict[str, Any]:
     """The keyword arguments of `scrapy_srv.train`."""
     return {
-        "base": scrapy_srv.load(opts.base) if opts.base else None,
+        "base": load(opts.base) if opts.base else None,
         "forms": dict(opts.forms),
         "plain": opts.plain,
         "feature_set": opts.feature_set,
@@ -139,6 +143,12 @@ def training_options(opts: Namespace) -> dict[str, Any]:
             if name.startswith("image_") and value is not None
         },
     }
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
 
 
 def _probability(text: str) -> float:

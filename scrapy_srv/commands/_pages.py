@@ -8,13 +8,12 @@ from pathlib import Path
 from scrapy.settings import Settings
 from w3lib.encoding import html_to_unicode
 
-import scrapy_srv
 from scrapy_srv.commands import _options
 from scrapy_srv.commands._console import printable, warn
 from scrapy_srv.commands._download import download
 from scrapy_srv.errors import ExamplesError, PageError
 from scrapy_srv.examples import Example, is_web_url, read_examples, read_page
-from scrapy_srv.model import Model
+from scrapy_srv.model import Model, load
 
 _EXAMPLES_SUFFIXES = {".jsonl", ".jl", ".json", ".csv", ".tsv"}
 
@@ -41,7 +40,7 @@ def print_each(
     opts: Namespace, settings: Settings, describe: Callable[[Model, Example, float], str]
 ) -> int:
     """Print what `describe` says of each page, and return 1 if any page failed."""
-    model = scrapy_srv.load(opts.model)
+    model = load(opts.model)
     if opts.images and not model.image_filter:
         model = model.with_images("builtin")
     min_confidence = _options.read_min_confidence(opts, settings)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from scrapy.settings import Settings
 
-import scrapy_srv
+from scrapy_srv.commands._options import add_forms
 from scrapy_srv.config import store_folder
+from scrapy_srv.model import load
 from scrapy_srv.store import DEFAULT_FOLDER, Store
-from scrapy_srv.store.fields import checked_form
 
 
 def add_store(parser: ArgumentParser) -> None:
@@ -29,22 +29,14 @@ def add_recipe(parser: ArgumentParser) -> None:
         metavar="MODEL",
         help='a model for the labels to improve on, which the store remembers ("" forgets it)',
     )
-    parser.add_argument(
-        "--form",
-        dest="forms",
-        action="append",
-        default=[],
-        metavar="FIELD=FORM",
-        help="read a field, or FIELD.PART, as text, number, date or url from now on",
-    )
+    add_forms(parser)
 
 
 def remember_recipe(opts: Namespace, store: Store) -> None:
-    for pair in opts.forms:
-        name, _, form = pair.rpartition("=")
-        store.fields.set_form(name, checked_form(form))
+    for name, form in opts.forms:
+        store.fields.set_form(name, form)
     if opts.base:
-        scrapy_srv.load(opts.base)
+        load(opts.base)
     if opts.base is not None:
         path = Path(opts.base)
         store.db.set_setting("base", str(path.resolve()) if path.is_file() else opts.base)

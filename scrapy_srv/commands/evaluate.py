@@ -1,7 +1,7 @@
 """Score a model on labelled pages, or cross-validate the learner on them."""
 
 import json
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +10,14 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
-import scrapy_srv
 from scrapy_srv.commands import _options
 from scrapy_srv.commands._console import print_table, printable, progress_bar, warn
+from scrapy_srv.commands._options import count
 from scrapy_srv.evaluation import report, splits, summary
 from scrapy_srv.evaluation.experiment import cross_validate, evaluate_model
 from scrapy_srv.evaluation.outcomes import Outcome
 from scrapy_srv.files import replacing
+from scrapy_srv.model import load
 from scrapy_srv.report import Progress
 
 SPLITS: dict[str, tuple[Callable[..., splits.Plan], tuple[str, ...]]] = {
@@ -50,9 +51,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     what.add_argument("--compare-images", action="store_true", help="compare image classifiers")
     add = parser.add_argument_group("cross-validation").add_argument
-    add("--teach", type=_count, metavar="N", help="pages to teach with (default: half; 3 a site)")
-    add("--repeats", type=_count, metavar="N", help="random draws (default: 5; 1 a site)")
-    add("--folds", type=_count, metavar="N", help="groups of sites to leave out (default: 10)")
+    add("--teach", type=count, metavar="N", help="pages to teach with (default: half; 3 a site)")
+    add("--repeats", type=count, metavar="N", help="random draws (default: 5; 1 a site)")
+    add("--folds", type=count, metavar="N", help="groups of sites to leave out (default: 10)")
     add("--seed", type=int, metavar="N", help="of the random draws (default: 0)")
     add(
         "--learning-curve",
@@ -95,7 +96,7 @@ def run(opts: Namespace, settings: Settings) -> None:
 def _evaluate(opts: Namespace, settings: Settings, progress: Progress) -> Findings:
     least = _options.read_min_confidence(opts, settings)
     common: dict[str, Any] = {"min_confidence": least, "progress": progress}
-    model = scrapy_srv.load(opts.model) if opts.model else None
+    model = load(opts.model) if opts.model else None
     training = _options.training_options(opts)
     examples = _options.read_sources(opts, settings)
     if model:
@@ -168,9 +169,3 @@ def _check_report(opts: Namespace) -> None:
     inputs = [Path(name).resolve() for name in (*opts.sources, opts.model, opts.base) if name]
     if opts.report and (opts.report.is_dir() or opts.report.resolve() in inputs):
         raise UsageError(f"--report {opts.report}: name a new file.", print_help=False)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
-import scrapy_srv
 from scrapy_srv.commands._console import print_table
 from scrapy_srv.commands._store import add_store, open_store
+from scrapy_srv.model import load
 from scrapy_srv.store import Store, Version
 
 
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(opts: Namespace, settings: Settings) -> None:
     if opts.reason and not (opts.rollback or opts.add or opts.promote is not None):
         raise UsageError("--reason goes with --rollback, --promote or --add.")
-    model = scrapy_srv.load(opts.add) if opts.add else None
+    model = load(opts.add) if opts.add else None
     with open_store(opts, settings, create=model is not None) as store:
         versions = store.versions
         if opts.export:

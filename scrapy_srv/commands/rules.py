@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from scrapy.settings import Settings
 
-import scrapy_srv
 from scrapy_srv.commands._console import printable
 from scrapy_srv.commands._options import add_model
+from scrapy_srv.model import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,4 +14,4 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(opts: Namespace, settings: Settings) -> None:
-    print(printable(scrapy_srv.load(opts.model).rules()))
+    print(printable(load(opts.model).rules()))

@@ -7,7 +7,7 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import print_table, warn
-from scrapy_srv.commands._options import add_sources, read_sources, with_pages
+from scrapy_srv.commands._options import add_sources, count, read_sources, with_pages
 from scrapy_srv.commands._store import add_store, open_store
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.examples import Example
@@ -69,7 +69,7 @@ def _add_feed_arguments(parser: ArgumentParser) -> None:
         "--records", metavar="NAME", help="make a page's items this field's records"
     )
     parser.add_argument(
-        "--max-pages", type=int, default=50, metavar="N", help="to import (default: %(default)s)"
+        "--max-pages", type=count, default=50, metavar="N", help="to import (default: %(default)s)"
     )
 
 
@@ -91,8 +91,6 @@ def _import(opts: Namespace, settings: Settings) -> None:
 
 
 def _import_feed(opts: Namespace, settings: Settings) -> None:
-    if opts.max_pages < 1:
-        raise UsageError("--max-pages must be 1 or more.")
     reader = FeedReader(
         opts.url_field,
         opts.html_field,
@@ -106,12 +104,11 @@ def _import_feed(opts: Namespace, settings: Settings) -> None:
         for source in opts.sources
         for row in read_rows(source, encoding=opts.encoding, key_column=opts.url_field)
     )
-    for reason, count in reader.left_out.items():
-        warn(f"Left out {count} {reason}.")
+    for reason, times in reader.left_out.items():
+        warn(f"Left out {times} {reason}.")
     if len(examples) > opts.max_pages:
         warn(f"Taking {opts.max_pages} of the feed's {len(examples)} pages; see --max-pages.")
-    if not (examples := with_pages(spread(examples, opts.max_pages), settings)):
-        raise ExamplesError("None of the pages could be downloaded.")
+    examples = with_pages(spread(examples, opts.max_pages), settings)
     with open_store(opts, settings, create=True) as store:
         # A person may have corrected just what the old spider gets wrong.
         labels = (label for label in store.labels.all() if label.origin == Origin.PERSON)
@@ -137,5 +134,5 @@ def _export(opts: Namespace, settings: Settings) -> None:
             raise ExamplesError(f"{store.folder} has no labels, so {opts.output} is left as it is.")
         if opts.output.suffix not in (".jsonl", ".jl"):
             raise UsageError(f"{opts.output}: the export is JSON Lines, so end its name in .jsonl.")
-        count = export_examples(store, opts.output, opts.pages)
-    print(f"Wrote {count} labelled page(s) to {opts.output}.")
+        written = export_examples(store, opts.output, opts.pages)
+    print(f"Wrote {written} labelled page(s) to {opts.output}.")

@@ -6,9 +6,9 @@ from pathlib import Path
 from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
-import scrapy_srv
 from scrapy_srv.commands._console import print_report, progress_bar
 from scrapy_srv.commands._options import add_sources, add_training, read_sources, training_options
+from scrapy_srv.training import train
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def run(opts: Namespace, settings: Settings) -> None:
     options = training_options(opts)
     examples = read_sources(opts, settings)
     with progress_bar() as progress:
-        model = scrapy_srv.train(examples, progress=progress, **options)
+        model = train(examples, progress=progress, **options)
     model.save(opts.output)
     print_report(model.report)
     learned = [f"{len(model.fields)} field(s)"] if model.fields else []

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import scrapy_srv
 from scrapy_srv.errors import ExamplesError, TrainingError
 from scrapy_srv.evaluation.baselines import Rote, TaggedPage, expected_guess
 from scrapy_srv.evaluation.outcomes import Example, Outcome, all_checked, judge
 from scrapy_srv.evaluation.scores import Scores, results_of
 from scrapy_srv.evaluation.splits import Plan, Split
+from scrapy_srv.model import MIN_CONFIDENCE, Model
 from scrapy_srv.report import Progress
-
-if TYPE_CHECKING:
-    from scrapy_srv import Model
+from scrapy_srv.training import train
 
 CURVE_SPLITS = 3
 """A learning curve is drawn from this many splits at most, which bounds its cost."""
@@ -37,10 +35,10 @@ def _quiet(stage: str, done: int, total: int) -> None:
 
 
 def evaluate_model(
-    model: "Model",
+    model: Model,
     examples: Sequence[Example],
     *,
-    min_confidence: float = 0.5,
+    min_confidence: float = MIN_CONFIDENCE,
     progress: Progress = _quiet,
 ) -> Evaluation:
     """Score a trained model. The figures flatter it if it was taught with these pages."""
@@ -59,7 +57,7 @@ def cross_validate(
     examples: Sequence[Example],
     plan: Plan,
     *,
-    min_confidence: float = 0.5,
+    min_confidence: float = MIN_CONFIDENCE,
     learning_curve: bool = False,
     progress: Progress = _quiet,
     **training: Any,
@@ -100,13 +98,13 @@ class _Run:
 
         taught = [self.examples[number] for number in split.taught]
         try:
-            model = scrapy_srv.train(taught, progress=report, **self.training)
+            model = train(taught, progress=report, **self.training)
         except TrainingError as error:
             self.failures.append(error)
             return [it for number in split.tested for it in judge(self.examples[number], None)]
         return self.test(model, split.tested, f"{stage}: scoring")
 
-    def test(self, model: "Model", numbers: Sequence[int], stage: str) -> list[Outcome]:
+    def test(self, model: Model, numbers: Sequence[int], stage: str) -> list[Outcome]:
         outcomes: list[Outcome] = []
         results = results_of(model, (self.examples[n] for n in numbers), self.min_confidence)
         for done, (example, result) in enumerate(results, 1):

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.evaluation.comparing import as_record, is_empty, readings, right_parts
 from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.page.picture_urls import identity
-
-if TYPE_CHECKING:
-    from scrapy_srv import Result
+from scrapy_srv.result import Result
 
 Example: TypeAlias = Mapping[str, Any]
 Scored: TypeAlias = Sequence[tuple[Any, float]]
@@ -71,7 +69,7 @@ def all_checked(examples: Iterable[Example]) -> list[Example]:
     return [checked(example, number) for number, example in enumerate(examples, 1)]
 
 
-def judge(example: Example, result: "Result | None") -> Iterator[Outcome]:
+def judge(example: Example, result: Result | None) -> Iterator[Outcome]:
     """An outcome for each label of a checked example. No result means that nothing is answered."""
     for name in example["fields"]:
         evidence = result.evidence.get(name) if result else None
@@ -121,7 +119,7 @@ def _distinct(label: Any) -> list[Any]:
     return list(values.values())
 
 
-def _judge_images(example: Example, result: "Result | None") -> Iterator[Outcome]:
+def _judge_images(example: Example, result: Result | None) -> Iterator[Outcome]:
     """A picture is right by any of its URLs."""
     url = example["url"]
 

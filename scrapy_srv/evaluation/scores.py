@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 from statistics import fmean
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from scrapy_srv.errors import PageError
 from scrapy_srv.evaluation.outcomes import Example, Outcome, all_checked, checked, judge
-
-if TYPE_CHECKING:
-    from scrapy_srv import Model, Result
+from scrapy_srv.model import MIN_CONFIDENCE, Model
+from scrapy_srv.result import Result
 
 CALIBRATION_BINS = 10
 
@@ -125,7 +124,7 @@ class Scores(dict[str, FieldScore]):
         return fmean(scored) if scored else 1.0
 
 
-def score_results(pairs: Iterable[tuple[Example, "Result | None"]]) -> Scores:
+def score_results(pairs: Iterable[tuple[Example, Result | None]]) -> Scores:
     """Score results against their examples. A field that a result lacks counts as unanswered."""
     return Scores.of(
         outcome
@@ -135,14 +134,14 @@ def score_results(pairs: Iterable[tuple[Example, "Result | None"]]) -> Scores:
 
 
 def score_model(
-    model: "Model", examples: Iterable[Example], *, min_confidence: float = 0.5
+    model: Model, examples: Iterable[Example], *, min_confidence: float = MIN_CONFIDENCE
 ) -> Scores:
     return score_results(results_of(model, all_checked(examples), min_confidence))
 
 
 def results_of(
-    model: "Model", examples: Iterable[Example], min_confidence: float
-) -> Iterator[tuple[Example, "Result | None"]]:
+    model: Model, examples: Iterable[Example], min_confidence: float
+) -> Iterator[tuple[Example, Result | None]]:
     """Each example with its result, which is None if its page is refused."""
     for example in examples:
         try:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import scrapy_srv
 from scrapy_srv.errors import PageError, TrainingError
 from scrapy_srv.examples import Example
 from scrapy_srv.fields.spec import site_of
@@ -14,12 +13,13 @@ from scrapy_srv.health.memory import rank
 from scrapy_srv.health.relabel import Case
 from scrapy_srv.health.runs import Verdict
 from scrapy_srv.health.trial import LEAST_PAGES, Score, is_same, score
-from scrapy_srv.model import Model
+from scrapy_srv.model import MIN_CONFIDENCE, Model
 from scrapy_srv.page import Page
 from scrapy_srv.report import Progress
 from scrapy_srv.store import Origin
 from scrapy_srv.store.sketch import url_shape
 from scrapy_srv.store.training import train_on
+from scrapy_srv.training import train
 
 PAGES_FOR_A_PERSON = 5
 BROKEN_BELOW = 0.85
@@ -64,7 +64,7 @@ class Repair:
         history: History,
         verdict: Verdict,
         pages: Mapping[str, str],
-        min_confidence: float = 0.5,
+        min_confidence: float = MIN_CONFIDENCE,
         progress: Progress | None = None,
     ) -> None:
         self._store = history.store
@@ -196,7 +196,7 @@ class Repair:
         try:
             if way == "layer":
                 base = self._current.with_images(None)
-                model = scrapy_srv.train(examples, base=base, progress=self._progress)
+                model = train(examples, base=base, progress=self._progress)
             else:
                 kept = [_fields_only(it, without=taught if way == "replace" else ()) for it in old]
                 examples = [it for it in (*others, *kept, *examples) if it["fields"]]

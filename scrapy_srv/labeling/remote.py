@@ -3,7 +3,7 @@
 import re
 from urllib.parse import urlsplit
 
-from scrapy_srv.guard import is_private
+from scrapy_srv.addresses import is_private
 from scrapy_srv.page import Page
 from scrapy_srv.page.pictures import find_pictures
 

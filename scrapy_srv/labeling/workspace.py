@@ -5,7 +5,6 @@ from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
-import scrapy_srv
 from scrapy_srv.collecting.choice import next_page
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.fields.spec import FieldSpec, site_of
@@ -17,7 +16,7 @@ from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.labeling.sheet import Json, Sheet
 from scrapy_srv.labeling.similar import with_similar
 from scrapy_srv.labeling.suggestion import hidden_values, suggest
-from scrapy_srv.model import Model
+from scrapy_srv.model import Model, load
 from scrapy_srv.page import Page
 from scrapy_srv.store import Origin, Store
 from scrapy_srv.store.fields import checked_form
@@ -164,7 +163,7 @@ class Workspace:
 
     @cached_property
     def _builtin_pictures(self) -> Model:
-        return scrapy_srv.load("builtin:images")
+        return load("builtin:images")
 
     def _is_remote_on(self, sheet: Sheet) -> bool:
         return bool(self._store.db.setting(_remote_setting(sheet)))

@@ -81,5 +81,4 @@ class SrvSpider(Spider):
                     yield self.request(link.url)
 
     def _wants(self, url: str) -> bool:
-        allowed = not self.scope.allow or any(it.search(url) for it in self.scope.allow)
-        return allowed and self.config.source_for(url) is not None
+        return self.scope.allows(url) and self.config.source_for(url) is not None

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import scrapy_srv
-from scrapy_srv.model import Model
+from scrapy_srv.model import Model, load
 from scrapy_srv.report import Progress
 from scrapy_srv.store import Store
+from scrapy_srv.training import train
 
 
 def train_on(
     store: Store, examples: Iterable[Mapping[str, Any]], progress: Progress | None = None
 ) -> Model:
     examples = list(examples)
-    return scrapy_srv.train(
+    return train(
         examples,
         base=base_model(store),
         forms=store.fields.forms(examples),
@@ -23,4 +23,4 @@ def train_on(
 
 def base_model(store: Store) -> Model | None:
     source = store.db.setting("base")
-    return scrapy_srv.load(source) if source else None
+    return load(source) if source else None

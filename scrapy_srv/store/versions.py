@@ -1,18 +1,14 @@
 """Model versions. Each is one row, so none is ever half written, and none changes once added."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy_srv.errors import ModelError, StoreError
+from scrapy_srv.model import Model
 from scrapy_srv.store.database import Database, now
-
-if TYPE_CHECKING:
-    from scrapy_srv.model import Model
 
 _CURRENT = "(SELECT version FROM promotions ORDER BY id DESC LIMIT 1)"
 
@@ -104,8 +100,6 @@ class Versions:
 
     def load(self, number: int | None = None) -> Model:
         """The model of that version, or of the current one."""
-        from scrapy_srv.model import Model
-
         version = self.current() if number is None else self.get(number)
         if version is None:
             raise ModelError(

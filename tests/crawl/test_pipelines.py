@@ -3,6 +3,7 @@ from scrapy import Spider
 
 from example_project.website.server import draw
 from scrapy_srv import guard
+from scrapy_srv.addresses import is_private
 from tests.crawling import PageSpider, crawl, product_urls
 from tests.servers import Reply, redirect
 
@@ -158,9 +159,9 @@ def test_a_projects_own_images_pipeline_is_not_doubled(serve, store):
     "fe80::1 fd00::1 fec0::1 ::ffff:10.0.0.1 64:ff9b::7f00:1 2002:c0a8:101:: ::10.0.0.1".split(),
 )
 def test_private_addresses(address):
-    assert guard.is_private(address)
+    assert is_private(address)
 
 
 @pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800::1", "::ffff:93.184.216.34"])
 def test_public_addresses(address):
-    assert not guard.is_private(address)
+    assert not is_private(address)
