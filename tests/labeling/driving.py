@@ -3,12 +3,15 @@
 import asyncio
 import re
 import shutil
+import signal
+import subprocess
 import threading
 from concurrent.futures import Future
 from contextlib import contextmanager
 
 from scrapy_srv.labeling.server import serving
 from scrapy_srv.labeling.workspace import Workspace
+from tests.crawling import scrapy_command
 
 FLAGS = [
     "--disable-background-networking",
@@ -49,6 +52,18 @@ def serving_in_thread(store):
         done.set()
         thread.join()
         workspace.learner.stop()
+
+
+@contextmanager
+def label_command(folder):
+    command = scrapy_command("srv", "label", "--no-browser")
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http\S+", server.stdout.readline())[0]
+            server.send_signal(signal.SIGINT)
+            assert server.wait(timeout=30) == 0
+        finally:
+            server.kill()
 
 
 class Labeller:

@@ -1,24 +1,9 @@
 import re
-import signal
-import subprocess
-from contextlib import contextmanager
 
 from scrapy import Spider
 
-from tests.crawling import crawl, scrapy_command
-from tests.labeling.driving import Labeller
-
-
-@contextmanager
-def label_command(folder):
-    command = scrapy_command("srv", "label", "--no-browser")
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http\S+", server.stdout.readline())[0]
-            server.send_signal(signal.SIGINT)
-            assert server.wait(timeout=30) == 0
-        finally:
-            server.kill()
+from tests.crawling import crawl
+from tests.labeling.driving import Labeller, label_command
 
 
 def teach_product(person, product):
