@@ -6,9 +6,10 @@ another, so only the traits that nearly all values had, or nearly none, can rais
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from math import exp, lgamma
 
-from scrapy_srv.health.tally import PAGE, PART, Counts, Tally, share
+from scrapy_srv.health.tally import PAGE, PART, SHAPE, Counts, Tally, share
 
 CHANCE = 1e-4
 MOST_EVIDENCE = 300
@@ -71,6 +72,8 @@ def diagnose(now: Tally, usual: Tally, *, whole_run: bool) -> list[Symptom]:
                 kind, detail, trait, gained = found
                 detail = f"its part {part!r}: {detail}" if part else detail
                 symptoms.append(Symptom(column, kind, detail, trait, gained))
+    symptoms += _exchanged(now, usual)
+    symptoms.sort(key=lambda symptom: not symptom.alarm)
     gravest: dict[str | None, Symptom] = {}
     for symptom in symptoms:
         gravest.setdefault(symptom.field, symptom)
@@ -135,14 +138,38 @@ def _unlike(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
         if kind != "value":
             continue
         before = share(usual, trait, "found")
-        fell = before >= 0.9 and _fell(
-            now, usual, trait, "found", by=0.95 if usual["trained"] else 0.45
+        fall, rise = (0.95, 0.95) if usual["trained"] else (0.45, 0.6)
+        fell = before >= 0.9 and _fell(now, usual, trait, "found", by=fall)
+        rare = before <= 0.1 and (
+            trait in usual if usual["trained"] else usual["found"] >= ENOUGH_PAGES
         )
-        rose = before <= 0.1 and usual["found"] >= ENOUGH_PAGES
-        if fell or (rose and _rose(now, usual, trait, "found", by=0.6)):
+        if fell or (rare and _rose(now, usual, trait, "found", by=rise)):
             detail = f"{_count(now, trait, 'found')} values {what}, against {before:.0%} before"
             return "wrong", detail, trait, not fell
     return None
+
+
+def _exchanged(now: Tally, usual: Tally) -> Iterator[Symptom]:
+    """Fields that have lost their taught shapes, where one has taken on those of another.
+
+    A few pages may well show an unusual shape, so that one field's loss says nothing.
+    """
+    taught = {
+        column: [it.removeprefix("taught ") for it in counts if it.startswith(f"taught {SHAPE}")]
+        for column, counts in usual.items()
+    }
+
+    def like(column: str, other: str) -> float:
+        return sum(share(now[column], shape, "found") for shape in taught[other])
+
+    enough = [it for it in now if taught.get(it) and now[it]["found"] >= ENOUGH_PAGES]
+    changed = [column for column in enough if like(column, column) <= 0.05]
+    for pair in combinations(changed, 2):
+        shares = like(*pair), like(*pair[::-1])
+        if min(shares) > 0 and max(shares) >= 0.5:
+            for column, other in pair, pair[::-1]:
+                detail = f"its values no longer look as taught, and some look like {other!r}"
+                yield Symptom(column, "wrong", detail, "found", True)
 
 
 def _unsure(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:

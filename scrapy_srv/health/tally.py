@@ -8,6 +8,8 @@ PAGE = ""
 """The column that counts pages as a whole. Every other is a field, or a record's part."""
 PART = "\t"
 """Comes between the names of a field and of its part, either of which may hold a dot."""
+SHAPE = "value:look like "
+"""Starts the trait that names a value's shape."""
 MOST_TRAITS = 300
 
 Counts = Mapping[str, float]
@@ -36,7 +38,7 @@ class Tally(dict[str, Counter[str]]):
         counts.update(traits)
         if len(counts) > 2 * MOST_TRAITS:
             for trait, _ in counts.most_common()[MOST_TRAITS:]:
-                if ":" in trait:  # Only the open-ended kinds, such as `shape:`, can grow.
+                if ":" in trait:  # Only the open-ended kinds, such as shapes, can grow.
                     del counts[trait]
 
     def at_most(self, pages: float) -> dict[str, dict[str, float]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy_srv.baseline import shape_of
 from scrapy_srv.fields.likeness.search import NO_LAYOUT
 from scrapy_srv.fields.sites import SiteRules
-from scrapy_srv.health.tally import PAGE, PART, Tally
+from scrapy_srv.health.tally import PAGE, PART, SHAPE, Tally
 
 if TYPE_CHECKING:
     from scrapy_srv.fields.forms import Scalar
@@ -58,7 +58,7 @@ def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, A
 def _value_traits(values: list[Scalar], title: str) -> Iterator[str]:
     value = values[0]
     text = str(value)[:200]
-    yield f"value:look like {shape_of(value)!r}"
+    yield f"{SHAPE}{shape_of(value)!r}"
     if len(values) > 1:
         yield "value:have several entries"
     if not isinstance(value, str):
@@ -90,8 +90,14 @@ def training_tally(model: Model) -> Tally:
             counts = {"trained": 1, "seen": 3, "found": found}
             tally.count(column, counts | {"confidence": found * baseline.confidence})
         if model.fields[name].shape != "records" and model.fields[name].form == "text":
-            # A few pages cannot show which shapes occur, but they can tell a code from a name.
-            for trait, sign in (_DIGIT, "9"), (_LETTER, "a"):
-                shares = [part for shape, part in baseline.shapes.items() if sign in shape]
-                tally.count(name, {trait: found * sum(shares)})
+            tally.count(name, _taught_looks(baseline.shapes, found))
     return tally
+
+
+def _taught_looks(shapes: Mapping[str, float], found: float) -> dict[str, float]:
+    """A few pages cannot show which shapes occur, but they can tell a code from a name."""
+    counts = {f"taught {SHAPE}{shape!r}": found * part for shape, part in shapes.items()}
+    if not any(" " in shape for shape in shapes):  # "long text" tells nothing of its characters.
+        for trait, sign in (_DIGIT, "9"), (_LETTER, "a"):
+            counts[trait] = found * sum(part for shape, part in shapes.items() if sign in shape)
+    return counts

@@ -5,7 +5,7 @@ import pytest
 from scrapy_srv import extensions
 from scrapy_srv.health.drift import diagnose
 from scrapy_srv.health.history import History
-from scrapy_srv.health.tally import MOST_TRAITS, Tally
+from scrapy_srv.health.tally import MOST_TRAITS, SHAPE, Tally
 from scrapy_srv.signals import drift_detected
 from scrapy_srv.spiders.ready import SrvSpider
 from tests.crawling import PageSpider, crawl, product_urls
@@ -49,6 +49,28 @@ def test_swapped_values_are_caught(website, nightly, edit, same_pages):
     nightly(start_urls=urls[:24])
     edit(swap_sku_and_maker)
     assert drifted(nightly(start_urls=urls[:24] if same_pages else urls[24:])) == {"sku", "maker"}
+
+
+@pytest.mark.parametrize(
+    ("name", "price", "alarms"),
+    [
+        ("'$9'", "'mixed text'", {"name", "price"}),
+        ("'$9'", "'$9'", set()),
+        ("'a-a'", "'$9-$9'", set()),
+    ],
+)
+def test_training_alone_shows_exchanged_fields_but_not_unusual_ones(name, price, alarms):
+    usual, now = Tally(), Tally()
+    for field, taught, shown in [("name", "'mixed text'", name), ("price", "'$9'", price)]:
+        usual.count(field, {"trained": 1, "seen": 3, "found": 3, f"taught {SHAPE}{taught}": 3})
+        now.count(field, {"seen": 20, "found": 20, SHAPE + shown: 20})
+    assert {it.field for it in diagnose(now, usual, whole_run=True)} == alarms
+
+
+def test_training_alone_shows_swapped_values(website, shop_model, edit):
+    edit(swap_sku_and_maker)
+    done = crawl(PageSpider, {"SRV_MODEL": shop_model}, start_urls=product_urls(website))
+    assert drifted(done) == {"sku", "maker"}
 
 
 def test_a_sale_new_reviews_and_an_optional_field_are_not_drift(website, nightly):
