@@ -3,7 +3,6 @@
 import re
 import runpy
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 from scrapy.settings import Settings
@@ -12,16 +11,7 @@ from scrapy_srv.commands import subcommands
 from scrapy_srv.config import Config
 from scrapy_srv.examples import read_examples
 from tests.crawling import crawl, product_urls
-
-ROOT = Path(__file__).parents[2]
-
-
-def page(name):
-    return (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
-
-
-def blocks(name, language):
-    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+from tests.docs.pages import ROOT, blocks, page
 
 
 @pytest.fixture
