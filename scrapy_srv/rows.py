@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import re
+import zlib
 from collections.abc import Callable, Collection, Iterator
 from os import PathLike
 from pathlib import Path
@@ -43,14 +44,14 @@ def read_rows(
 
 def _read_text(path: Path, encoding: str) -> str:
     try:
-        with _OPENERS.get(path.suffix, open)(path, "rt", encoding=encoding) as file:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding=encoding) as file:
             return str(file.read())
     except UnicodeError as error:
         raise ExamplesError(
             f"{path} is not {encoding} text ({error}). Save it as UTF-8, or name its "
             "encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from error
-    except (OSError, EOFError, LookupError, lzma.LZMAError) as error:
+    except (OSError, EOFError, LookupError, lzma.LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise ExamplesError(f"Cannot read {path}: {reason}") from error
 

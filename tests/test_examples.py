@@ -53,6 +53,11 @@ def test_a_compressed_file(read):
     assert read(gzip.compress(json.dumps(LAMP).encode()), "examples.jsonl.gz") == [LAMP]
 
 
+def test_a_damaged_compressed_file(read):
+    with pytest.raises(ExamplesError, match="Cannot read"):
+        read(gzip.compress(b"{}")[:10] + b"\xff" * 20, "examples.jsonl.gz")
+
+
 def test_another_encoding_must_be_named(read):
     content = f"url,name,sku\n{ROW}".encode("cp1252")
     with pytest.raises(ExamplesError, match="--encoding cp1252"):

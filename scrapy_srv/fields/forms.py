@@ -16,6 +16,8 @@ FORMS: tuple[Form, ...] = get_args(Form)
 CONVENTIONS: dict[Form, tuple[str, ...]] = {"number": (".", ","), "date": ("DMY", "MDY", "YMD")}
 """The ways in which a site may write a form: its decimal mark, or the order of a date's parts."""
 
+CURRENCY = "[$¢-¥฿₠-⃀]"
+
 _MONTH = r"[^\W\d_]{3,12}\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th|er|\.|º)?"
 _MENTIONS: dict[Form, re.Pattern[str]] = {

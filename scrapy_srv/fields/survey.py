@@ -1,7 +1,6 @@
 """Looking for every label on its page, to settle each field's form and report what is lost."""
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
@@ -13,25 +12,11 @@ from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.lessons import leaves, rewritten, shapes_of
 from scrapy_srv.fields.spec import FieldSpec, Lesson
-from scrapy_srv.page import Page
+from scrapy_srv.fields.spellings import Spelling, spellings_of
 from scrapy_srv.report import FieldSummary, LabelProblem, Progress, TrainingReport
 
 Column = tuple[str, str]
 """A field's name and, in a record, the part's."""
-
-_CODE = re.compile(r"0\d+")
-
-
-class Spelling(NamedTuple):
-    """One way to read a column's labels."""
-
-    form: Form
-    convention: str = ""
-
-    def read(self, label: Scalar, page: Page) -> Scalar | None:
-        if isinstance(label, str):
-            return forms.read(self.form, label, page, self.convention)
-        return label if self.form == "number" else str(label)
 
 
 @dataclass
@@ -58,7 +43,7 @@ def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progr
     _check_forms(chosen, {*shapes, *map(_title, columns)})
     readings = {
         column: {
-            spelling: _Reading() for spelling in _spellings(labels, chosen.get(_title(column)))
+            spelling: _Reading() for spelling in spellings_of(labels, chosen.get(_title(column)))
         }
         for column, labels in columns.items()
     }
@@ -88,9 +73,7 @@ def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progr
         report.fields[name].labels += len(columns[name, part])
         report.fields[name].found += reading.found
         report.problems += reading.lost
-        whole = all(
-            isinstance(label, int) or str(label).isdecimal() for label in columns[name, part]
-        )
+        whole = all(_is_whole(label, value) for (_, label), value in reading.values.items())
         spec = FieldSpec(
             part or name,
             "one" if part else shapes[name],
@@ -100,6 +83,13 @@ def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progr
         (specs[name].parts if part else specs)[part or name] = spec
     _order_parts(specs, lessons)
     return Survey(specs, [rewritten(own, shapes, values[n]) for n, own in readable.items()], report)
+
+
+def _is_whole(label: Scalar, value: Scalar | None) -> bool:
+    """Whether a label is written as an integer, as `1,200` is and `19.00` is not."""
+    if not isinstance(label, str) or not isinstance(value, float):
+        return not isinstance(label, float)
+    return "".join(filter(str.isdecimal, label)) == f"{abs(value):.0f}" and value.is_integer()
 
 
 def _title(column: Column) -> str:
@@ -124,27 +114,6 @@ def _order_parts(specs: dict[str, FieldSpec], lessons: Sequence[Lesson]) -> None
                 spec.parts[part] = spec.parts.pop(part, FieldSpec(part))
 
 
-def _spellings(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
-    """The readings to try. Text comes first, so that it stays text unless another finds more."""
-    form = cast("Form", chosen) or Counter(map(forms.form_of, labels)).most_common(1)[0][0]
-    options = [Spelling(form)]
-    texts = [label for label in labels if isinstance(label, str)]
-    for typed, conventions in forms.CONVENTIONS.items():
-        is_inferred = not chosen and form == "text" and _are_mostly(typed, texts)
-        if is_inferred or (form == typed and any(forms.form_of(t) != typed for t in texts)):
-            options = [
-                *(o for o in options if o.form != typed),
-                *(Spelling(typed, c) for c in conventions),
-            ]
-    return options
-
-
-def _are_mostly(form: Form, texts: list[str]) -> bool:
-    """Whether a column is of one form, but for the odd `n/a`. A leading zero makes it codes."""
-    count = sum(next(forms.mentions(form, text), None) == (0, len(text)) for text in texts)
-    return 2 * count > len(texts) and not any(map(_CODE.fullmatch, texts))
-
-
 def _look(number: int, lesson: Lesson, readings: dict[Column, dict[Spelling, _Reading]]) -> None:
     view = View(lesson.parse())
     finder = Finder(view)
@@ -163,7 +132,8 @@ def _look(number: int, lesson: Lesson, readings: dict[Column, dict[Spelling, _Re
 
 
 def _best(title: str, options: dict[Spelling, _Reading]) -> Spelling:
-    best = max(options, key=lambda spelling: options[spelling].found)
+    """The spelling that finds most labels. One mistyped `45 cm` does not make a column numbers."""
+    best = max(options, key=lambda own: options[own].found / (3 if own.loose else 1))
     chosen = options[best]
     for other, reading in options.items():
         if other.form == best.form and chosen.found == reading.found > 0:

@@ -1,0 +1,91 @@
+"""The ways to read a column of labels, which people type and spreadsheets rewrite."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date, timedelta
+from typing import NamedTuple, cast
+
+from scrapy_srv.fields import forms
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.page import Page
+
+SERIAL = "serial"
+"""The convention of a date that a spreadsheet has saved as a count of days."""
+
+_EPOCH = date(1899, 12, 30)
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # From full-width forms.
+_DAYS = re.compile(r"([1-9]\d{4})(?:[.,]\d+)?")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d{1,20})?[eE][-+]?\d{1,2}")
+_FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]|Err:\d+")
+_CODE = re.compile(r"0\d+")
+_UNIT_BEFORE = re.compile(rf"(?:[A-Z]{{0,2}}{forms.CURRENCY} ?|[A-Z]{{3}} )?")
+_UNIT_AFTER = re.compile(rf"(?: ?(?:{forms.CURRENCY}|%)| [^\W\d]{{1,4}}\.?)?")
+
+
+class Spelling(NamedTuple):
+    """One way to read a column's labels. It is `loose` if it drops what was typed beside them."""
+
+    form: Form
+    convention: str = ""
+    loose: bool = False
+
+    def read(self, label: Scalar, page: Page) -> Scalar | None:
+        if not isinstance(label, str):
+            return label if self.form == "number" else str(label)
+        if self.form not in forms.CONVENTIONS:
+            return forms.read(self.form, label, page)
+        text = label.translate(_NARROW)
+        if self.convention == SERIAL:
+            days = _DAYS.fullmatch(text)
+            return (_EPOCH + timedelta(int(days[1]))).isoformat() if days else None
+        if self.form == "number" and _EXPONENT.fullmatch(text):
+            return float(text.replace(",", "."))
+        if _FAILED_FORMULA.fullmatch(text):
+            return None
+        return forms.read(self.form, text, page, self.convention)
+
+
+def spellings_of(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
+    """The readings to try. Text comes first, so that it stays text unless another finds more."""
+    form = cast("Form", chosen) or Counter(map(forms.form_of, labels)).most_common(1)[0][0]
+    texts = [label.translate(_NARROW) for label in labels if isinstance(label, str)]
+    serial = [Spelling("date", SERIAL)] if _mostly(map(_DAYS.fullmatch, texts)) else []
+    if form in forms.CONVENTIONS and any(forms.form_of(text) != form for text in texts):
+        return _conventions(form) + (serial if form == "date" else [])
+    options = [Spelling(form)]
+    # A leading zero makes a column codes.
+    if chosen or form != "text" or any(map(_CODE.fullmatch, texts)):
+        return options
+    if _mostly(_is_number(text) for text in texts):
+        options += _conventions("number")
+    elif _mostly(_is_number(text) or _is_amount(text) for text in texts):
+        options += _conventions("number", loose=True)
+    if _mostly(_first_mention("date", text) == (0, len(text)) for text in texts):
+        options += _conventions("date")
+    return options + serial
+
+
+def _conventions(form: Form, *, loose: bool = False) -> list[Spelling]:
+    return [Spelling(form, convention, loose) for convention in forms.CONVENTIONS[form]]
+
+
+def _mostly(tests: Iterable[object]) -> bool:
+    """Whether a column is of one kind, but for the odd `n/a`."""
+    counts = Counter(map(bool, tests))
+    return counts[True] > counts[False]
+
+
+def _first_mention(form: Form, text: str) -> tuple[int, int] | None:
+    return next(forms.mentions(form, text), None)
+
+
+def _is_number(text: str) -> bool:
+    return _first_mention("number", text) == (0, len(text)) or bool(_EXPONENT.fullmatch(text))
+
+
+def _is_amount(text: str) -> bool:
+    span = _first_mention("number", text)
+    return bool(
+        span and _UNIT_BEFORE.fullmatch(text[: span[0]]) and _UNIT_AFTER.fullmatch(text[span[1] :])
+    )
