@@ -16,6 +16,7 @@ FORMAT = "scrapy-srv model"
 FORMAT_VERSION = 1
 
 _LINE_WIDTH = 100
+_MAX_NUMBER = 1e15
 
 
 class Contents(NamedTuple):
@@ -67,9 +68,9 @@ def _laid_out(value: Any, indent: str) -> str:
 
 def read(text: str, source: str) -> Contents:
     try:
-        document = json.loads(text)
+        document = json.loads(text, parse_float=_moderate, parse_constant=_moderate)
     except (ValueError, RecursionError) as error:
-        raise ModelError(f"{source} is not a model, or is cut short: {error}") from error
+        raise ModelError(f"{source} is not a model, or is damaged or cut short: {error}") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ModelError(f"{source} is not a model; train one with `scrapy srv train`")
     if (version := document.get("format_version")) != FORMAT_VERSION:
@@ -90,6 +91,14 @@ def read(text: str, source: str) -> Contents:
         raise ModelError(
             f"{source} is damaged ({error!r:.200}); restore it or train it again"
         ) from error
+
+
+def _moderate(text: str) -> float:
+    """No weight is NaN, or large enough to overflow in use."""
+    number = float(text)
+    if not -_MAX_NUMBER < number < _MAX_NUMBER:
+        raise ValueError(f"it holds the number {text:.30}")
+    return number
 
 
 def _contents(document: dict[str, Any]) -> Contents:

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import accumulate
 
 LONG_TEXT_WORDS = 20
 
+_BLOCK = 256
 _LOOK_ALIKES = dict(zip("‘’‚´`“”„«»–—−‐‑⁄", "'''''\"\"\"\"\"-----/", strict=True))
 _WORD = re.compile(r"\w+")
 
@@ -63,19 +63,26 @@ class Haystack:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.folded = fold(text)
-
-    @cached_property
-    def _ends(self) -> list[int]:
-        return list(accumulate(len(_FOLDING[ord(char)]) for char in self.text))
+        blocks = [fold(text[at : at + _BLOCK]) for at in range(0, len(text), _BLOCK)]
+        self.folded = "".join(blocks)
+        self._starts = [0, *accumulate(map(len, blocks))]
+        self._ends: dict[int, list[int]] = {}
 
     def find(self, label: str) -> Iterator[tuple[int, int]]:
         """The offsets of each occurrence, including those that cut a word."""
         needle = fold(label)
         at = self.folded.find(needle) if needle else -1
         while at >= 0:
-            yield bisect_right(self._ends, at), bisect_left(self._ends, at + len(needle)) + 1
+            yield self._source(at), self._source(at + len(needle) - 1) + 1
             at = self.folded.find(needle, at + len(needle))
+
+    def _source(self, offset: int) -> int:
+        """Which character of the text gave a folded one. Only blocks with a match are mapped."""
+        block = bisect_right(self._starts, offset) - 1
+        if block not in self._ends:
+            chars = self.text[block * _BLOCK : (block + 1) * _BLOCK]
+            self._ends[block] = list(accumulate(len(_FOLDING[ord(char)]) for char in chars))
+        return block * _BLOCK + bisect_right(self._ends[block], offset - self._starts[block])
 
 
 def is_boundary(text: str, offset: int) -> bool:

@@ -13,6 +13,7 @@ from scrapy_srv.trees import Floats, Trees
 ROWS_PER_BLOCK = 32
 VECTORS_PER_BLOCK = 48
 CLIP = 4.0
+MAX_NUMBER = 1e9
 
 
 class Classifier(Protocol):
@@ -31,8 +32,8 @@ class Arrays:
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
         arrays = [np.array(data[field.name], dtype=float) for field in fields(cls)]
-        if not all(np.isfinite(array).all() for array in arrays):
-            raise ValueError("a number is not finite")
+        if not all((np.abs(array) < MAX_NUMBER).all() for array in arrays):
+            raise ValueError("a number is too large")
         return cls(*arrays)
 
 
@@ -75,6 +76,10 @@ class Kernel(Arrays):
     weights: Floats
     gamma: Floats
     bias: Floats
+
+    def __post_init__(self) -> None:
+        if not 0 < self.gamma <= 1 or np.abs(self.vectors).max() > CLIP:
+            raise ValueError("the kernel's numbers are out of range")
 
     @cached_property
     def _blocks(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

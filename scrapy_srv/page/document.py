@@ -22,12 +22,19 @@ if TYPE_CHECKING:
 MAX_BYTES = 16 * 2**20
 MAX_ELEMENTS = 200_000
 MAX_DEPTH = 2000
+MAX_TAG_ATTRIBUTES = 10_000
+MAX_BASE_LENGTH = 1000
+"""A longer `<base>` is ignored, since every link would repeat it."""
 
 PageSource: TypeAlias = "Page | Response | str"
 
 _PLAIN_LINK = re.compile(
     r"(?:https?://[a-z\d][a-z\d.:-]*)?(?:/[\w%-][\w%.,~+-]*)*(?:/[\w%-][\w%.,~+-]*|/)"
     r"(?:\?[^\s#]+)?(?:#\S+)?"
+)
+_CROWDED_TAG = re.compile(
+    rb"""<[a-zA-Z][\w-]*+(?>\s++[\w:.-]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?){%d}"""
+    % (MAX_TAG_ATTRIBUTES + 1)
 )
 _PREFIXED_TAG = re.compile(r"/([\w.-]+:[\w.-]+)")
 _MARKUP = re.compile(r"<(?:!doctype|html|body|meta|img|br|p)[\s>/]|</[a-z][\w-]*>", re.IGNORECASE)
@@ -68,9 +75,9 @@ class Page:
         if isinstance(source, str):
             _check_size(len(source))
             markup = source if _MARKUP.search(source) else f"<pre>{html.escape(source)}</pre>"
-            return cls(
-                Selector(body=markup.encode(errors="replace"), type="html").root, url, len(markup)
-            )
+            body = markup.encode(errors="replace")
+            _check_attributes(body)
+            return cls(Selector(body=body, type="html").root, url, len(markup))
         return cls._of_response(source, url)
 
     @classmethod
@@ -80,8 +87,10 @@ class Page:
         if not isinstance(response, Response):
             raise TypeError(f"expected a response or a string, not {type(response).__name__}")
         _check_size(len(response.body))
-        if isinstance(response, HtmlResponse) and response.selector.type == "html":
-            return cls(response.selector.root, url or response.url, len(response.body))
+        if isinstance(response, HtmlResponse):
+            _check_attributes(response.body)
+            if response.selector.type == "html":
+                return cls(response.selector.root, url or response.url, len(response.body))
         if type(response) is TextResponse:
             return cls.of(response.text, url or response.url)
         raise PageError("the response is neither HTML nor plain text")
@@ -119,7 +128,7 @@ class Page:
     @cached_property
     def base_url(self) -> str:
         href = next((base.get("href") for base in self.iter("base") if base.get("href")), None)
-        return (href and _join(self.url, href)) or self.url
+        return (href and len(href) <= MAX_BASE_LENGTH and _join(self.url, href)) or self.url
 
     @cached_property
     def flow(self) -> Flow:
@@ -173,6 +182,18 @@ def meta_name(element: Element) -> str:
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise PageError(f"the page has {size:,} bytes; the limit is {MAX_BYTES:,}")
+
+
+def _check_attributes(body: bytes) -> None:
+    """The parser takes quadratic time over one tag's attributes. Only long tags are counted."""
+    at = 0
+    while at + MAX_TAG_ATTRIBUTES < len(body):
+        end = body.find(b"<", at)
+        end = len(body) if end < 0 else end
+        is_long = end - at >= MAX_TAG_ATTRIBUTES
+        if is_long and _CROWDED_TAG.match(body, body.rfind(b"<", 0, at), end):
+            raise PageError(f"a tag of the page has more than {MAX_TAG_ATTRIBUTES:,} attributes")
+        at = end + MAX_TAG_ATTRIBUTES
 
 
 def _join(base: str, href: str) -> str | None:

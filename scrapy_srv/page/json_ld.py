@@ -3,6 +3,7 @@
 import html
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -11,6 +12,10 @@ from w3lib.html import replace_tags
 from scrapy_srv.page.flow import collapse
 
 MAX_DEPTH = 32
+MAX_COPIED = 500
+MAX_NAME_LENGTH = 80
+"""Of a type or key, which every value below it repeats."""
+
 _WRAPPERS = frozenset({"@graph", "@list", "@set", "@value"})
 
 
@@ -31,7 +36,8 @@ class JsonValue(NamedTuple):
         """The value without the markup and entities that sites often leave in it."""
         text = self.raw
         if "&" in text:
-            text = html.unescape(html.unescape(text))
+            with suppress(ValueError):  # A character's number may have too many digits to read.
+                text = html.unescape(html.unescape(text))
         if "<" in text and ("</" in text or "<br" in text):
             text = replace_tags(text.replace("<br", " <br").replace("</p>", " "))
         return collapse(text)
@@ -63,7 +69,7 @@ def flatten(documents: list[Any]) -> list[JsonValue]:
             kind, inside = _type_of(node := _referent(node, named)), (*owners, next(numbers))
             for key, child in node.items():
                 if key[:1] != "@":
-                    visit(child, (*path, f"{kind}.{key}"), inside, depth + 1)
+                    visit(child, (*path, f"{kind}.{key[:MAX_NAME_LENGTH]}"), inside, depth + 1)
                 elif key in _WRAPPERS:
                     visit(child, path, owners, depth + 1)
 
@@ -84,11 +90,14 @@ def _referent(node: dict[str, Any], named: dict[str, dict[str, Any]]) -> dict[st
     if len(node) > 2 or not isinstance(name, str) or name not in named:
         return node
     target = named[name]
-    return {key: target[key] for key in ("@type", "name", "url") if key in target} | node
+    # Only short texts are copied, or many references to a large node would multiply it.
+    texts = ((key, target.get(key)) for key in ("name", "url"))
+    short = {key: text for key, text in texts if type(text) is str and len(text) <= MAX_COPIED}
+    return {"@type": target.get("@type"), **short, **node}
 
 
 def _type_of(node: dict[str, Any]) -> str:
     kind = node.get("@type")
     if isinstance(kind, list) and kind:
         kind = kind[0]
-    return kind.rpartition("/")[2] if isinstance(kind, str) else ""
+    return kind[-MAX_NAME_LENGTH:].rpartition("/")[2] if isinstance(kind, str) else ""

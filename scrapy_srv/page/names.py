@@ -6,6 +6,7 @@ from functools import lru_cache
 from scrapy_srv.page.flow import Element
 
 MAX_NAME_LENGTH = 400
+MAX_ATTRIBUTES = 100
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GENERATED = re.compile(r"\d[a-zA-Z]+\d|[a-zA-Z]\d+[a-zA-Z]|\d{3}|^\d+[a-zA-Z]{3}")
@@ -28,6 +29,13 @@ def _name_words(names: str) -> tuple[str, ...]:
     parts = (part for name in kept for part in re.split(r"[\W_]+", name))
     words = (word for part in parts if not _GENERATED.search(part) for word in _WORD.findall(part))
     return tuple(dict.fromkeys(word.lower() for word in words if len(word) > 1))
+
+
+def attributes_of(element: Element) -> list[tuple[str, str]]:
+    """An element's first attributes. lxml takes quadratic time to list them all with values."""
+    if len(element.attrib) > MAX_ATTRIBUTES:
+        return [(str(name), element.get(name, "")) for name in element.keys()[:MAX_ATTRIBUTES]]
+    return element.items()  # type: ignore[return-value]
 
 
 def element_words(element: Element) -> tuple[str, ...]:

@@ -10,11 +10,11 @@ from operator import itemgetter
 from urllib.parse import unquote
 
 from scrapy_srv.page import Element, Page
+from scrapy_srv.page.names import attributes_of
 from scrapy_srv.page.picture_urls import IMAGE_FILE, is_placeholder
 from scrapy_srv.page.srcset import parse_srcset
 
 MAX_URL_LENGTH = 4096
-MAX_ATTRIBUTES = 100
 MAX_LEVELS = 3
 MAX_SOURCES = 40
 MAX_TWINS = 2
@@ -125,7 +125,7 @@ def _real_offers(offers: list[Offer]) -> list[Offer]:
 def _attribute_offers(element: Element, page: Page) -> list[Offer]:
     offers: list[Offer] = []
     srcset = ""
-    for name, value in _attributes(element):
+    for name, value in attributes_of(element):
         role = _role_of(name)
         if role is None:
             continue
@@ -162,7 +162,7 @@ def _link_offers(link: Element, page: Page) -> list[Offer]:
     """The files that a link around one image opens, as galleries and blogs enlarge a picture."""
     offers: list[Offer] = [
         (url, Role.ENLARGED if name == "href" else role, 0, "")
-        for name, value in _attributes(link)
+        for name, value in attributes_of(link)
         if IMAGE_FILE.search(value)
         and (role := _role_of(name)) is not None
         and role is not Role.SRCSET
@@ -171,13 +171,6 @@ def _link_offers(link: Element, page: Page) -> list[Offer]:
     ]
     holds_many = offers and len(list(islice(link.iter("img"), MAX_TWINS + 1))) > MAX_TWINS
     return [] if holds_many else offers
-
-
-def _attributes(element: Element) -> list[tuple[str, str]]:
-    """lxml takes quadratic time to list all of an element's attributes with their values."""
-    if len(element.attrib) > MAX_ATTRIBUTES:
-        return [(str(name), element.get(name, "")) for name in element.keys()[:MAX_ATTRIBUTES]]
-    return element.items()  # type: ignore[return-value]
 
 
 def resolve_image(text: str, page: Page) -> str | None:

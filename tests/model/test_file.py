@@ -78,6 +78,34 @@ def test_a_file_that_is_no_model_is_refused(tmp_path, content, message):
         scrapy_srv.load(tmp_path / "model")
 
 
+@pytest.mark.parametrize(
+    ("key", "junk"),
+    [
+        ("reliability", "NaN"),
+        ("reliability", "1e308"),
+        ("reliability", "2"),
+        ("twins", "-Infinity"),
+        ("kind", '"url"'),
+        ("kind", '"json"'),
+        ("addresses", '["html -1"]'),
+        ("cut", '{"convention": "DDD"}'),
+    ],
+)
+def test_a_rule_that_could_not_work_is_refused(model, key, junk):
+    document = json.loads(model.dumps())
+    document["stages"][0]["data"]["layouts"]["seeds.example"]["rules"]["price"][0][key] = "JUNK"
+    with pytest.raises(ModelError, match="damaged"):
+        scrapy_srv.Model.loads(json.dumps(document).replace('"JUNK"', junk))
+
+
+@pytest.mark.parametrize("gamma", [-1, 10**12])
+def test_an_image_filter_that_would_overflow_is_refused(gamma):
+    document = json.loads(scrapy_srv.load("builtin:images").dumps())
+    document["images"]["relevance"]["kernel"]["gamma"] = gamma
+    with pytest.raises(ModelError, match="damaged"):
+        scrapy_srv.Model.loads(json.dumps(document))
+
+
 def slots(node):
     """Every container in a JSON document, with each of its keys."""
     keys = list(node) if isinstance(node, dict) else range(len(node))

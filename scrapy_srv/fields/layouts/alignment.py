@@ -7,12 +7,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scrapy_srv.fields.forms import Scalar
-from scrapy_srv.fields.layouts.cues import JSON_FAMILIES, MARKUP_FAMILIES, values_of
+from scrapy_srv.fields.layouts.cues import JSON_FAMILIES, MARKUP_FAMILIES, URL_FAMILIES, values_of
 from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.cutting import learn_cut
 from scrapy_srv.fields.layouts.locating import Occurrence
 from scrapy_srv.fields.layouts.locator import Hit
-from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, Place, View
+from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
 from scrapy_srv.fields.matching import overlap, same_value
 from scrapy_srv.fields.spec import FieldSpec
 
@@ -76,13 +76,22 @@ class Group(NamedTuple):
         if self.cut.omit and (not is_long or len(self.members) == 1):
             kind = len(kinds)
         depth = place.trail.path.count("/")
+        if self.cut.is_whole and not is_long and _is_dispensable(place):
+            return False, kind, 0
         return not self.cut.is_whole, kind, depth if is_long else -depth
+
+
+def _is_dispensable(place: Place) -> bool:
+    """Whether a place is a bare link or paragraph, which other values may lack or have more of."""
+    return place.trail.tag in ("a", "p") and not place.trail.names
 
 
 def _likeness(one: Place, other: Place, names: Sequence[str]) -> float:
     """The weighted share of cues that two places of one kind have in common."""
     if one.kind == JSON:
         families = [JSON_FAMILIES["json_path"], JSON_FAMILIES["json_branch"]]
+    elif one.kind == URL:
+        families = list(URL_FAMILIES.values())
     else:
         families = [MARKUP_FAMILIES[name] for name in names]
     shared = total = 0.0

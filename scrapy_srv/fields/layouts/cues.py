@@ -8,14 +8,18 @@ from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from scrapy_srv.fields.layouts import surroundings
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, lineage
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Place, lineage
 from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.fields.srv import project_features
 from scrapy_srv.fields.srv.registry import feature_named
+from scrapy_srv.page.names import attributes_of
 from scrapy_srv.page.tokens import Token, Tokens
 
 PROJECT = "feature "
 """The prefix of the families that stand for a project's own token features."""
+
+NAMING = ("name", "parent", "within")
+"""The families whose values are classes and ids."""
 
 ROLE_ATTRIBUTES = frozenset(
     {"data-test", "data-testid", "itemprop", "name", "property", "rel", "role", "data-th"}
@@ -47,6 +51,7 @@ class Family:
 
 MARKUP_FAMILIES: dict[str, Family] = {}
 JSON_FAMILIES: dict[str, Family] = {}
+URL_FAMILIES: dict[str, Family] = {}
 _Function = Callable[[Place], Iterable[str]]
 
 
@@ -65,7 +70,7 @@ def _family(
 def family_named(name: str) -> Family:
     """A family of this package or of the project. An unknown name is a KeyError or ModelError."""
     if not name.startswith(PROJECT):
-        return MARKUP_FAMILIES.get(name) or JSON_FAMILIES[name]
+        return MARKUP_FAMILIES.get(name) or JSON_FAMILIES.get(name) or URL_FAMILIES[name]
     feature = feature_named(name.removeprefix(PROJECT), relational=False)
 
     def values(place: Place) -> Iterable[str]:
@@ -74,10 +79,13 @@ def family_named(name: str) -> Family:
     return Family(name, values, 2.0, "text")
 
 
+def own_families(kind: str) -> dict[str, Family]:
+    return {JSON: JSON_FAMILIES, URL: URL_FAMILIES}.get(kind, MARKUP_FAMILIES)
+
+
 def families_for(place: Place) -> list[Family]:
-    own = JSON_FAMILIES if place.kind == JSON else MARKUP_FAMILIES
     added = [family_named(PROJECT + f.name) for f in project_features() if not f.relational]
-    return [*own.values(), *added]
+    return [*own_families(place.kind).values(), *added]
 
 
 def values_of(place: Place, family: Family) -> tuple[str, ...]:
@@ -113,9 +121,9 @@ def _column(place: Place) -> Iterable[str]:
 @_family(3.0, "own")
 def _role(place: Place) -> Iterable[str]:
     return [
-        f"{name!s}={_DIGITS.sub('0', str(value[:80]))}"
-        for name, value in place.element.items()
-        if name in ROLE_ATTRIBUTES and f"@{name!s}" != place.kind
+        f"{name}={_DIGITS.sub('0', value[:80])}"
+        for name, value in attributes_of(place.element)
+        if name in ROLE_ATTRIBUTES and f"@{name}" != place.kind
     ]
 
 
@@ -212,7 +220,7 @@ def _link(place: Place) -> Iterable[str]:
     return [_DIGITS.sub("0", folder) if len(folder) < 20 else "", "#" * ("#" in href), *keys]
 
 
-@_family(0.9, "text", MARKUP_FAMILIES, JSON_FAMILIES)
+@_family(0.9, "text", MARKUP_FAMILIES, JSON_FAMILIES, URL_FAMILIES)
 def _shape(place: Place) -> Iterable[str]:
     return [value_shape(place.text)]
 
@@ -238,6 +246,28 @@ def _json_branch(place: Place) -> Iterable[str]:
 def _json_rank(place: Place) -> Iterable[str]:
     first = place.view.json_paths[place.json.path][:20]
     return [str(first.index(place.index) + 1)] if place.index in first else ()
+
+
+@_family(3.0, "own", URL_FAMILIES)
+def _url_key(place: Place) -> Iterable[str]:
+    return [place.view.url_parts[place.index][0]]
+
+
+@_family(1.5, "trail", URL_FAMILIES)
+def _url_folder(place: Place) -> Iterable[str]:
+    parts = place.view.url_parts
+    return () if parts[place.index][0] else [parts[place.index - 1][1] if place.index else "/"]
+
+
+@_family(1.0, "position", URL_FAMILIES)
+def _url_step(place: Place) -> Iterable[str]:
+    return () if place.view.url_parts[place.index][0] else [str(place.index + 1)]
+
+
+@_family(1.5, "position", URL_FAMILIES)
+def _url_end(place: Place) -> Iterable[str]:
+    steps = sum(not key for key, _ in place.view.url_parts)
+    return ["true"] if place.index == steps - 1 else ()
 
 
 @lru_cache(maxsize=4096)

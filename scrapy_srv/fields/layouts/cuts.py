@@ -3,18 +3,22 @@
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from scrapy_srv.fields import forms
+from scrapy_srv.fields.amounts import read_amount
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.places import Place, names_of
+from scrapy_srv.fields.layouts.places import ELEMENT, Place, matcher, selector_of
 from scrapy_srv.fields.matching import is_boundary
-from scrapy_srv.page import Element, Flow
+from scrapy_srv.page import Element, Flow, text_of
+
+MAX_REPEATS = 6
 
 NUMBER = "<number>"
 """Stands for any number where a delimiter would be."""
 
+_SHORT = 80
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 ENUMERATOR = re.compile(r"\W*(?:[^\W\d]+ )?\d{1,3}[.):]?\s*")
 
@@ -58,7 +62,10 @@ def spans_of(delimiter: str, text: str) -> Iterator[tuple[int, int]]:
 
 @dataclass(frozen=True)
 class Cut:
-    """Elements to leave out, where the value starts and ends, and the site's way to write it."""
+    """Elements to leave out, where the value starts and ends, and the site's way to write it.
+
+    A `literal` number is its digits alone, as the 18 of `18k gold` is.
+    """
 
     omit: tuple[str, ...] = ()
     start: Edge | None = None
@@ -66,6 +73,7 @@ class Cut:
     enumerated: bool = False
     convention: str = ""
     separator: str = ""
+    literal: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -73,17 +81,22 @@ class Cut:
 
     def value(self, place: Place, form: Form) -> Scalar | None:
         text = self.text(place)
-        return forms.read(form, text, place.view.page, self.convention) if text else None
+        return self._read(text, place, form) if text else None
+
+    def _read(self, text: str, place: Place, form: Form) -> Scalar | None:
+        if form == "number" and not self.literal:
+            return read_amount(text, self.convention)
+        return forms.read(form, text, place.view.page, self.convention)
 
     def values(self, place: Place, form: Form) -> list[Scalar]:
         """A place's values in a list: one, unless a separator was taught."""
         text = self.text(place)
         texts = text.split(self.separator) if self.separator else [text]
-        values = (forms.read(form, own.strip(), place.view.page, self.convention) for own in texts)
+        values = (self._read(own.strip(), place, form) for own in texts)
         return [value for value in values if value is not None]
 
     def text(self, place: Place) -> str:
-        text = _without(place.element, self.omit) if self.omit else place.text
+        text = _without(place.element, self.omit) if self.omit else current_text(place)
         if self.enumerated and (number := ENUMERATOR.match(text)):
             text = text[number.end() :]
         if self.start and not self.start.nth:
@@ -109,6 +122,7 @@ class Cut:
         if self.end:
             clauses.append(f"{'through' if self.end.inside else 'before'}({self.end})")
         clauses += [f"split({self.separator!r})"] * bool(self.separator)
+        clauses += ["written(in digits alone)"] * self.literal
         return clauses + [f"written({self.convention})"] * bool(self.convention)
 
     def to_data(self) -> dict[str, Any]:
@@ -119,21 +133,32 @@ class Cut:
         start, end = (_edge(data[side]) if side in data else None for side in ("start", "end"))
         omit = tuple(map(str, data.get("omit", ())))
         convention, separator = (str(data.get(name, "")) for name in ("convention", "separator"))
-        return cls(omit, start, end, bool(data.get("enumerated")), convention, separator)
+        if convention not in ("", *chain(*forms.CONVENTIONS.values())):
+            raise ValueError(f"{convention!r} is no way to write a number or a date")
+        enumerated, literal = (bool(data.get(name)) for name in ("enumerated", "literal"))
+        return cls(omit, start, end, enumerated, convention, separator, literal)
 
 
 def _edge(data: dict[str, Any]) -> Edge:
     edge = Edge(str(data["delimiter"]), int(data["nth"]), data["inside"], data["optional"])
-    if not edge.delimiter:
-        raise ValueError("a cut has no delimiter")
+    if not edge.delimiter or abs(edge.nth) > MAX_REPEATS:
+        raise ValueError("a cut has no delimiter, or counts too many")
     return edge
 
 
-def selector_of(element: Element) -> str:
-    return element.tag + "".join(names_of(element)[:1])
+def current_text(place: Place) -> str:
+    """A short text without the figure that is struck out beside another, as in a sale."""
+    text = place.text
+    if place.kind != ELEMENT or len(text) > _SHORT or not len(place.element):
+        return text
+    struck = frozenset(place.element.iterdescendants("del", "s", "strike"))
+    rest = Flow([place.element], struck).text if struck else ""
+    return rest if _NUMBER.search(rest) else text
 
 
 def _without(element: Element, selectors: tuple[str, ...]) -> str:
-    tags = {re.split(r"[.#]", selector)[0] for selector in selectors}
+    if not len(element):
+        return text_of(element)
+    tags = {matcher(re.split(r"[.#]", selector)[0]) for selector in selectors}
     omitted = (child for child in element.iterdescendants(*tags) if selector_of(child) in selectors)
     return Flow([element], frozenset(omitted)).text

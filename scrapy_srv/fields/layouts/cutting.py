@@ -4,18 +4,19 @@ from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.cuts import ENUMERATOR, NUMBER, Cut, Edge, selector_of, spans_of
+from scrapy_srv.fields.layouts.cuts import ENUMERATOR, MAX_REPEATS, NUMBER, Cut, Edge, spans_of
 from scrapy_srv.fields.layouts.locating import Occurrence
-from scrapy_srv.fields.layouts.places import ELEMENT, Place
+from scrapy_srv.fields.layouts.places import ELEMENT, TEXT, URL, Place, selector_of
+from scrapy_srv.fields.layouts.surroundings import COLONS
 from scrapy_srv.fields.matching import fold, same_value, value_key
 from scrapy_srv.page import Flow
 from scrapy_srv.page.tokens import token_spans
 
-MAX_REPEATS = 6
+_DASHES = ("-", "|", "–", "—")
 
 
 def learn_cut(occurrences: Sequence[Occurrence], form: Form) -> tuple[Cut, list[Occurrence]]:
@@ -81,8 +82,7 @@ def _with_convention(cut: Cut, occurrences: Sequence[Occurrence], form: Form) ->
 def _proposals(occurrences: Sequence[Occurrence], form: Form) -> Iterator[Cut]:
     """Cuts in order of preference, taken from a few of the occurrences."""
     if form in forms.CONVENTIONS:
-        for edge in [None, *_edges(occurrences, at_start=True)]:
-            yield from (Cut(start=edge, convention=c) for c in forms.CONVENTIONS[form])
+        yield from _typed_cuts(occurrences, form)
         return
     yield Cut()
     if omit := _strays(occurrences):
@@ -93,6 +93,17 @@ def _proposals(occurrences: Sequence[Occurrence], form: Form) -> Iterator[Cut]:
     for start in _best_edges(spanned, at_start=True):
         for end in _best_edges(spanned, at_start=False):
             yield Cut(start=start, end=end)
+
+
+def _typed_cuts(occurrences: Sequence[Occurrence], form: Form) -> Iterator[Cut]:
+    """A number or date ends by itself. If the 4 of `4/4` was taught, `3/4` is no fraction."""
+    is_share = any(o.span and o.place.text.startswith("/", o.span[1]) for o in occurrences)
+    readings = (is_share, not is_share) if form == "number" else (False,)
+    edges: list[Edge | None] = [*_edges(occurrences, at_start=True)]
+    in_slug = any(o.place.kind == URL and o.span and o.span[0] for o in occurrences)
+    edges.insert(len(edges) if in_slug else 0, None)
+    for edge, literal, convention in product(edges, readings, forms.CONVENTIONS[form]):
+        yield Cut(start=edge, convention=convention, literal=literal)
 
 
 def _strays(occurrences: Sequence[Occurrence]) -> tuple[str, ...]:
@@ -134,7 +145,7 @@ def _hits(edge: Edge | None, occurrence: Occurrence, at_start: bool) -> bool:
     if at_start:
         cut = Cut(start=edge).text(occurrence.place)
         return cut == text[start:]
-    rest = Place(occurrence.place.view, occurrence.place.element, ELEMENT, text=text[start:])
+    rest = Place(occurrence.place.view, occurrence.place.element, TEXT, text=text[start:])
     return Cut(end=edge).text(rest) == text[start:end]
 
 
@@ -154,12 +165,13 @@ def _edges_of(occurrence: Occurrence, at_start: bool, several: bool) -> Iterator
     if not at_start:
         text, start, end = text[start:], 0, end - start
     at = start if at_start else end
+    in_url = occurrence.place.kind == URL
     outside = text[:start] if at_start else text[end:]
     if outside.strip() and not any(map(str.isalnum, outside)):
         yield Edge(outside.strip(), 0)
     words, marks = _delimiters(outside, at_start)
     # Words that stay the same around different values, or end in a colon, are the site's own.
-    trusted = [w for w in words if several or w.rstrip().endswith((":", "："))]
+    trusted = [w for w in words if several or w.rstrip().endswith(COLONS)]
     choices = [(d, False) for d in (*trusted, *marks)]
     choices += [(NUMBER, True), *((word, False) for word in words), (NUMBER, False), (" ", False)]
     for delimiter, inside in choices:
@@ -169,10 +181,16 @@ def _edges_of(occurrence: Occurrence, at_start: bool, several: bool) -> Iterator
             if not text[min(span[side], at) : max(span[side], at)].strip():
                 counts = [index + 1, index - len(spans)]
                 # What follows a value is more often fixed than the value is free of the mark.
-                if not at_start and (end > 25 or delimiter.strip() in ("-", "|", "–", "—")):
+                from_right = not at_start and (end > 25 or delimiter.strip() in _DASHES)
+                # A slug's words vary in number, so count from its other end.
+                if _letters(text[at:]) < _letters(text[:at]) if in_url else from_right:
                     counts.reverse()
                 yield from (Edge(delimiter, n, inside) for n in counts if abs(n) <= MAX_REPEATS)
                 break
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _delimiters(outside: str, at_start: bool) -> tuple[list[str], list[str]]:

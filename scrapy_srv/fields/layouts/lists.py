@@ -6,13 +6,15 @@ from typing import Any, Self
 
 from scrapy_srv.fields.layouts.alignment import Group, Taught, groups_from
 from scrapy_srv.fields.layouts.locating import Occurrence
-from scrapy_srv.fields.layouts.locator import Locator, find_in_all
+from scrapy_srv.fields.layouts.locator import Locator
+from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, Place, View
 from scrapy_srv.fields.layouts.rules import (
     Finding,
     cover,
     describe,
     element_of,
+    find_in_all,
     list_finding,
     list_reliability,
     nothing,
@@ -65,13 +67,11 @@ class ListRule:
         return (describe(self.spec.name, locator) for locator in self.locators)
 
     def to_data(self) -> Any:
-        return [[locator.to_data() for locator in plan] for plan in self.plans]
+        return [[write_locator(locator) for locator in plan] for plan in self.plans]
 
     @classmethod
     def from_data(cls, spec: FieldSpec, data: Any) -> Self:
-        return cls(
-            spec, [[Locator.from_data(locator) for locator in plan] for plan in data if plan]
-        )
+        return cls(spec, [[read_locator(locator) for locator in plan] for plan in data if plan])
 
 
 def _rated(

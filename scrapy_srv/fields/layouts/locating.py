@@ -10,8 +10,10 @@ from itertools import islice
 from urllib.parse import unquote
 
 from scrapy_srv.fields import forms
+from scrapy_srv.fields.amounts import amount_at
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.places import ELEMENT, LINE, TEXT, Place, View
+from scrapy_srv.fields.layouts.cuts import spans_of
+from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
 from scrapy_srv.fields.matching import (
     Haystack,
     is_boundary,
@@ -19,7 +21,8 @@ from scrapy_srv.fields.matching import (
     value_key,
     words_of,
 )
-from scrapy_srv.page import Element
+from scrapy_srv.page import Element, collapse
+from scrapy_srv.page.names import MAX_NAME_LENGTH, attributes_of
 
 MAX_OCCURRENCES = 120
 MAX_WRAPPERS = 4
@@ -70,10 +73,10 @@ class Finder:
             (index, "", value.text) for index, value in enumerate(page.json_values)
         ]
         entries += [
-            (element, f"@{name!s}", " ".join(str(value).split()))
+            (element, f"@{name}", collapse(value))
             for element in page.iter()
-            for name, value in element.items()
-            if 0 < len(value) < 5000 and _is_value_attribute(str(name))
+            for name, value in attributes_of(element)
+            if 0 < len(value) < 5000 and _is_value_attribute(name)
         ]
         places, offset = {}, 0
         for entry in entries:
@@ -93,6 +96,8 @@ class Finder:
             found += self._links(str(label))
         if form == "text" and not any(o.place.kind in (ELEMENT, TEXT) for o in found):
             found += self._scattered(str(label))
+        if not found and form != "url":
+            found = [*self._in_url(label, form)] or [*self._in_classes(label)]
         if holder is not None:
             return [o for o in found if _is_at(o.place, holder)] or found
         return found
@@ -130,7 +135,10 @@ class Finder:
             for start, end in islice(forms.mentions(form, text), 20000):
                 if hidden and (text[start - 1 : start].isalpha() or text[end : end + 1] == "/"):
                     continue
-                for value in forms.readings(form, text[start:end], self.view.page):
+                values = forms.readings(form, text[start:end], self.view.page)
+                if form == "number" and not hidden and (amount := amount_at(text, start, end)):
+                    values.add(amount)
+                for value in values:
                     found[value_key(value)].append((start, end))
         return self._typed[form, hidden]
 
@@ -215,6 +223,38 @@ class Finder:
             owner, kind, text = self._hidden_places[offset]
             yield Occurrence(self._hidden_place(owner, kind), (0, len(text)), url, -1 - offset)
 
+    def _in_url(self, label: Scalar, form: Form) -> Iterator[Occurrence]:
+        """An id, slug or date in the page's own URL. A title is not its slug, so case counts."""
+        page = self.view.page
+        for place in self.view.places(page.roots[:1], URL):
+            text = place.text
+            if form == "text":
+                spans = list(spans_of(str(label), text))
+            else:
+                spans = [
+                    (start, end)
+                    for start, end in forms.mentions(form, text)
+                    if label in forms.readings(form, text[start:end], page)
+                ]
+            yield from (Occurrence(place, span, label, place.index) for span in spans)
+
+    def _in_classes(self, label: Scalar) -> Iterator[Occurrence]:
+        """A word that only a style sheet shows, as in `class="stars Three"`."""
+        if not isinstance(label, str) or " " in label or len(label) < 3:
+            return
+        for spot, element in enumerate(self._by_class.get(label, [])[:MAX_OCCURRENCES]):
+            place = self.view.places([element], "@class")[0]
+            if (start := f" {place.text} ".find(f" {label} ")) >= 0:
+                yield Occurrence(place, (start, start + len(label)), label, spot)
+
+    @cached_property
+    def _by_class(self) -> dict[str, list[Element]]:
+        found = defaultdict(list)
+        for element in self.view.page.iter():
+            for name in element.get("class", "")[:MAX_NAME_LENGTH].split()[:20]:
+                found[name].append(element)
+        return found
+
     def _scattered(self, label: str) -> Iterator[Occurrence]:
         """Elements that hold nearly all of a longer label's words, and not many more."""
         words = label.split()
@@ -245,6 +285,6 @@ def _is_value_attribute(name: str) -> bool:
 
 
 def _is_at(place: Place, holder: Element) -> bool:
-    if place.kind == "json":
+    if place.kind == JSON:
         return False
     return place.element is holder or holder in place.element.iterancestors()

@@ -1,26 +1,25 @@
 """A locator: one way to find a field on a site, by a weighted vote of cues."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.cues import Cue, Family, family_named, values_of
-from scrapy_srv.fields.layouts.cuts import Cut
+from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, family_named, values_of
+from scrapy_srv.fields.layouts.cuts import Cut, current_text
 from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
     ELEMENT,
     JSON,
-    LINE,
     TEXT,
+    URL,
     Address,
     Place,
     View,
-    lineage,
 )
+from scrapy_srv.fields.layouts.surroundings import label_reach
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.shapes import value_shape
 
@@ -28,8 +27,8 @@ MIN_SHARE = 0.42
 """With less of the cues' weight than this, a place is no answer."""
 
 MAX_SCORED = 150
+MAX_UNMARKED = 1000
 _LIST_SLACK = 0.26
-_ATTRIBUTE = re.compile(r"@[^\s{}]+")
 _GENERIC_SUBJECTS = frozenset(
     {"BreadcrumbList", "ImageObject", "Organization", "Person", "WebPage", "WebSite"}
 )
@@ -51,7 +50,7 @@ class Locator:
     A single value must have one of the `marks`, which no other place had. Each value of a list
     must have all the `required` cues and none of the `excluded`. `reliability` is the chance that
     a place with every cue holds the right value. `twins` is how many blocks of a taught page had
-    such a place.
+    such a place, and `reach` how many levels up it met its label.
     """
 
     kind: str
@@ -65,6 +64,8 @@ class Locator:
     anchor: Cue | None = None
     reliability: float = 1.0
     twins: int = 1
+    reach: int | None = None
+    fences: dict[str, bool] | None = None
 
     @cached_property
     def families(self) -> dict[str, Family]:
@@ -73,7 +74,7 @@ class Locator:
 
     @cached_property
     def lookup(self) -> Lookup:
-        return Lookup(self.kind, self.weights, self.anchor)
+        return Lookup(self.kind, self.weights, self.anchor, self.fences)
 
     @cached_property
     def subject(self) -> str:
@@ -84,7 +85,7 @@ class Locator:
     def is_generic(self) -> bool:
         """Whether pages of every kind have this place, as they have a title."""
         in_head = not {"title", "meta", "link"}.isdisjoint(self.weights.get("tag", ()))
-        return in_head or self.subject in _GENERIC_SUBJECTS
+        return in_head or self.kind == URL or self.subject in _GENERIC_SUBJECTS
 
     def has(self, place: Place, cue: Cue) -> bool:
         return cue.value in values_of(place, self.families[cue.family])
@@ -119,7 +120,21 @@ class Locator:
         }
 
     def is_marked(self, place: Place) -> bool:
-        return any(self.has(place, cue) for cue in self.marks)
+        """Whether a place has a mark, and does not call itself something else, as fields do."""
+        mark = next((cue for cue in self.marks if self.has(place, cue)), None)
+        if mark is None or mark.family not in ("parent", "within") or "role" not in self.weights:
+            return mark is not None
+        roles = values_of(place, self.families["role"])
+        return not roles or not self.weights["role"].keys().isdisjoint(roles)
+
+    def _may_stand_in(self, place: Place) -> bool:
+        """Whether a place has a mark. The text after an empty value has its label, from afar."""
+        if not self.marks:
+            return True
+        if not self.is_marked(place):
+            return False
+        is_as_taught = self.reach is not None and place.trail.path in self.weights.get("path", ())
+        return not is_as_taught or label_reach(place) <= (self.reach or 0)
 
     def find_one(self, view: View, form: Form, *, search: bool = True) -> Hit | None:
         """The best place. The taught addresses are tried first, and usually settle it."""
@@ -131,7 +146,7 @@ class Locator:
             return None
         hits: list[Hit] = []
         for fetch in (self.lookup.related, self.lookup.tagged)[: 1 + bool(self.marks)]:
-            places = (place for place in fetch(view) if not self.marks or self.is_marked(place))
+            places = filter(self._may_stand_in, fetch(view))
             if hits := self._hits(list(islice(places, MAX_SCORED)), form):
                 break
         if not hits:
@@ -155,7 +170,7 @@ class Locator:
     def _value(self, place: Place, form: Form) -> Scalar | None:
         """A place's value. Where bare figures were taught, words are left out or refused."""
         shapes = self._figures
-        if shapes and form == "text" and value_shape(place.text) not in shapes:
+        if shapes and form == "text" and value_shape(current_text(place)) not in shapes:
             if self.kind == ELEMENT and len(place.element):
                 nodes = place.view.places(islice(place.element.iter("*"), 20), TEXT)
                 place = next((node for node in nodes if value_shape(node.text) in shapes), place)
@@ -201,17 +216,26 @@ class Locator:
         for cue in self.required:
             kept = [place for place in places if self.has(place, cue)]
             # After a rename nothing has the cue, and the weights decide alone.
-            if kept or cue.family not in ("name", "parent", "within") or _uses(places, cue.value):
+            if kept or cue.family not in NAMING or not self._is_renamed(places, cue):
                 places = kept
         for cue in self.excluded:
             places = [place for place in places if not self.has(place, cue)]
         return places
 
+    def _is_renamed(self, places: list[Place], lost: Cue) -> bool:
+        """One missing class among many that remain means that its list is missing."""
+        if not places or lost.value in (known := places[0].view.names):
+            return False
+        names = {name for family in NAMING for name in self.weights.get(family, ())} - {lost.value}
+        return not names or not names <= known
+
     def at_addresses(self, view: View) -> list[Place]:
         if self.kind == JSON:
             return self.lookup.near(view)[:MAX_SCORED]
-        elements = (view.at_address(address) for address in self.addresses)
-        return view.places((element for element in elements if element is not None), self.kind)
+        places = self.lookup.at(view, self.addresses)
+        if len(places) > MAX_SCORED and self.marks:
+            return list(islice(filter(self.is_marked, places), MAX_SCORED))
+        return places[:MAX_UNMARKED]
 
     def clauses(self) -> Iterator[str]:
         """The locator as the body of a rule, weightiest cue first."""
@@ -223,81 +247,3 @@ class Locator:
         yield from (f"never({cue})" for cue in self.excluded)
         for name in sorted(self.caps, key=lambda name: -self.caps[name]):
             yield f"{self.caps[name] / self._total:.0%} {self.cue_names[name]}"
-
-    def to_data(self) -> dict[str, Any]:
-        tests = {"marks": self.marks, "required": self.required, "excluded": self.excluded}
-        return {
-            "kind": self.kind,
-            "reliability": self.reliability,
-            "twins": self.twins,
-            "cut": self.cut.to_data(),
-            **{name: [list(cue) for cue in cues] for name, cues in tests.items()},
-            "anchor": self.anchor,
-            "weights": self.weights,
-            "caps": self.caps,
-            "addresses": [" ".join(f"{t} {n}" for t, n in address) for address in self.addresses],
-        }
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Locator":
-        weights = {
-            name: {value: float(weight) for value, weight in values.items()}
-            for name, values in data["weights"].items()
-        }
-        steps = (address.split(" ") for address in data["addresses"])
-        marks, required, excluded = (
-            tuple(Cue(str(family), str(value)) for family, value in data[name])
-            for name in ("marks", "required", "excluded")
-        )
-        locator = cls(
-            kind=str(data["kind"]),
-            weights=weights,
-            caps={name: float(data["caps"][name]) for name in weights},
-            cut=Cut.from_data(data["cut"]),
-            addresses=tuple(tuple(zip(s[::2], map(int, s[1::2]), strict=True)) for s in steps),
-            marks=marks,
-            required=required,
-            excluded=excluded,
-            anchor=Cue(*map(_printable, data["anchor"])) if data["anchor"] else None,
-            reliability=float(data["reliability"]),
-            twins=int(data["twins"]),
-        )
-        if locator.kind not in (ELEMENT, TEXT, LINE, JSON) and not _ATTRIBUTE.fullmatch(
-            locator.kind
-        ):
-            raise ValueError(f"{locator.kind!r} is no kind of place")
-        # Refuse the load now if a project's feature is missing, or a family has no cue.
-        _ = locator.families, locator.cue_names
-        return locator
-
-
-def _printable(text: str) -> str:
-    if not text.isprintable():
-        raise ValueError(f"{text!r} cannot be a class")
-    return text
-
-
-def _uses(places: list[Place], name: str) -> bool:
-    return bool(places) and name in places[0].view.names
-
-
-def find_in_all(locators: Sequence[Locator], view: View, form: Form) -> list[Hit]:
-    """The places of several locators as one list, without those inside one another."""
-    hits = locators[0].find_all(view, form) if locators else []
-    for locator in locators[1:]:
-        taken = {hit.place for hit in hits}
-        if locator.kind == JSON:
-            more = [hit for hit in locator.find_all(view, form) if hit.place not in taken]
-        else:
-            whole = {place.element for place in taken if place.kind == ELEMENT}
-            around = {above for place in taken for above in lineage(place.element)}
-            more = [
-                hit
-                for hit in locator.find_all(view, form)
-                if hit.place not in taken
-                and whole.isdisjoint(lineage(hit.place.element))
-                and not (locator.kind == ELEMENT and hit.place.element in around)
-            ]
-        if more:
-            hits = sorted([*hits, *more], key=lambda hit: hit.place.order())
-    return hits

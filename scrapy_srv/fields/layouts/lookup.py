@@ -1,7 +1,7 @@
 """Fetching the few places worth scoring, by the cues that can be looked up."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -10,10 +10,22 @@ from typing import cast
 from lxml import etree
 
 from scrapy_srv.fields.layouts.cues import Cue, json_branch
-from scrapy_srv.fields.layouts.places import JSON, Place, View, names_of
+from scrapy_srv.fields.layouts.places import (
+    JSON,
+    LINE,
+    TEXT,
+    URL,
+    Address,
+    Place,
+    View,
+    matcher,
+    names_of,
+)
+from scrapy_srv.fields.layouts.runs import Fences, runs_in
 from scrapy_srv.page import Element
 
 MAX_TAGGED = 3000
+MAX_NESTED = 12
 
 _PLAIN_TAG = re.compile(r"[a-z][a-z\d-]*")
 
@@ -26,6 +38,21 @@ def _class_query(tag: str, family: str) -> etree.XPath:
     return etree.XPath(f"/descendant::{tag}[{test}]")
 
 
+def _outer(view: View, elements: list[Element]) -> list[Element]:
+    """Without the elements that lie in many of the others, each of which has their lines too."""
+    if len(elements) < 10 * MAX_NESTED:
+        return elements
+    kept: list[Element] = []
+    open_ends: list[int] = []
+    for element in elements:
+        if span := view.page.flow.spans.get(element):
+            open_ends = [end for end in open_ends if end > span[0]]
+            if len(open_ends) < MAX_NESTED:
+                open_ends.append(span[1])
+                kept.append(element)
+    return kept
+
+
 @dataclass(frozen=True)
 class Lookup:
     """`cues` has the taught values of each family. Each method casts a wider net than the last.
@@ -36,6 +63,11 @@ class Lookup:
     kind: str
     cues: Mapping[str, Mapping[str, float]]
     anchor: Cue | None = None
+    fences: Fences | None = None
+
+    def at(self, view: View, addresses: Iterable[Address]) -> list[Place]:
+        elements = map(view.at_address, addresses)
+        return self._places(view, (element for element in elements if element is not None))
 
     def near(self, view: View) -> list[Place]:
         """The places at the anchor, at whatever depth, or else on the one taught path."""
@@ -43,28 +75,37 @@ class Lookup:
         if self.anchor and len(tags) == 1 and _PLAIN_TAG.fullmatch(tag := next(iter(tags))):
             query = _class_query(tag, self.anchor.family)
             found = cast("list[Element]", query(view.page.roots[0], name=self.anchor.value[1:]))
-            if places := view.places(found, self.kind):
+            if places := self._places(view, found):
                 return places
         elif len(paths) == 1 and self.cues.keys().isdisjoint(("name", "role", "parent")):
-            return view.places(view.at_path(next(iter(paths))), self.kind)
+            return self._places(view, view.at_path(next(iter(paths))))
         return self.related(view)
 
     def related(self, view: View) -> list[Place]:
         """The places on a taught path, and those with a taught tag and name."""
         if self.kind == JSON:
             return self._in_json(view)
+        if self.kind == URL:
+            return view.places(view.page.roots[:1], URL)
         on_path = {e for path in self.cues.get("path", ()) for e in view.at_path(path)}
         found = (e for e in self._tagged(view) if e in on_path or self._is_named(e))
-        return view.places(found, self.kind)
+        return self._places(view, found)
 
     def tagged(self, view: View) -> list[Place]:
         """The places with a taught tag, wherever they are."""
-        if self.kind == JSON:
+        if self.kind in (JSON, URL):
             return []
-        return view.places(islice(self._tagged(view), MAX_TAGGED), self.kind)
+        return self._places(view, islice(self._tagged(view), MAX_TAGGED))
+
+    def _places(self, view: View, elements: Iterable[Element]) -> list[Place]:
+        if self.kind == TEXT and self.fences is not None:
+            return [run for element in elements for run in runs_in(view, element, self.fences)]
+        if self.kind == LINE:
+            elements = _outer(view, list(elements))
+        return view.places(elements, self.kind)
 
     def _tagged(self, view: View) -> Iterator[Element]:
-        return view.page.iter(*self.cues.get("tag", ()))
+        return view.page.iter(*map(matcher, self.cues.get("tag", ())))
 
     def _is_named(self, element: Element) -> bool:
         """Whether an element has a taught name, or else its parent has."""

@@ -5,20 +5,27 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain, islice
 from typing import TypeAlias, cast
+from urllib.parse import parse_qsl, unquote
 
 from lxml import etree
 
+from scrapy_srv.errors import PageError
 from scrapy_srv.page import Element, JsonValue, Page, collapse, text_of
+from scrapy_srv.page.document import MAX_BYTES
 from scrapy_srv.page.names import MAX_NAME_LENGTH
 from scrapy_srv.page.tokens import Tokens
 
-ELEMENT, TEXT, LINE, JSON = "element", "text", "line", "json"
+KINDS = ELEMENT, TEXT, LINE, JSON, URL = "element", "text", "line", "json", "url"
 """Kinds of place. The kind of an attribute is its name after `@`."""
 
 Address: TypeAlias = tuple[tuple[str, int], ...]
 """The tag and the rank among like siblings of each element from the root down."""
 
+MAX_CHARACTERS = 4 * MAX_BYTES
+
+_MANY_WALKS, _MANY_CHARACTERS = 300, 200_000
 _SERIAL = re.compile(r"\d{2,}")
+_WEB_URL = re.compile(r"https?://[^/?#]*([^?#]{0,2000})\??([^#]{0,2000})", re.IGNORECASE)
 _NAME_QUERIES = [
     etree.XPath(f"/descendant::*/@{name}", smart_strings=False) for name in ("class", "id")
 ]
@@ -34,6 +41,18 @@ def names_of(element: Element) -> tuple[str, ...]:
     """An element's classes and id, as in CSS, with serial numbers masked."""
     classes, identifier = element.get("class", ""), element.get("id", "")
     return _names(classes[:MAX_NAME_LENGTH], identifier[:MAX_NAME_LENGTH])
+
+
+@lru_cache(maxsize=1024)
+def matcher(tag: str) -> str:
+    """A tag for lxml to look for. Those that it would reject, or read as a pattern, match none."""
+    return tag if tag[:1].isalpha() and tag.isprintable() else "none?"
+
+
+def selector_of(element: Element) -> str:
+    """An element's tag and first name."""
+    tag = element.tag
+    return tag + "".join(names_of(element)[:1]) if isinstance(tag, str) else "comment"
 
 
 class Trail:
@@ -54,10 +73,10 @@ class Trail:
 
 
 class Place:
-    """An element's text, one of its text nodes, lines or attributes, or a JSON-LD value.
+    """An element's text, a text node, a line, an attribute, a JSON-LD value or a part of the URL.
 
-    `index` counts the children before a text node, the lines before a line, or the JSON-LD values
-    before a value. JSON-LD values belong to the root element.
+    `index` counts the children before a text node, or else the lines, values or parts before this
+    one. JSON-LD values and the steps and parameters of the URL belong to the root element.
     """
 
     __slots__ = ("_text", "after", "cues", "element", "index", "kind", "view")
@@ -79,7 +98,7 @@ class Place:
     @property
     def text(self) -> str:
         if self._text is None:
-            self._text = self.json.text if self.kind == JSON else text_of(self.element)
+            self._text = self.json.text if self.kind == JSON else self.view.text(self.element)
         return self._text
 
     @property
@@ -114,11 +133,13 @@ class View:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.headings: dict[Element, tuple[str, ...]] = {}
+        self.runs: dict[object, list[Place]] = {}
         self._top = Trail(None, "", ())
         self._trails: dict[Element, Trail] = {}
         self._seats: dict[Element, tuple[int, int]] = {}
         self._places: dict[tuple[Element, str], list[Place]] = {}
         self._paths: dict[str, list[Element]] = {}
+        self._characters = self._walks = 0
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -132,6 +153,21 @@ class View:
         found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
         found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
         return set(chain.from_iterable(found))
+
+    def text(self, element: Element) -> str:
+        """An element's text. Once many are read, one walk of the page serves the rest."""
+        self._walks += bool(len(element))
+        span = None
+        if (self._walks > _MANY_WALKS or self._characters > _MANY_CHARACTERS) and len(element):
+            span = None if "/pre" in self.trail(element).path else self.page.flow.spans.get(element)
+        text = self.page.flow.text[span[0] : span[1]] if span else text_of(element)
+        self._characters += len(text)
+        if self._characters > MAX_CHARACTERS:
+            raise PageError(
+                f"the page's values lie inside one another, and come to more than "
+                f"{MAX_CHARACTERS:,} characters"
+            )
+        return text
 
     def trail(self, element: Element) -> Trail:
         trails, unknown = self._trails, []
@@ -160,7 +196,7 @@ class View:
         return self._seats[element]
 
     def address(self, element: Element) -> Address:
-        return tuple((step.tag, self.seat(step)[1]) for step in lineage(element))
+        return tuple((matcher(step.tag), self.seat(step)[1]) for step in lineage(element))
 
     def at_address(self, address: Address) -> Element | None:
         element = next(islice(self.page.roots, address[0][1], None), None)
@@ -179,7 +215,7 @@ class View:
         found = self._paths.get(path, self.page.roots)
         for tag in reversed(tags):
             path = f"{path}/{tag}"
-            found = [child for parent in found for child in parent.iterchildren(tag)]
+            found = [child for parent in found for child in parent.iterchildren(matcher(tag))]
             self._paths[path] = found
         return found
 
@@ -190,6 +226,15 @@ class View:
         for index, value in enumerate(self.page.json_values):
             found.setdefault(value.path, []).append(index)
         return found
+
+    @cached_property
+    def url_parts(self) -> list[tuple[str, str]]:
+        """The steps of a web page's path, without a key, and then its query's keys and values."""
+        url = _WEB_URL.match(self.page.url)
+        if url is None:
+            return []
+        parts = [("", unquote(step)) for step in url[1].split("/")] + parse_qsl(url[2])
+        return [(key, collapse(text)) for key, text in parts if text.strip()]
 
     def json_place(self, index: int) -> Place:
         root, key = self.page.roots[0], f"{JSON}{index}"
@@ -211,7 +256,7 @@ class View:
         if kind == ELEMENT:
             return [Place(self, element, kind)]
         if kind == LINE:
-            lines = text_of(element).split("\n")
+            lines = self.text(element).split("\n")
             return [Place(self, element, kind, index, line) for index, line in enumerate(lines)]
         if kind == TEXT:
             nodes = [(None, element.text), *((child, child.tail) for child in element)]
@@ -219,6 +264,10 @@ class View:
                 Place(self, element, kind, index, collapse(raw), after)
                 for index, (after, raw) in enumerate(nodes)
                 if raw and not raw.isspace()
+            ]
+        if kind == URL:
+            return [
+                Place(self, element, kind, i, text) for i, (_, text) in enumerate(self.url_parts)
             ]
         value = element.get(kind[1:])
         return [Place(self, element, kind, 0, collapse(value))] if value else []

@@ -9,13 +9,15 @@ from typing import Any, NamedTuple, Self
 
 from scrapy_srv.fields.layouts.alignment import Taught
 from scrapy_srv.fields.layouts.lists import learn_list
-from scrapy_srv.fields.layouts.locator import Hit, Locator, find_in_all
+from scrapy_srv.fields.layouts.locator import Hit, Locator
+from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
 from scrapy_srv.fields.layouts.rules import (
     Finding,
     cover,
     describe,
     element_of,
+    find_in_all,
     list_finding,
     list_reliability,
     nothing,
@@ -166,7 +168,7 @@ class RecordsRule:
             {
                 "container": plan.container,
                 "depth": plan.depth,
-                "parts": {n: [one.to_data() for one in own] for n, own in plan.parts.items()},
+                "parts": {n: [write_locator(one) for one in own] for n, own in plan.parts.items()},
             }
             for plan in self.plans
         ]
@@ -178,11 +180,12 @@ class RecordsRule:
 
 def _plan_from_data(spec: FieldSpec, data: dict[str, Any]) -> Plan:
     parts = {
-        spec.parts[name].name: [Locator.from_data(locator) for locator in own]
+        spec.parts[name].name: [read_locator(locator) for locator in own]
         for name, own in data["parts"].items()
     }
     plan = Plan(parts, depth=None if data["depth"] is None else int(data["depth"]))
-    if not parts or not all(parts.values()) or (plan.first.kind == JSON) == (plan.depth is None):
+    in_json = {locator.kind == JSON for own in parts.values() for locator in own}
+    if not all(parts.values()) or in_json != {plan.depth is not None}:
         raise ValueError(f"a rule of {spec.name!r} is incomplete")
     if data["container"]:
         tag, names, path = data["container"]

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from scrapy_srv.fields.forms import Form
 from scrapy_srv.fields.layouts.locator import MIN_SHARE, Hit, Locator
-from scrapy_srv.fields.layouts.places import JSON, Place, View
+from scrapy_srv.fields.layouts.places import ELEMENT, JSON, URL, Place, View, lineage
 from scrapy_srv.fields.spec import Answer, FieldSpec
 from scrapy_srv.page import Element
 
@@ -56,7 +57,7 @@ def nothing(spec: FieldSpec, locators: Sequence[Locator]) -> Finding:
 
 
 def element_of(place: Place) -> Element | None:
-    return None if place.kind == JSON else place.element
+    return None if place.kind in (JSON, URL) else place.element
 
 
 def describe(head: str, locator: Locator) -> str:
@@ -77,6 +78,28 @@ def cover(
         rest = [page for page in pages if not any(serves(plan, page) for plan in learned)]
         pages = rest if len(rest) < len(pages) else []
     return plans
+
+
+def find_in_all(locators: Sequence[Locator], view: View, form: Form) -> list[Hit]:
+    """The places of several locators as one list, without those inside one another."""
+    hits = locators[0].find_all(view, form) if locators else []
+    for locator in locators[1:]:
+        taken = {hit.place for hit in hits}
+        if locator.kind == JSON:
+            more = [hit for hit in locator.find_all(view, form) if hit.place not in taken]
+        else:
+            whole = {place.element for place in taken if place.kind == ELEMENT}
+            around = {above for place in taken for above in lineage(place.element)}
+            more = [
+                hit
+                for hit in locator.find_all(view, form)
+                if hit.place not in taken
+                and whole.isdisjoint(lineage(hit.place.element))
+                and not (locator.kind == ELEMENT and hit.place.element in around)
+            ]
+        if more:
+            hits = sorted([*hits, *more], key=lambda hit: hit.place.order())
+    return hits
 
 
 def list_reliability(score: float, values: int) -> float:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from scrapy_srv.fields.layouts.alignment import Group, Taught, groups_from
 from scrapy_srv.fields.layouts.locator import Hit, Locator
-from scrapy_srv.fields.layouts.places import JSON, Place, View
+from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
+from scrapy_srv.fields.layouts.places import JSON, URL, Place, View
 from scrapy_srv.fields.layouts.rules import Finding, chance, describe, element_of, nothing
-from scrapy_srv.fields.layouts.surroundings import count_twins, is_labelled
+from scrapy_srv.fields.layouts.surroundings import COLONS, count_twins, is_labelled
 from scrapy_srv.fields.layouts.weighing import weigh_single
 from scrapy_srv.fields.matching import same_value, value_key
 from scrapy_srv.fields.spec import Answer, FieldSpec
@@ -93,11 +94,11 @@ class SingleRule:
         return (describe(self.spec.name, locator) for locator in self.locators)
 
     def to_data(self) -> Any:
-        return [locator.to_data() for locator in self.locators]
+        return [write_locator(locator) for locator in self.locators]
 
     @classmethod
     def from_data(cls, spec: FieldSpec, data: Any) -> Self:
-        return cls(spec, [Locator.from_data(locator) for locator in data])
+        return cls(spec, [read_locator(locator) for locator in data])
 
 
 def _is_piece(hit: Hit, wholes: list[str]) -> bool:
@@ -197,7 +198,7 @@ def _try_single(group: Group, pages: Sequence[Taught], spec: FieldSpec) -> _Tria
 def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
     """The log odds that an occurrence is the one meant, and not the same words by chance."""
     place, cut = group.seed.place, group.cut
-    after_label = cut.start is not None and cut.start.delimiter.endswith((":", "："))
+    after_label = cut.start is not None and cut.start.delimiter.endswith(COLONS)
     odds = 0.1 if locator.is_generic else 0.6
     if not cut.is_whole and not after_label:
         odds -= 0.4 if spec.form in ("number", "date") else 0.8 * (bool(cut.start) + bool(cut.end))
@@ -205,6 +206,8 @@ def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
     odds += 0.5 * all(str(member.label) in member.place.text for member in group.members)
     if place.kind == JSON:
         odds += 1.0 - 0.6 * (len(place.json.path) - 1)
+    elif place.kind == URL:
+        odds += 1.5  # The label is nowhere else.
     elif place.kind.startswith("@"):
         odds -= 0 if place.kind in ("@content", "@datetime") or spec.form == "url" else 0.8
     elif after_label or is_labelled(place) or place.element.tag == "h1":

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View, names_of
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View, matcher, names_of
 from scrapy_srv.page import Element, text_of
 from scrapy_srv.page.flow import UNSEEN
 
 MAX_STEPS = 24
 MAX_LABEL_LENGTH = 48
+COLONS = (":", "：")
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 # A short number after a word is part of a label, as in "ISBN-13". Others are counts or values.
@@ -66,7 +67,7 @@ def is_labelled(place: Place) -> bool:
     text, holder = text_before(place)
     if holder is None or not as_label(text):
         return False
-    if text.rstrip().endswith((":", "：")) or place.text.startswith((":", "：")):
+    if text.rstrip().endswith(COLONS) or place.text.startswith(COLONS):
         return True
     for element in (holder, *islice(holder.iterancestors(), 2)):
         if element.tag in ("th", "dt", "label") or "label" in element.get("class", "").lower():
@@ -75,6 +76,14 @@ def is_labelled(place: Place) -> bool:
             cell = element.getnext()
             return any(cell is above for above in (place.element, *place.element.iterancestors()))
     return False
+
+
+def label_reach(place: Place) -> int:
+    """How many levels above a place is the first element that also holds the text before it."""
+    holder = text_before(place)[1]
+    around = set() if holder is None else {holder, *holder.iterancestors()}
+    steps = enumerate(chain([place.element], place.element.iterancestors()))
+    return next((level for level, step in steps if step in around), 0)
 
 
 def column_header(place: Place) -> str:
@@ -125,7 +134,7 @@ def count_twins(place: Place) -> int:
     steps = [place.element, *islice(place.element.iterancestors(), 5)]
     found = [steps.pop()]
     for step in reversed(steps):
-        tag, names = step.tag, names_of(step)
+        tag, names = matcher(step.tag), names_of(step)
         children = (child for parent in found for child in parent.iterchildren(tag))
         found = list(islice((child for child in children if names_of(child) == names), 60))
     return len({twin.getparent() for twin in found})

@@ -10,10 +10,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import log2
 
-from scrapy_srv.fields.layouts.cues import Cue, Family, families_for, values_of
+from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, families_for, values_of
 from scrapy_srv.fields.layouts.locator import Locator
-from scrapy_srv.fields.layouts.places import JSON, Place, View
-from scrapy_srv.fields.layouts.surroundings import is_labelled
+from scrapy_srv.fields.layouts.places import JSON, TEXT, Place, View
+from scrapy_srv.fields.layouts.runs import fences_around
+from scrapy_srv.fields.layouts.surroundings import COLONS, is_labelled, label_reach
 from scrapy_srv.page.names import is_generated
 
 MAX_RIVALS = 400
@@ -22,7 +23,6 @@ MAX_ADDRESSES = 3
 _FOR_LISTS = frozenset(
     {"name", "role", "parent", "within", "tag", "nesting", "path", "json_path", "json_branch"}
 )
-_NAMING = frozenset({"name", "parent", "within"})
 _EXCLUDING = frozenset({"name", "role", "parent", "within", "heading", "link", "json_path"})
 
 IsRival = Callable[[Place], bool]
@@ -56,7 +56,7 @@ class _Tally:
         support = self.support[cue]
         selectivity = support / (support + self.shared[cue])
         weight = self.families[cue.family].durability * (0.35 + 0.65 * selectivity)
-        if cue.family in _NAMING and is_generated(cue.value[1:]):
+        if cue.family in NAMING and is_generated(cue.value[1:]):
             weight *= 0.6
         return weight * (support / len(self.places)) ** 2
 
@@ -78,9 +78,10 @@ class _Tally:
     def locator(self, weights: dict[Cue, float]) -> Locator:
         # Lookups start from these, so a rare one is kept for where it leads.
         leads = ("path", "tag", "json_branch")
-        return self._locator(
+        locator = self._locator(
             {c: max(w, 0.01) for c, w in weights.items() if w > 0.05 or c.family in leads}
         )
+        return replace(locator, fences=fences_around(self.places) if locator.kind == TEXT else None)
 
 
 def weigh_single(
@@ -102,9 +103,12 @@ def weigh_single(
         if len(places) == 1 and cue.family in ("label", "heading") and cue not in labels:
             weights[cue] *= cue.value not in places[0].view.page.title.casefold()
     addresses = Counter(p.view.address(p.element) for p in places if p.kind != JSON)
+    marks = _marks(tally, labels)
+    by_label = bool(marks) and all(cue.family == "label" for cue in marks)
     locator = replace(
         tally.locator(weights),
-        marks=_marks(tally, labels),
+        marks=marks,
+        reach=max(map(label_reach, places)) if by_label else None,
         addresses=tuple(address for address, _ in addresses.most_common(MAX_ADDRESSES)),
     )
     return locator, max(map(locator.share, tally.rivals), default=0.0)
@@ -165,6 +169,10 @@ def _anchor(tally: _Tally) -> Cue | None:
     return min(classes, key=lambda cue: tally.shared[cue], default=None)
 
 
+def _is_caption(cue: Cue) -> bool:
+    return cue.family == "shape" and cue.value.endswith(COLONS)
+
+
 def _best_test(tally: _Tally, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None:
     """The cue that every taught place has, or none has, that best turns rivals away."""
     positives = len(tally.places)
@@ -173,7 +181,7 @@ def _best_test(tally: _Tally, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None
     passing |= {
         (cue, False): len(rivals) - count
         for cue, count in counts.items()
-        if cue not in tally.support and cue.family in _EXCLUDING
+        if cue not in tally.support and (cue.family in _EXCLUDING or _is_caption(cue))
     }
 
     def gain(test: tuple[Cue, bool]) -> tuple[float, int, Cue]:
@@ -181,7 +189,8 @@ def _best_test(tally: _Tally, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None
         family = tally.families[cue.family]
         bits = log2((positives + len(rivals)) / (positives + passing[test]))
         # What a few values happen to look like says little about the next ones.
-        doubt = 0.3 if family.scope in ("position", "text") and cue.family != "column" else 1
+        is_firm = cue.family == "column" or _is_caption(cue)
+        doubt = 0.3 if family.scope in ("position", "text") and not is_firm else 1
         return bits * family.durability**0.5 * doubt * (1 if wanted else 0.45), -len(cue.value), cue
 
     best = max(passing, key=gain, default=None)
