@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from scrapy_srv.collecting.doubt import doubt_of
 from scrapy_srv.errors import PageError, StoreError
 from scrapy_srv.store import Store
+from scrapy_srv.store.labels import has_values
 from scrapy_srv.store.pages import SavedPage, Template
 from scrapy_srv.store.sketch import likeness
 
@@ -81,9 +82,7 @@ def _gain(template: Template, doubt: float) -> float:
 def _just_started(store: Store, templates: list[Template]) -> Template | None:
     """The very first label is followed by a page of the same kind, to show what was learned."""
     labels = store.labels.all() if store.labels.revision()[0] == 1 else []
-    if not any(
-        any(label.data.get("fields", {}).values()) or label.data.get("images") for label in labels
-    ):
+    if not any(has_values(label.data) for label in labels):
         return None
     return next((t for t in templates if t.labelled and not t.skipped), None)
 

@@ -20,6 +20,7 @@ from scrapy_srv.model import Model, load
 from scrapy_srv.page import Page
 from scrapy_srv.store import Origin, Store
 from scrapy_srv.store.fields import checked_form
+from scrapy_srv.store.labels import has_values
 from scrapy_srv.store.retraining import retrain, settings_lines
 
 PATIENCE_SECONDS = 0.35
@@ -110,8 +111,10 @@ class Workspace:
             if (old := store.labels.get(page)) and "site" in old.data:
                 label["site"] = old.data["site"]
             changed = store.labels.save(page, label, Origin.PERSON)
-            if body.get("corrections") is not None:
-                self._reviews.record(page, int(body["corrections"]))
+            # That a listing rightly has no values says little about the pages that do.
+            corrections = body.get("corrections")
+            if corrections or (corrections is not None and has_values(label)):
+                self._reviews.record(page, int(corrections))
         return {"changed": changed}
 
     def take_back(self, page: int, body: Json) -> None:

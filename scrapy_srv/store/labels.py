@@ -104,6 +104,12 @@ class Labels:
         return [Label(row[0], row[1], Origin(row[2]), json.loads(row[3])) for row in rows]
 
 
+def has_values(label: Mapping[str, Any]) -> bool:
+    """Whether a label does more than say that its page lacks the fields."""
+    values = [*label.get("fields", {}).values(), label.get("images")]
+    return any(value not in (None, []) for value in values)
+
+
 def _is_said(label: Mapping[str, Any], key: str) -> bool:
     """None says that a page has no lead image. For the other keys it says nothing."""
     return key in label and (label[key] is not None or key == "lead_image")

@@ -1,6 +1,7 @@
 import pytest
 
 from scrapy_srv.labeling.progress import Reviews
+from scrapy_srv.labeling.workspace import Workspace
 from tests.store.helpers import label
 
 
@@ -24,6 +25,16 @@ def progress(store, corrections):
 )
 def test_labels_stop_helping_when_corrections_end_or_stop_falling(store, corrections, enough):
     assert progress(store, corrections).enough == enough
+
+
+def test_pages_that_rightly_have_no_values_show_no_progress(store):
+    progress(store, [3, 0])
+    workspace = Workspace(store)
+    for page, corrections in (3, 0), (4, 0), (5, 1):
+        store.pages.queue(f"https://shop.example/guides/{page}", f"<p>{page}</p>", reason="test")
+        workspace.save(page, {"answers": {"name": []}, "corrections": corrections})
+    workspace.learner.stop()
+    assert workspace.overview()["progress"]["corrections"] == [3, 0, 1]
 
 
 def test_a_common_template_without_a_label_is_pointed_out(store):
