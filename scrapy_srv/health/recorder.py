@@ -49,7 +49,11 @@ class Recorder:
 
     def send_page(self, kind: str, url: str, html: str, secrets: list[str], **more: Any) -> None:
         def post() -> None:
-            page = {"url": clean_url(url), "html": clean_html(html, secrets), **more}
+            page = {"url": clean_url(url), **more}
+            if kind == "page" and isinstance(self.destination, History):
+                page |= {"html": html, "secrets": secrets}  # The queue cleans what it keeps.
+            else:
+                page["html"] = clean_html(html, secrets)
             self.destination.post(self.run, self.spider, [{kind: page}])
 
         self._submit(post)

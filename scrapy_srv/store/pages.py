@@ -24,6 +24,7 @@ NEAR_DUPLICATE = 0.9
 COMPARED = 200
 """The most pages or templates that a new page is compared with, which bounds the cost of adding."""
 
+_QUICK_LEVEL = 2  # Twice as quick as the default, for a sixth more bytes.
 _COLUMNS = "id, url, title, template, state, reason, doubt, novelty"
 
 
@@ -48,7 +49,7 @@ class Snapshot:
     def of(cls, url: str, html: str, secrets: Iterable[str] = ()) -> Self:
         url, body = clean_url(url), clean_html(html, secrets).encode(errors="replace")
         sketch = Sketch.of(Page.of(body.decode(), url))
-        return cls(url, sha256(body).hexdigest()[:32], zlib.compress(body), sketch)
+        return cls(url, sha256(body).hexdigest()[:32], zlib.compress(body, _QUICK_LEVEL), sketch)
 
 
 @dataclass(frozen=True)

@@ -121,6 +121,14 @@ def test_doubtful_pages_are_queued_up_to_the_limit(website, nightly, store):
     assert store.pages.waiting("doubtful") == 5
 
 
+def test_a_queued_page_is_saved_without_the_requests_secrets(website, nightly, store, edit):
+    secret = "0123456789abcdef"
+    edit(lambda html, product: f"{html}<!-- {secret} -->")
+    settings = {"SRV_QUEUE_BELOW": 1, "DEFAULT_REQUEST_HEADERS": {"Authorization": secret}}
+    nightly(settings, start_urls=product_urls(website)[5:6])
+    assert store.pages.html(4).endswith("<!--  -->")
+
+
 def test_a_broad_crawl_moves_sites_to_the_store(website, nightly, store, monkeypatch):
     monkeypatch.setattr(extensions, "WATCHED_SITES", 1)
     hosts = ("127.0.0.1", "localhost")
