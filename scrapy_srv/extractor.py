@@ -70,14 +70,9 @@ class Extractor:
         self._recurrence = Recurrence() if config.image_recurrence else None
         self._worker = ThreadPoolExecutor(1, "srv-extract")
         crawler.signals.connect(self.engine_stopped, signals.engine_stopped)
-        chosen = [("SRV_MODELS", source) for _, source in config.models]
-        for setting, source in [*chosen, ("SRV_MODEL", config.model or config.source_for(""))]:
-            try:
-                if source and source not in self._models:
-                    self._models[source] = self._load(source)
-            except SrvError as error:
-                raise SettingsError(f"{setting}: {error}") from None
-        self._check_split_records()
+        if crawler.spider:  # `scrapy shell` has none, and is of use before there is a model.
+            self._load_configured()
+            self._check_split_records()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -137,6 +132,16 @@ class Extractor:
                     "Requests with meta['srv_model'] = %r get no fields: %s", source, error
                 )
         return self._models[source]
+
+    def _load_configured(self) -> None:
+        config = self.config
+        chosen = [("SRV_MODELS", source) for _, source in config.models]
+        for setting, source in [*chosen, ("SRV_MODEL", config.model or config.source_for(""))]:
+            try:
+                if source and source not in self._models:
+                    self._models[source] = self._load(source)
+            except SrvError as error:
+                raise SettingsError(f"{setting}: {error}") from None
 
     def _load(self, source: str) -> LoadedModel:
         model = saved = load(source)

@@ -80,5 +80,13 @@ class SrvSpider(Spider):
                 if self.scope.may_fetch(link.url):
                     yield self.request(link.url)
 
+    def closed(self, reason: str) -> None:
+        count = self.crawler.stats.get_value
+        if count("srv/pages/extracted", 0) == count("srv/pages/skipped", 0):
+            self.logger.warning(
+                "No page gave a value. Check start_urls, allow, deny and the site's robots.txt, "
+                "or see why with: scrapy srv explain MODEL URL"
+            )
+
     def _wants(self, url: str) -> bool:
         return self.scope.allows(url) and self.config.source_for(url) is not None

@@ -64,6 +64,11 @@ def test_the_user_gets_one_line_and_keeps_the_old_feed(tmp_path, arguments, mess
     assert feed.read_text() == "{}"
 
 
+def test_the_shell_opens_before_there_is_a_model(tmp_path):
+    settings = ["-s", 'ADDONS={"scrapy_srv.Addon": 500}', "-s", "SRV_MODEL=none"]
+    assert run_scrapy("shell", "-c", "6 * 7", *settings, cwd=tmp_path).stdout == "42\n"
+
+
 def test_feature_modules_are_imported(tmp_path, monkeypatch):
     (tmp_path / "own_features.py").write_text("")
     monkeypatch.syspath_prepend(tmp_path)
