@@ -28,6 +28,8 @@ _FOLDING = _Folding()
 
 def fold(text: str) -> str:
     """A text without what people change as they copy it: case, spaces, and styles of quote."""
+    if text.isascii():
+        return "".join(text.lower().split()).replace("`", "'")
     return text.translate(_FOLDING)
 
 

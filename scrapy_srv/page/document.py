@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from urllib.parse import urljoin
 
@@ -136,7 +136,10 @@ class Page:
 
     @cached_property
     def title(self) -> str:
-        return next((collapse(title.text or "") for title in self.iter("title")), "")
+        # lxml looks ahead for a second match, so the head is searched before the whole page.
+        parts = (*islice(self.roots[0], 1), *self.roots)
+        titles = (title for part in parts for title in part.iter("title"))
+        return next((collapse(title.text or "") for title in titles), "")
 
     @cached_property
     def language(self) -> str:

@@ -1,16 +1,50 @@
-"""The words in the names that a page's author gave to its elements."""
+"""The names that a page's author gave to its elements: whole, as in CSS, or as words."""
 
 import re
 from functools import lru_cache
+from itertools import chain
+from typing import cast
+
+from lxml import etree
 
 from scrapy_srv.page.flow import Element
 
 MAX_NAME_LENGTH = 400
 MAX_ATTRIBUTES = 100
 
+_NAME_QUERIES = [
+    etree.XPath(f"/descendant::*/@{name}", smart_strings=False) for name in ("class", "id")
+]
+_SERIAL = re.compile(r"\d{2,}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GENERATED = re.compile(r"\d[a-zA-Z]+\d|[a-zA-Z]\d+[a-zA-Z]|\d{3}|^\d+[a-zA-Z]{3}")
 _HASHED = re.compile(r"(?:css|sc|jsx|svelte|emotion)-")
+
+
+@lru_cache(maxsize=16384)
+def _names(classes: str, identifier: str) -> tuple[str, ...]:
+    names = [f".{name}" for name in classes.split()] + [f"#{name}" for name in identifier.split()]
+    return tuple(_SERIAL.sub("00", name) for name in names)
+
+
+def names_of(element: Element) -> tuple[str, ...]:
+    """An element's classes and id, as in CSS, with serial numbers masked."""
+    classes, identifier = element.get("class", ""), element.get("id", "")
+    return _names(classes[:MAX_NAME_LENGTH], identifier[:MAX_NAME_LENGTH])
+
+
+def selector_of(element: Element) -> str:
+    """An element's tag and first name."""
+    tag = element.tag
+    return tag + "".join(names_of(element)[:1]) if isinstance(tag, str) else "comment"
+
+
+def names_in(root: Element) -> set[str]:
+    """What `names_of` gives for all of a page's elements, without a walk in Python."""
+    classes, identifiers = (set(cast("list[str]", query(root))) for query in _NAME_QUERIES)
+    found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
+    found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
+    return set(chain.from_iterable(found))
 
 
 def is_generated(name: str) -> bool:

@@ -1,6 +1,7 @@
 """What an image's URL gives away: which picture it shows, and at what size."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 _EXTENSIONS = r"(?:jpe?g|png|gif|webp|avif|svg|jfif|bmp|tiff?)"
@@ -49,6 +50,7 @@ THUMBNAIL_WIDTH = 120
 ZOOM_WIDTH = 1600
 
 
+@lru_cache(maxsize=1024)
 def identity(url: str) -> str:
     """A key that the sizes, formats and mirrors of one picture share.
 
@@ -76,6 +78,7 @@ def is_placeholder(url: str) -> bool:
     return _PLACEHOLDER.match(url, url.rfind("/") + 1) is not None
 
 
+@lru_cache(maxsize=1024)
 def size_hint(url: str) -> tuple[int, int]:
     """The width and height that the URL asks for, with 0 for what it does not say."""
     address = url[url.find("/", 8) :].lower()

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
 from itertools import compress
 from operator import itemgetter
 
@@ -93,11 +92,10 @@ def _picture(seen: list[Sighting], keys: set[str]) -> Picture:
 
 def _keys(seen: list[Sighting]) -> list[set[str]]:
     """Each sighting's URLs and their identities. Takes the stand-ins out of the sightings."""
-    key_of = cache(identity)
     keys = [
         # One srcset candidate tells the identity as well as all of them.
         [
-            url if index and role is Role.SRCSET else key_of(url)
+            url if index and role is Role.SRCSET else identity(url)
             for index, (url, role, _, _) in enumerate(sighting.offers)
         ]
         for sighting in seen

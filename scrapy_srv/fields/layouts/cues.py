@@ -163,7 +163,7 @@ def _rank(place: Place) -> Iterable[str]:
     if place.in_head:
         return ()
     steps = (place.element, *islice(place.element.iterancestors(), 2))
-    ranks = [f"{step.tag}[{place.view.seat(step)[1] + 1}]" for step in steps]
+    ranks = [f"{step.tag}[{place.view.rank(step) + 1}]" for step in steps]
     if place.kind in (TEXT, LINE):
         ranks.insert(0, f"{place.kind}[{place.index + 1}]")
     return ["/".join(reversed(ranks[:depth])) for depth in range(1, len(ranks) + 1)]
@@ -176,7 +176,7 @@ def _section(place: Place) -> Iterable[str]:
         return
     address = ""
     for step in lineage(place.element)[2:40]:
-        address += f"/{step.tag}[{place.view.seat(step)[1] + 1}]"
+        address += f"/{step.tag}[{place.view.rank(step) + 1}]"
         yield address
 
 

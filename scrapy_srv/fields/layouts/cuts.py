@@ -9,9 +9,10 @@ from typing import Any
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.amounts import read_amount
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.places import ELEMENT, Place, matcher, selector_of
+from scrapy_srv.fields.layouts.places import ELEMENT, Place, matcher
 from scrapy_srv.fields.matching import is_boundary
 from scrapy_srv.page import Element, Flow, text_of
+from scrapy_srv.page.names import selector_of
 
 MAX_REPEATS = 6
 

@@ -10,10 +10,11 @@ from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.cuts import ENUMERATOR, MAX_REPEATS, NUMBER, Cut, Edge, spans_of
 from scrapy_srv.fields.layouts.locating import Occurrence
-from scrapy_srv.fields.layouts.places import ELEMENT, TEXT, URL, Place, selector_of
+from scrapy_srv.fields.layouts.places import ELEMENT, TEXT, URL, Place
 from scrapy_srv.fields.layouts.surroundings import COLONS
 from scrapy_srv.fields.matching import fold, same_value, value_key
 from scrapy_srv.page import Flow
+from scrapy_srv.page.names import selector_of
 from scrapy_srv.page.tokens import token_spans
 
 _DASHES = ("-", "|", "–", "—")

@@ -185,5 +185,10 @@ def _has_label(finding: Finding) -> bool:
 
 
 def _is_listing(findings: Iterable[Finding]) -> bool:
-    shown = [finding.crowded for finding in findings if finding.crowded is not None]
-    return 2 * sum(shown) > len(shown)
+    """Whether most places are crowded. Counting is dear, so it stops once that is settled."""
+    tests = [finding.crowded for finding in findings if finding.crowded]
+    needed, left = len(tests) // 2 + 1, len(tests)
+    while 0 < needed <= left:
+        left -= 1
+        needed -= tests[left]()
+    return not needed

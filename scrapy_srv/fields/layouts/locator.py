@@ -12,6 +12,7 @@ from scrapy_srv.fields.layouts.cuts import Cut, current_text
 from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
     ELEMENT,
+    HEAD_TAGS,
     JSON,
     TEXT,
     URL,
@@ -84,7 +85,7 @@ class Locator:
     @cached_property
     def is_generic(self) -> bool:
         """Whether pages of every kind have this place, as they have a title."""
-        in_head = not {"title", "meta", "link"}.isdisjoint(self.weights.get("tag", ()))
+        in_head = not HEAD_TAGS.isdisjoint(self.weights.get("tag", ()))
         return in_head or self.kind == URL or self.subject in _GENERIC_SUBJECTS
 
     def has(self, place: Place, cue: Cue) -> bool:

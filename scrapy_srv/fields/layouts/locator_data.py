@@ -78,5 +78,3 @@ def _check(locator: Locator) -> None:
             raise ValueError(f"the cue {name!r} has no weight")
     if not 0 <= locator.reliability <= 1:
         raise ValueError(f"a reliability is {locator.reliability}")
-    if locator.anchor and not locator.anchor.value.isprintable():
-        raise ValueError(f"{locator.anchor.value!r} cannot be a class")

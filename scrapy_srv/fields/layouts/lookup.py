@@ -1,41 +1,20 @@
 """Fetching the few places worth scoring, by the cues that can be looked up."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
-from typing import cast
-
-from lxml import etree
 
 from scrapy_srv.fields.layouts.cues import Cue, json_branch
-from scrapy_srv.fields.layouts.places import (
-    JSON,
-    LINE,
-    TEXT,
-    URL,
-    Address,
-    Place,
-    View,
-    matcher,
-    names_of,
-)
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Address, Place, View
 from scrapy_srv.fields.layouts.runs import Fences, runs_in
 from scrapy_srv.page import Element
+from scrapy_srv.page.names import names_of
 
 MAX_TAGGED = 3000
 MAX_NESTED = 12
 
-_PLAIN_TAG = re.compile(r"[a-z][a-z\d-]*")
 
-
-@lru_cache(maxsize=256)
-def _class_query(tag: str, family: str) -> etree.XPath:
-    is_word = "contains(concat(' ', normalize-space(@class), ' '), concat(' ', $name, ' '))"
-    has_class = f"contains(@class, $name) and {is_word}"
-    test = has_class if family == "name" else f"parent::*[{has_class}]"
-    return etree.XPath(f"/descendant::{tag}[{test}]")
+def _with_class(elements: Iterable[Element], name: str) -> list[Element]:
+    return [e for e in elements if name in (own := e.get("class", "")) and name in own.split()]
 
 
 def _outer(view: View, elements: list[Element]) -> list[Element]:
@@ -57,7 +36,8 @@ def _outer(view: View, elements: list[Element]) -> list[Element]:
 class Lookup:
     """`cues` has the taught values of each family. Each method casts a wider net than the last.
 
-    `anchor` is a class that every taught place had, or that its parent had.
+    `anchor` is a class that every taught place had, or that its parent had. `fences` say
+    where a text node ends.
     """
 
     kind: str
@@ -72,9 +52,8 @@ class Lookup:
     def near(self, view: View) -> list[Place]:
         """The places at the anchor, at whatever depth, or else on the one taught path."""
         tags, paths = self.cues.get("tag", {}), self.cues.get("path", {})
-        if self.anchor and len(tags) == 1 and _PLAIN_TAG.fullmatch(tag := next(iter(tags))):
-            query = _class_query(tag, self.anchor.family)
-            found = cast("list[Element]", query(view.page.roots[0], name=self.anchor.value[1:]))
+        if self.anchor and len(tags) == 1:
+            found = self._anchored(view, self.anchor)
             if places := self._places(view, found):
                 return places
         elif len(paths) == 1 and self.cues.keys().isdisjoint(("name", "role", "parent")):
@@ -95,7 +74,7 @@ class Lookup:
         """The places with a taught tag, wherever they are."""
         if self.kind in (JSON, URL):
             return []
-        return self._places(view, islice(self._tagged(view), MAX_TAGGED))
+        return self._places(view, self._tagged(view)[:MAX_TAGGED])
 
     def _places(self, view: View, elements: Iterable[Element]) -> list[Place]:
         if self.kind == TEXT and self.fences is not None:
@@ -104,8 +83,16 @@ class Lookup:
             elements = _outer(view, list(elements))
         return view.places(elements, self.kind)
 
-    def _tagged(self, view: View) -> Iterator[Element]:
-        return view.page.iter(*map(matcher, self.cues.get("tag", ())))
+    def _anchored(self, view: View, anchor: Cue) -> list[Element]:
+        name, elements = anchor.value[1:], self._tagged(view)
+        if anchor.family == "name":
+            return _with_class(elements, name)
+        parents = {element: element.getparent() for element in elements}
+        named = set(_with_class((p for p in set(parents.values()) if p is not None), name))
+        return [element for element in elements if parents[element] in named]
+
+    def _tagged(self, view: View) -> list[Element]:
+        return view.tagged(tuple(self.cues.get("tag", ())))
 
     def _is_named(self, element: Element) -> bool:
         """Whether an element has a taught name, or else its parent has."""

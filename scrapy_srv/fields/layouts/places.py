@@ -3,56 +3,36 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import chain, islice
-from typing import TypeAlias, cast
+from itertools import islice
+from typing import TypeAlias
 from urllib.parse import parse_qsl, unquote
-
-from lxml import etree
 
 from scrapy_srv.errors import PageError
 from scrapy_srv.page import Element, JsonValue, Page, collapse, text_of
 from scrapy_srv.page.document import MAX_BYTES
-from scrapy_srv.page.names import MAX_NAME_LENGTH
+from scrapy_srv.page.names import names_in
+from scrapy_srv.page.names import names_of as names_of
 from scrapy_srv.page.tokens import Tokens
 
 KINDS = ELEMENT, TEXT, LINE, JSON, URL = "element", "text", "line", "json", "url"
 """Kinds of place. The kind of an attribute is its name after `@`."""
+
+HEAD_TAGS = frozenset({"title", "meta", "link"})
 
 Address: TypeAlias = tuple[tuple[str, int], ...]
 """The tag and the rank among like siblings of each element from the root down."""
 
 MAX_CHARACTERS = 4 * MAX_BYTES
 
+_SHARED_STEPS = 40
 _MANY_WALKS, _MANY_CHARACTERS = 300, 200_000
-_SERIAL = re.compile(r"\d{2,}")
 _WEB_URL = re.compile(r"https?://[^/?#]*([^?#]{0,2000})\??([^#]{0,2000})", re.IGNORECASE)
-_NAME_QUERIES = [
-    etree.XPath(f"/descendant::*/@{name}", smart_strings=False) for name in ("class", "id")
-]
-
-
-@lru_cache(maxsize=16384)
-def _names(classes: str, identifier: str) -> tuple[str, ...]:
-    names = [f".{name}" for name in classes.split()] + [f"#{name}" for name in identifier.split()]
-    return tuple(_SERIAL.sub("00", name) for name in names)
-
-
-def names_of(element: Element) -> tuple[str, ...]:
-    """An element's classes and id, as in CSS, with serial numbers masked."""
-    classes, identifier = element.get("class", ""), element.get("id", "")
-    return _names(classes[:MAX_NAME_LENGTH], identifier[:MAX_NAME_LENGTH])
 
 
 @lru_cache(maxsize=1024)
 def matcher(tag: str) -> str:
     """A tag for lxml to look for. Those that it would reject, or read as a pattern, match none."""
     return tag if tag[:1].isalpha() and tag.isprintable() else "none?"
-
-
-def selector_of(element: Element) -> str:
-    """An element's tag and first name."""
-    tag = element.tag
-    return tag + "".join(names_of(element)[:1]) if isinstance(tag, str) else "comment"
 
 
 class Trail:
@@ -112,7 +92,7 @@ class Place:
     @property
     def in_head(self) -> bool:
         """Whether this is a title or meta tag, which pages of every kind have."""
-        return self.element.tag in ("title", "meta", "link")
+        return self.element.tag in HEAD_TAGS
 
     def order(self) -> tuple[float, ...]:
         """A key that sorts places in document order."""
@@ -137,8 +117,11 @@ class View:
         self._top = Trail(None, "", ())
         self._trails: dict[Element, Trail] = {}
         self._seats: dict[Element, tuple[int, int]] = {}
+        self._ranks: dict[Element, int] = {}
+        self._steps: dict[Address, Element | None] = {}
         self._places: dict[tuple[Element, str], list[Place]] = {}
         self._paths: dict[str, list[Element]] = {}
+        self._tagged: dict[tuple[str, ...], list[Element]] = {}
         self._characters = self._walks = 0
 
     @cached_property
@@ -148,11 +131,7 @@ class View:
     @cached_property
     def names(self) -> set[str]:
         """Every class and id on the page."""
-        root = self.page.roots[0]
-        classes, identifiers = (set(cast("list[str]", query(root))) for query in _NAME_QUERIES)
-        found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
-        found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
-        return set(chain.from_iterable(found))
+        return names_in(self.page.roots[0])
 
     def text(self, element: Element) -> str:
         """An element's text. Once many are read, one walk of the page serves the rest."""
@@ -195,15 +174,35 @@ class View:
                 self._seats[sibling] = index, rank
         return self._seats[element]
 
+    def rank(self, element: Element) -> int:
+        """How many siblings with its tag come before an element."""
+        rank = self._ranks.get(element)
+        return self.seat(element)[1] if rank is None else rank
+
+    def tagged(self, tags: tuple[str, ...]) -> list[Element]:
+        if tags not in self._tagged:
+            self._tagged[tags] = list(self.page.iter(*map(matcher, tags)))
+        return self._tagged[tags]
+
     def address(self, element: Element) -> Address:
-        return tuple((matcher(step.tag), self.seat(step)[1]) for step in lineage(element))
+        return tuple((matcher(step.tag), self.rank(step)) for step in lineage(element))
 
     def at_address(self, address: Address) -> Element | None:
-        element = next(islice(self.page.roots, address[0][1], None), None)
-        for tag, rank in address[1:]:
-            if element is None:
+        """The element at an address. Fields share the steps they have in common."""
+        known = min(len(address), _SHARED_STEPS)
+        while known and address[:known] not in self._steps:
+            known -= 1
+        element = self._steps.get(address[:known])
+        for depth in range(known, len(address)):
+            tag, rank = address[depth]
+            if depth and element is None:
                 break
-            element = next(islice(element.iterchildren(tag), rank, None), None)
+            peers = self.page.roots if element is None else element.iterchildren(tag)
+            element = next(islice(peers, rank, None), None)
+            if depth < _SHARED_STEPS:
+                self._steps[address[: depth + 1]] = element
+            if element is not None:
+                self._ranks[element] = rank
         return element
 
     def at_path(self, path: str) -> list[Element]:

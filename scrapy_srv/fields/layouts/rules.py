@@ -20,13 +20,13 @@ class Finding(NamedTuple):
     """A rule's answer, and what it says about the kind of page.
 
     `fit` is the best share of cues in the page's own content, which excludes its title and meta
-    tags. `crowded` says that the place has many more twins than the taught one had, and
+    tags. `crowded` tells whether the place has many more twins than the taught one had, and
     `is_declared` that the most trusted rule found it in JSON-LD.
     """
 
     answer: Answer
     fit: float = 0.0
-    crowded: bool | None = None
+    crowded: Callable[[], bool] | None = None
     in_markup: bool = False
     is_declared: bool = False
 

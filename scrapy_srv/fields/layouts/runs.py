@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from scrapy_srv.fields.layouts.places import TEXT, Place, View, selector_of
+from scrapy_srv.fields.layouts.places import TEXT, Place, View
 from scrapy_srv.fields.layouts.surroundings import COLONS
 from scrapy_srv.page import Element, collapse
+from scrapy_srv.page.names import selector_of
 
 Fences = Mapping[str, bool]
 """The elements that stood beside the taught text nodes, and whether each ever ended one."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import exp, log, prod
 from typing import Any, NamedTuple, Self
 
@@ -43,13 +44,14 @@ class SingleRule:
 
     def find(self, view: View) -> Finding:
         votes: list[tuple[Locator, Hit]] = []
+        doubt, in_content = 1.0, False
         for locator in self.locators:
-            doubt = min(_doubts(votes).values(), default=1.0)
-            in_content = any(not voter.is_generic for voter, _ in votes)
             if 1 - doubt > _SETTLED and in_content:
                 break
             if hit := locator.find_one(view, self.spec.form, search=doubt > 0.1 or not in_content):
                 votes.append((locator, hit))
+                doubt = min(_doubts(votes).values())
+                in_content = in_content or not locator.is_generic
         if votes or not self.locators:
             return self._decide(votes)
         # A row with another label is no answer, but it shows that this is the right kind of page.
@@ -85,7 +87,7 @@ class SingleRule:
         return Finding(
             Answer(hit.value, confidence, matched, missed, element, tuple(notes)),
             fit=max((h.share for voter, h in votes if not voter.is_generic), default=0.0),
-            crowded=_is_crowded(*content[0]) if content else None,
+            crowded=partial(_is_crowded, *content[0]) if content else None,
             in_markup=bool(shown),
             is_declared=locator is self.locators[0] and bool(locator.subject) and bool(content),
         )

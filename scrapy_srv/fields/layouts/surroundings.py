@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View, matcher, names_of
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View, matcher
 from scrapy_srv.page import Element, text_of
 from scrapy_srv.page.flow import UNSEEN
+from scrapy_srv.page.names import names_of
 
 MAX_STEPS = 24
 MAX_LABEL_LENGTH = 48
@@ -72,7 +73,7 @@ def is_labelled(place: Place) -> bool:
     for element in (holder, *islice(holder.iterancestors(), 2)):
         if element.tag in ("th", "dt", "label") or "label" in element.get("class", "").lower():
             return True
-        if element.tag == "td" and place.view.seat(element)[1] == 0:
+        if element.tag == "td" and place.view.rank(element) == 0:
             cell = element.getnext()
             return any(cell is above for above in (place.element, *place.element.iterancestors()))
     return False
@@ -134,7 +135,10 @@ def count_twins(place: Place) -> int:
     steps = [place.element, *islice(place.element.iterancestors(), 5)]
     found = [steps.pop()]
     for step in reversed(steps):
-        tag, names = matcher(step.tag), names_of(step)
-        children = (child for parent in found for child in parent.iterchildren(tag))
-        found = list(islice((child for child in children if names_of(child) == names), 60))
+        tag = matcher(step.tag)
+        children = [child for parent in found for child in parent.iterchildren(tag)]
+        if len(children) > 1:
+            names = names_of(step)
+            children = list(islice((c for c in children if c is step or names_of(c) == names), 60))
+        found = children
     return len({twin.getparent() for twin in found})

@@ -12,13 +12,14 @@ from scrapy_srv.fields.layouts.layout import Layout, Template
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.locator import Locator
-from scrapy_srv.fields.layouts.places import View, names_of
+from scrapy_srv.fields.layouts.places import HEAD_TAGS, View
 from scrapy_srv.fields.layouts.records import RecordsRule, TaughtRecords
 from scrapy_srv.fields.layouts.rules import Rule
 from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.fields.matching import same_value, value_key
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.page import Element
+from scrapy_srv.page.names import names_of
 
 FIRST_PAGES = 6
 """A field's rule is learned from this many pages. The others test it, and join if it fails."""
@@ -202,7 +203,7 @@ def _steady(pages: list[Counter[str]]) -> tuple[str, ...]:
 
 def _names_around(element: Element) -> list[str]:
     """The names in the smallest block of a dozen elements that holds this one, the page aside."""
-    if element.tag in ("title", "meta", "link"):
+    if element.tag in HEAD_TAGS:
         return []
     block = [element]
     for ancestor in islice(element.iterancestors(), 6):

@@ -164,7 +164,7 @@ def _anchor(tally: _Tally) -> Cue | None:
         cue
         for cue, count in sorted(tally.support.items())
         if count == len(tally.places) and cue.family in ("name", "parent")
-        if cue.value[0] == "." and "00" not in cue.value and cue.value.isprintable()
+        if cue.value[0] == "." and "00" not in cue.value
     )
     return min(classes, key=lambda cue: tally.shared[cue], default=None)
 
