@@ -22,6 +22,7 @@ MAX_KERNEL_ROWS = 12_000
 MARGIN_SCALE = 3.0
 """Brings a support vector machine's margins, and a vote's, near log odds."""
 NOISY_ROWS = 10_000
+MAX_COPIES = 20
 NOISE = 0.15
 BOOSTING_ROUNDS = 10
 
@@ -50,7 +51,8 @@ def fit_trees(rows: Floats, labels: Flags, weights: Floats) -> Trees:
     On a new site some cue always misleads, so the trees must not lean on any single one.
     """
     random = np.random.default_rng(0)
-    chosen = random.choice(len(rows), max(NOISY_ROWS, len(rows)), p=weights / weights.sum())
+    size = max(min(NOISY_ROWS, MAX_COPIES * len(rows)), len(rows))
+    chosen = random.choice(len(rows), size, p=weights / weights.sum())
     copies = rows[chosen].round(2)
     noisy = np.where(random.random(copies.shape) < NOISE, random.permuted(copies, axis=0), copies)
     model = HistGradientBoostingClassifier(
