@@ -1,15 +1,6 @@
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
-
-
-def test_the_python_page_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
-    names = {}
-    exec(code, names)
-    assert names["result"].confidence["price"] > 0.5
+from tests.docs.pages import ROOT
 
 
 def anchors(page):
