@@ -5,7 +5,9 @@ import json
 
 def measure(work):
     labelled = any(it.get("fields") or it.get("images") for it in work.tested)
-    items = ({"url": it["url"], "html": it["html"], **it.get("fields", {})} for it in work.tested)
+    items = (
+        {"url": it["url"], "html": it["html"], **(it.get("fields") or {})} for it in work.tested
+    )
     on_the_web = [item for item in items if item["url"].startswith("http")]
     (work.folder / "feed.jsonl").write_text("\n".join(map(json.dumps, on_the_web)))
     commands = {
@@ -15,7 +17,8 @@ def measure(work):
         "extract_images": "srv extract model tested.jsonl --images",
         "explain": "srv explain model tested.jsonl",
         "evaluate": labelled and "srv evaluate tested.jsonl --model model --report report.html",
-        "cross_validate": work.taught
+        "cross_validate": labelled
+        and work.taught
         and f"srv evaluate taught.jsonl tested.jsonl --teach {len(work.taught)} --repeats 1",
         "import_taught": work.taught and "srv store import taught.jsonl",
         "retrain": work.taught and "srv retrain",

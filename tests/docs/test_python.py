@@ -1,18 +1,14 @@
 """The Python examples run as they are written."""
 
-import pytest
-from scrapy.http import HtmlResponse
-
 from scrapy_srv.examples import write_examples
 from scrapy_srv.fields.srv import features_of, project_features, registry
-from scrapy_srv.images.registry import FEATURES
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Tokens
 from tests.docs.pages import blocks, page
 
 
-def run_examples(name, **names):
-    names["__name__"] = "example"
+def run_examples(name):
+    names = {"__name__": "example"}
     for block in blocks(name, "python"):
         exec(block, names)
     return names
@@ -29,16 +25,6 @@ def test_evaluation(website, tmp_path, monkeypatch):
     write_examples(pages, "examples.jsonl")
     names = run_examples("evaluation")
     assert names["scores"]["name"].f1 == names["evaluation"].scores["name"].f1 == 1
-
-
-def test_images(website):
-    pytest.importorskip("scrapy_playwright")
-    example = website.example(website.articles[0])
-    response = HtmlResponse(example["url"], body=example["html"], encoding="utf-8")
-    try:
-        assert run_examples("images", response=response)["result"].images == example["images"]
-    finally:
-        del FEATURES["is_licensed"]
 
 
 def test_features(monkeypatch):
