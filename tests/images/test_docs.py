@@ -14,10 +14,7 @@ STORY = b"""<title>Terns return</title><article><h1>Terns return</h1>
 def test_the_pages_python_runs():
     pytest.importorskip("scrapy_playwright")
     names = {"response": HtmlResponse("https://paper.example/terns", body=STORY)}
-    try:
-        exec("\n".join(blocks("images", "python")), names)
-    finally:
-        registered = FEATURES.pop("is_licensed", None)
+    exec("\n".join(blocks("images", "python")), names)
 
     async def requests():
         return [request async for request in names["StorySpider"]().start()]
@@ -25,4 +22,4 @@ def test_the_pages_python_runs():
     [request] = asyncio.run(requests())
     assert request.meta["playwright_page_methods"][0].args == (RECORD_BOXES,)
     assert names["result"].images == ["https://paper.example/terns.jpg"]
-    assert registered
+    assert "is_licensed" in FEATURES

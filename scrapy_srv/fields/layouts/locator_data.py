@@ -47,7 +47,7 @@ def read_locator(data: dict[str, Any]) -> Locator:
         reliability=float(data["reliability"]),
         twins=int(data["twins"]),
         reach=int(data["reach"]) if "reach" in data else None,
-        fences=dict(data["fences"].items()) if "fences" in data else None,
+        fences={k: bool(v) for k, v in data["fences"].items()} if "fences" in data else None,
     )
     _check(locator)
     return locator

@@ -104,7 +104,8 @@ def find_in_all(locators: Sequence[Locator], view: View, form: Form) -> list[Hit
 
 def list_reliability(score: float, values: int) -> float:
     """How far to trust a list rule that has this F1 on this many taught values."""
-    return round(score * (1 - 0.25 / (values + 2)) * 0.985, 4)
+    # The score passes 1 where a rule gives labels that were not found as places.
+    return round(min(score, 1.0) * (1 - 0.25 / (values + 2)) * 0.985, 4)
 
 
 def list_finding(
