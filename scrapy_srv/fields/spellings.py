@@ -8,10 +8,15 @@ from typing import NamedTuple, cast
 
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.layouts.locating import Finder
+from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.page import Page
 
 SERIAL = "serial"
 """The convention of a date that a spreadsheet has saved as a count of days."""
+
+UNPADDED = "unpadded"
+"""The convention of a code, such as a ZIP code, whose leading zeros a spreadsheet has dropped."""
 
 _EPOCH = date(1899, 12, 30)
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # From full-width forms.
@@ -33,6 +38,8 @@ class Spelling(NamedTuple):
     def read(self, label: Scalar, page: Page) -> Scalar | None:
         if not isinstance(label, str):
             return label if self.form == "number" else str(label)
+        if self.convention == UNPADDED:
+            return _padded(label, page)
         if self.form not in forms.CONVENTIONS:
             return forms.read(self.form, label, page)
         text = label.translate(_NARROW)
@@ -55,7 +62,11 @@ def spellings_of(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
         return _conventions(form) + (serial if form == "date" else [])
     options = [Spelling(form)]
     # A leading zero makes a column codes.
-    if chosen or form != "text" or any(map(_CODE.fullmatch, texts)):
+    if form != "text" or any(map(_CODE.fullmatch, texts)):
+        return options
+    if _mostly(map(str.isdecimal, texts)):
+        options.append(Spelling(form, UNPADDED))
+    if chosen:
         return options
     if _mostly(_is_number(text) for text in texts):
         options += _conventions("number")
@@ -64,6 +75,16 @@ def spellings_of(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
     if _mostly(_first_mention("date", text) == (0, len(text)) for text in texts):
         options += _conventions("date")
     return options + serial
+
+
+def _padded(label: str, page: Page) -> str:
+    """The label with the zeros that the page puts before it, if the page never has it bare."""
+    text = page.flow.text
+    if not label.isdecimal() or f"0{label}" not in text:
+        return label
+    # With fewer than four digits it is more likely a day or an hour.
+    code = re.search(rf"(?<!\d)(?<!\d[.,])(?=\d{{4}})0{{1,20}}{label}(?![.,]?\d)", text)
+    return code[0] if code and not Finder(View(page)).has(label, "text") else label
 
 
 def _conventions(form: Form, *, loose: bool = False) -> list[Spelling]:

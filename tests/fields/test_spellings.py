@@ -19,6 +19,9 @@ PRICES, DATES = ("£1,204.50", "£1,214.50"), ("13 March 2024", "14 March 2024")
         (DATES, ("45364", "45365"), "2 May 2024", "2024-05-02"),
         (("45364", "45365"), ("45364", "45365"), "01234", "01234"),
         (("00123", "00456"), ("00123", "00456"), "00007", "00007"),
+        (("02134", "00501"), ("2134", "501"), "01002", "01002"),
+        (("94103", "02134"), ("94103", "2134"), "01002", "01002"),
+        (("07", "09"), ("7", "9"), "03", 3),
         (("1E5", "2E3"), ("1E5", "2E3"), "7E1", "7E1"),
         (("45 cm", "20 cm"), ("45 cm", "20 mm"), "30 cm", "30 cm"),
     ],
@@ -36,3 +39,9 @@ def test_a_failed_formula_is_reported_and_is_no_zero():
         {"url": URL, "html": FACT.format(text), "fields": {"fact": cell}} for text, cell in cells
     )
     assert [(p.label, p.reason) for p in model.report.problems] == [("#DIV/0!", "is not a number")]
+
+
+def test_a_code_that_the_page_also_has_bare_is_taken_as_typed():
+    page = "<h1>Kale</h1><p data-code={0}>00{0}</p>"
+    model = teach(*((page.format(code), {"code": code}) for code in ("123", "456")))
+    assert item(model, page.format("789")) == {"code": "789"}
