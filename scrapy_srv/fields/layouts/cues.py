@@ -8,7 +8,8 @@ from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from scrapy_srv.fields.layouts import surroundings
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Place, lineage
+from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Place, View, lineage
+from scrapy_srv.fields.matching import words_of
 from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.fields.srv import project_features
 from scrapy_srv.fields.srv.registry import feature_named
@@ -20,6 +21,9 @@ PROJECT = "feature "
 
 NAMING = ("name", "parent", "within")
 """The families whose values are classes and ids."""
+
+LABELS = frozenset({"label", "column"})
+"""The families whose values are words that the page shows."""
 
 ROLE_ATTRIBUTES = frozenset(
     {"data-test", "data-testid", "itemprop", "name", "property", "rel", "role", "data-th"}
@@ -93,6 +97,13 @@ def values_of(place: Place, family: Family) -> tuple[str, ...]:
     if values is None:
         values = place.cues[family.name] = tuple(filter(None, family.values(place)))
     return values
+
+
+def may_occur(cue: Cue, view: View) -> bool:
+    """False if no place of a page has the cue, which is cheaper to ask than each place."""
+    if cue.family in NAMING:
+        return cue.value in view.names
+    return cue.family not in LABELS or all(word in view.folded for word in words_of(cue.value))
 
 
 def _tokens(place: Place) -> list[Token]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple, Self, cast
 
+from scrapy_srv.fields.layouts.cues import LABELS
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
 from scrapy_srv.fields.layouts.places import JSON, View
@@ -22,7 +23,6 @@ RULES: dict[str, type[SingleRule | ListRule | RecordsRule]] = {
 _FITS, _DOUBTFUL = 0.62, 0.38
 _STRANGER_FIT = 0.7
 _UNMARKED_TRUST = 0.85
-_LABELS = frozenset({"label", "column"})
 
 
 class Template(NamedTuple):
@@ -105,7 +105,7 @@ class Layout:
         lost = [name for name, own in marks.items() if own and not findings[name].in_markup]
         if not lost:
             return []
-        labelled = [name for name, own in marks.items() if own & _LABELS]
+        labelled = [name for name, own in marks.items() if own & LABELS]
         reworded = len(labelled) > 1 and not any(_has_label(findings[name]) for name in labelled)
         landmarks = [name for template in self.templates for name in template.landmarks]
         renamed = bool(landmarks) and fmean(name in view.names for name in landmarks) < 0.2
@@ -181,7 +181,7 @@ def _fit(share: float, landmarks: float | None) -> float:
 
 
 def _has_label(finding: Finding) -> bool:
-    return any(cue.partition("(")[0] in _LABELS for cue in finding.answer.matched)
+    return any(cue.partition("(")[0] in LABELS for cue in finding.answer.matched)
 
 
 def _is_listing(findings: Iterable[Finding]) -> bool:

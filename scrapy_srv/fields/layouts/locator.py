@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, family_named, values_of
+from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, family_named, may_occur, values_of
 from scrapy_srv.fields.layouts.cuts import Cut, current_text
 from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
@@ -145,11 +145,9 @@ class Locator:
             return sure[0]
         if not search:
             return None
-        hits: list[Hit] = []
-        for fetch in (self.lookup.related, self.lookup.tagged)[: 1 + bool(self.marks)]:
-            places = filter(self._may_stand_in, fetch(view))
-            if hits := self._hits(list(islice(places, MAX_SCORED)), form):
-                break
+        hits = self._search(self.lookup.related(view), form)
+        if not hits and any(may_occur(cue, view) for cue in self.marks):
+            hits = self._search(self.lookup.tagged(view), form)
         if not hits:
             return None
         best = hits[0]
@@ -157,6 +155,9 @@ class Locator:
         return best._replace(
             contested=any(value_key(h.value) != value_key(best.value) for h in rivals)
         )
+
+    def _search(self, places: list[Place], form: Form) -> list[Hit]:
+        return self._hits(list(islice(filter(self._may_stand_in, places), MAX_SCORED)), form)
 
     def find_unmarked(self, view: View, form: Form) -> Hit | None:
         """The place at a taught address, though it lacks the marks."""
@@ -219,9 +220,16 @@ class Locator:
             # After a rename nothing has the cue, and the weights decide alone.
             if kept or cue.family not in NAMING or not self._is_renamed(places, cue):
                 places = kept
-        for cue in self.excluded:
-            places = [place for place in places if not self.has(place, cue)]
+        for name, values in self._excluded_values.items():
+            places = [p for p in places if values.isdisjoint(values_of(p, self.families[name]))]
         return places
+
+    @cached_property
+    def _excluded_values(self) -> dict[str, set[str]]:
+        values: dict[str, set[str]] = {}
+        for cue in self.excluded:
+            values.setdefault(cue.family, set()).add(cue.value)
+        return values
 
     def _is_renamed(self, places: list[Place], lost: Cue) -> bool:
         """One missing class among many that remain means that its list is missing."""

@@ -1,7 +1,8 @@
 """Fetching the few places worth scoring, by the cues that can be looked up."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from scrapy_srv.fields.layouts.cues import Cue, json_branch
 from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Address, Place, View
@@ -13,8 +14,15 @@ MAX_TAGGED = 3000
 MAX_NESTED = 12
 
 
-def _with_class(elements: Iterable[Element], name: str) -> list[Element]:
-    return [e for e in elements if name in (own := e.get("class", "")) and name in own.split()]
+def _has_class(name: str, element: Element) -> bool:
+    return name in (own := element.get("class", "")) and name in own.split()
+
+
+def _under(elements: list[Element], test: Callable[[Element], bool]) -> list[Element]:
+    """The elements whose parents pass a test. Each parent is tested once."""
+    parents = [element.getparent() for element in elements]
+    passed = {parent for parent in set(parents) if parent is not None and test(parent)}
+    return [element for element, parent in zip(elements, parents, strict=True) if parent in passed]
 
 
 def _outer(view: View, elements: list[Element]) -> list[Element]:
@@ -67,8 +75,9 @@ class Lookup:
         if self.kind == URL:
             return view.places(view.page.roots[:1], URL)
         on_path = {e for path in self.cues.get("path", ()) for e in view.at_path(path)}
-        found = (e for e in self._tagged(view) if e in on_path or self._is_named(e))
-        return self._places(view, found)
+        elements = self._tagged(view)
+        named = self._named(elements)
+        return self._places(view, (e for e in elements if e in on_path or e in named))
 
     def tagged(self, view: View) -> list[Place]:
         """The places with a taught tag, wherever they are."""
@@ -84,26 +93,23 @@ class Lookup:
         return view.places(elements, self.kind)
 
     def _anchored(self, view: View, anchor: Cue) -> list[Element]:
-        name, elements = anchor.value[1:], self._tagged(view)
-        if anchor.family == "name":
-            return _with_class(elements, name)
-        parents = {element: element.getparent() for element in elements}
-        named = set(_with_class((p for p in set(parents.values()) if p is not None), name))
-        return [element for element in elements if parents[element] in named]
+        test, elements = partial(_has_class, anchor.value[1:]), self._tagged(view)
+        return list(filter(test, elements)) if anchor.family == "name" else _under(elements, test)
 
     def _tagged(self, view: View) -> list[Element]:
         return view.tagged(tuple(self.cues.get("tag", ())))
 
-    def _is_named(self, element: Element) -> bool:
-        """Whether an element has a taught name, or else its parent has."""
+    def _named(self, elements: list[Element]) -> set[Element]:
+        """The elements that have a taught name, or else whose parents have."""
         if "name" in self.cues:
-            return not self.cues["name"].keys().isdisjoint(names_of(element))
+            return {e for e in elements if not self.cues["name"].keys().isdisjoint(names_of(e))}
         if "role" in self.cues:
-            return any(element.get(role.partition("=")[0]) for role in self.cues["role"])
-        parent = element.getparent()
-        if "parent" not in self.cues or parent is None:
-            return False
-        return not self.cues["parent"].keys().isdisjoint(names_of(parent))
+            attributes = {role.partition("=")[0] for role in self.cues["role"]}
+            return {e for name in attributes for e in elements if e.get(name)}
+        if "parent" not in self.cues:
+            return set()
+        taught = self.cues["parent"].keys()
+        return set(_under(elements, lambda parent: not taught.isdisjoint(names_of(parent))))
 
     def _in_json(self, view: View) -> list[Place]:
         branches = self.cues.get("json_branch", ())

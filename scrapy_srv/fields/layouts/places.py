@@ -10,8 +10,7 @@ from urllib.parse import parse_qsl, unquote
 from scrapy_srv.errors import PageError
 from scrapy_srv.page import Element, JsonValue, Page, collapse, text_of
 from scrapy_srv.page.document import MAX_BYTES
-from scrapy_srv.page.names import names_in
-from scrapy_srv.page.names import names_of as names_of
+from scrapy_srv.page.names import names_in, names_of
 from scrapy_srv.page.tokens import Tokens
 
 KINDS = ELEMENT, TEXT, LINE, JSON, URL = "element", "text", "line", "json", "url"
@@ -132,6 +131,11 @@ class View:
     def names(self) -> set[str]:
         """Every class and id on the page."""
         return names_in(self.page.roots[0])
+
+    @cached_property
+    def folded(self) -> str:
+        """The visible text, without its case."""
+        return self.page.flow.text.casefold()
 
     def text(self, element: Element) -> str:
         """An element's text. Once many are read, one walk of the page serves the rest."""

@@ -153,6 +153,13 @@ def test_labels_that_differ_only_in_a_number_are_told_apart():
     assert item(model, moved) == {"late": "June"}
 
 
+@pytest.mark.parametrize("label", ["Height", "STRAẞE", "Zones-12"])
+def test_a_value_follows_its_label_to_another_part_of_the_page(label):
+    row = f"<p><b>{label}:</b> <i>{{}}</i></p>".format
+    model = teach(*((row(plant["height"]), {"size": plant["height"]}) for plant in PLANTS[:2]))
+    assert item(model, f"<div><i>5 cm</i>{row('9 cm')}</div>") == {"size": "9 cm"}
+
+
 def test_on_a_strange_site_a_layout_leaves_the_answer_to_a_general_model():
     model = teach(
         ("<ul><li>Kale</li><li>Leek</li></ul>", {"crops": ["Kale", "Leek"]}), base="builtin:article"
