@@ -21,6 +21,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
+from scrapy_srv.errors import SrvError, TrainingError
 from scrapy_srv.examples import read_examples
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.lessons import lesson_of
@@ -30,11 +31,10 @@ from scrapy_srv.fields.likeness.spots import Scene
 from scrapy_srv.fields.matching import same_value
 from scrapy_srv.fields.spec import Lesson
 from scrapy_srv.fields.survey import survey
+from scrapy_srv.trees import Floats
 
 COMMON_WORDS = 250
 EPISODES_PER_KIND = 70
-
-Array = NDArray[np.float64]
 
 
 class Unit(NamedTuple):
@@ -58,7 +58,7 @@ class Choice(NamedTuple):
 
     shape: str
     names: list[str]
-    rows: Array
+    rows: Floats
     right: NDArray[np.bool_]
 
 
@@ -145,12 +145,12 @@ def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
         spec, labels = likeness.specs[name], lesson.values(name)
         others = episode.tested.accepted[episode.page].get(name, []) if spec.shape == "one" else []
         answers = [labels, *([other] for other in others)]
-        if measured := list(likeness.measured(name, scene, common)):
-            values = (values_in(spot, scene, spec) for spot, _ in measured)
+        if spots := likeness.candidates(name, scene):
+            values = (values_in(spot, scene, spec) for spot in spots)
             merit = np.array([max(agreement(own, answer) for answer in answers) for own in values])
-            rows = np.array([[*measures.values(), 1] for _, measures in measured], dtype=float)
+            measures = likeness.measure(name, scene, spots, common) | {"bias": np.ones(len(spots))}
             right = merit >= max(0.6, merit.max() - 0.1)
-            yield Choice(spec.shape, [*measured[0][1], "bias"], rows, right)
+            yield Choice(spec.shape, list(measures), np.column_stack([*measures.values()]), right)
 
 
 def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, float]:
@@ -159,7 +159,7 @@ def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, floa
     right = np.concatenate([[*choice.right, not choice.right.any()] for choice in found])
     group = np.repeat(np.arange(len(found)), [len(choice.right) + 1 for choice in found])
 
-    def loss(weights: Array) -> tuple[float, Array]:
+    def loss(weights: Floats) -> tuple[float, Floats]:
         odds = np.exp(np.clip(rows @ weights, -40, 40))
         every, wanted = np.bincount(group, odds), np.bincount(group, odds * right)
         slope = odds / every[group] - odds * right / wanted[group]
@@ -215,6 +215,11 @@ def fit(units: Sequence[Unit]) -> Weights:
     alike = list(episodes(units, common, same_kind=True))
     taught = (*alike, *renamed_episodes(units, common))
     found = [choice for episode in taught for choice in choices(episode, common)]
+    if {choice.shape for choice in found} != {"one", "many"} or len({u.kind for u in units}) < 2:
+        raise TrainingError(
+            "Fitting needs several kinds of site, with several sites of a kind, and both single "
+            "values and lists among their fields."
+        )
     one, many = (fit_choices([c for c in found if c.shape == shape]) for shape in ("one", "many"))
     weights = lifted(Weights(one, many, {}, common), taught)
     asked = [
@@ -233,4 +238,7 @@ def save(weights: Weights) -> None:
 
 
 if __name__ == "__main__":
-    save(fit([unit for path in sys.argv[1:] for unit in units_of(read_examples(path))]))
+    try:
+        save(fit([unit for path in sys.argv[1:] for unit in units_of(read_examples(path))]))
+    except SrvError as error:
+        sys.exit(str(error))

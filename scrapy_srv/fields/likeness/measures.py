@@ -1,182 +1,243 @@
-"""How like a field's profile a spot is, as numbers that mean the same for every field."""
+"""How like a field's profile some spots are, as numbers that mean the same for every field."""
 
 import re
-from collections.abc import Iterator
-from math import log, log1p, sqrt
-from statistics import fmean, pstdev
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import repeat
+from math import log, sqrt
+from statistics import fmean
 
-from scrapy_srv.fields.layouts.surroundings import HEADINGS
+import numpy as np
+
+from scrapy_srv.fields.layouts.surroundings import COLONS, HEADINGS
 from scrapy_srv.fields.likeness.profile import Look, Profile, Shares, look_of, traits_of
-from scrapy_srv.fields.likeness.spots import Scene, Spot, Stems, stems
+from scrapy_srv.fields.likeness.spots import SAMPLED, Scene, Spot, Stems, stems
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import name_words
+from scrapy_srv.trees import Floats
 
-Measures = dict[str, float]
+Measures = dict[str, Floats]
+"""Each measure, for each spot."""
 
-_SAMPLED = 8
+_Columns = Iterator[tuple[str, Floats]]
+_MANY_LINES = re.compile(r"(?:.{0,2000}+\n){3}")  # Bounded, as many spots may share an element.
 
 
-def is_plausible(spot: Spot, profile: Profile) -> bool:
-    """A quick test that spares most spots the measuring."""
-    if len(spot.texts) == 1 and profile.sizes["count"] > 1:
-        return False
-    lengths = [len(text) for text in spot.texts[:_SAMPLED]]
-    gap = abs(log(fmean(lengths) + 2) - profile.sizes["length"])
-    if gap > 1 + 2 * profile.sizes["spread"]:
-        return False
-    return profile.sizes["digits"] < 0.3 or any(map(str.isdigit, "".join(spot.texts)))
+def plausible(spots: Iterable[Spot], profile: Profile) -> list[Spot]:
+    """A quick test that spares many spots the measuring."""
+    sizes = profile.sizes
+    length, leeway = sizes["length"], 1 + 2 * sizes["spread"]
+    kept = [spot for spot in spots if abs(spot.length - length) <= leeway]
+    if sizes["count"] > 1:
+        kept = [spot for spot in kept if len(spot.texts) > 1]
+    if sizes["digits"] >= 0.3:
+        kept = [spot for spot in kept if any(map(str.isdigit, "".join(spot.texts)))]
+    return kept
 
 
 class Measurer:
-    """Measures the spots of one page against one field."""
+    """Measures some spots against one field. They are in page order, so the first can be told."""
 
     def __init__(
-        self, spec: FieldSpec, profile: Profile, scene: Scene, common: frozenset[str]
+        self, spec: FieldSpec, profile: Profile, scene: Scene, spots: Sequence[Spot]
     ) -> None:
-        self.spec, self.profile, self.scene, self.common = spec, profile, scene, common
+        self.spec, self.profile, self.scene, self.spots = spec, profile, scene, spots
         self.name = stems(" ".join([*name_words(spec.name), *re.findall(r"\d+", spec.name)]))
-        self._pair_norm = sqrt(sum(share**2 for share in profile.pairs.values())) or 1.0
-        self._shapes_seen: dict[str, int] = {}
+        self._is_shown = _column([spot.node is not None for spot in spots])
+        self._figures = min(1.0, 4 * profile.sizes["digits"])
 
-    def measure(self, spot: Spot) -> Measures:
-        """Call this on spots in document order, so that the first of a kind can be told."""
-        step = len(spot.texts) // _SAMPLED + 1
-        rows = [self._look(look_of(text)) for text in spot.texts[::step]]
-        measures = rows[0] if len(rows) == 1 else {n: fmean(r[n] for r in rows) for n in rows[0]}
-        measures.update(self._naming(spot))
-        measures.update(self._setting(spot))
-        measures.update(self._single(spot) if self.spec.shape == "one" else self._list(spot))
-        return measures
+    def measures(self, common: frozenset[str]) -> Measures:
+        own = self._single() if self.spec.shape == "one" else self._list()
+        return dict([*self._looks(common), *self._naming(), *self._setting(), *own])
 
-    def _look(self, look: Look) -> Measures:
+    def _looks(self, common: frozenset[str]) -> _Columns:
+        """The mean over a sample of each spot's texts. Each text is measured once."""
+        samples = [spot.texts[:: len(spot.texts) // SAMPLED + 1] for spot in self.spots]
+        numbers: dict[str, int] = {}
+        rows = [numbers.setdefault(text, len(numbers)) for sample in samples for text in sample]
+        counts = np.array(list(map(len, samples)))
+        indexes, starts = np.array(rows), counts.cumsum() - counts
+        looks = list(map(look_of, numbers))
+        for name, column in (*self._words(looks, common), *self._shapes(looks)):
+            yield name, np.add.reduceat(column[indexes], starts) / counts
+
+    def _words(self, looks: list[Look], common: frozenset[str]) -> _Columns:
+        taught = self.profile.words
+        words = [word for look in looks for word in look.words or [""]]
+        counts = np.array([len(look.words) or 1 for look in looks])
+        starts = counts.cumsum() - counts
+        known = _column(map(taught.get, words, repeat(0.0)))
+        is_common = _column(map(common.__contains__, words))
+        yield "words like the taught ones", np.add.reduceat(np.sqrt(known), starts) / counts
+        yield "a telling word", np.sqrt(np.maximum.reduceat(known * (1 - is_common), starts))
+        yield "a usual word", np.maximum.reduceat(known, starts)
+        yield "everyday words", np.add.reduceat(is_common, starts) / counts
+
+    def _shapes(self, looks: list[Look]) -> _Columns:
         profile, sizes = self.profile, self.profile.sizes
-        known = [profile.words.get(word, 0.0) for word in look.words] or [0.0]
-        rare = [profile.words.get(w, 0.0) for w in look.words if w not in self.common] or [0.0]
-        pairs = [profile.pairs.get(pair, 0.0) for pair in look.pairs]
-        likeness = sum(pairs) / sqrt(len(pairs)) / self._pair_norm
-        gap = (look.length - sizes["length"]) / sizes["spread"]
-        return {
-            "words like the taught ones": sum(map(sqrt, known)) / len(known),
-            "a telling word": sqrt(max(rare)),
-            "a usual word": max(known),
-            "token shapes": likeness,
-            "token shapes, with figures": likeness * min(1.0, 4 * sizes["digits"]),
-            "unseen token shapes": pairs.count(0.0) / len(pairs),
-            "overall shape": profile.shapes.get(look.shape, 0.0),
-            "longer": min(max(gap, 0), 4) / 4,
-            "shorter": min(max(-gap, 0), 4) / 4,
-            "other share of figures": abs(sqrt(look.digits) - sqrt(sizes["digits"])),
-            "other share of capitals": abs(look.capitals - sizes["capitals"]),
-            "everyday words": fmean(w in self.common for w in look.words) if look.words else 0.0,
-        }
+        _, pairs, shapes, lengths, digits, capitals = zip(*looks, strict=True)
+        counts = np.array(list(map(len, pairs)))
+        starts = counts.cumsum() - counts
+        known = _column([profile.pairs.get(pair, 0.0) for own in pairs for pair in own])
+        norm = sqrt(sum(share**2 for share in profile.pairs.values())) or 1.0
+        likeness = np.add.reduceat(known, starts) / np.sqrt(counts) / norm
+        gap = (_column(lengths) - sizes["length"]) / sizes["spread"]
+        yield "token shapes", likeness
+        yield "token shapes, with figures", likeness * self._figures
+        yield "unseen token shapes", np.add.reduceat(known == 0, starts, dtype=float) / counts
+        yield "overall shape", _column(map(profile.shapes.get, shapes, repeat(0.0)))
+        yield "longer", gap.clip(0, 4) / 4
+        yield "shorter", (-gap).clip(0, 4) / 4
+        yield "other share of figures", abs(np.sqrt(digits) - sqrt(sizes["digits"]))
+        yield "other share of capitals", abs(_column(capitals) - sizes["capitals"])
 
-    def _naming(self, spot: Spot) -> Iterator[tuple[str, float]]:
-        profile, name = self.profile, self.name
-        by_name, as_taught = _covers(spot.label, name), _best(spot.label, profile.labels)
-        brevity = 1 / sqrt(len(spot.label) or 1)
+    def _naming(self) -> _Columns:
+        profile, spots = self.profile, self.spots
+        by_name, as_taught = self._fit([spot.label for spot in spots], profile.labels)
+        brevity = 1 / np.sqrt([len(spot.label) or 1 for spot in spots])
+        is_marked = _column([spot.is_labelled for spot in spots])
         yield "label has the field's name", by_name * brevity
         yield "label as taught", as_taught * brevity
-        yield "a marked label that fits", spot.is_labelled * max(by_name, as_taught)
-        yield (
-            "a marked label of something else",
-            spot.is_labelled and not by_name and as_taught < 0.2,
-        )
-        yield "heading has the field's name", _covers(spot.heading, name)
-        yield "heading as taught", _best(spot.heading, profile.headings)
-        yield "class has the field's name", _covers(spot.names, name)
-        yield "outer class has the field's name", _covers(spot.outer_names, name)
-        yield "class as taught", _best(spot.names, profile.names)
-        yield "outer class as taught", _best(spot.outer_names, profile.names)
+        yield "a marked label that fits", is_marked * np.maximum(by_name, as_taught)
+        yield "a marked label of something else", is_marked * (by_name == 0) * (as_taught < 0.2)
+        by_name, as_taught = self._fit([spot.heading for spot in spots], profile.headings)
+        yield "heading has the field's name", by_name
+        yield "heading as taught", as_taught
+        by_name, as_taught = self._fit([spot.names for spot in spots], profile.names)
+        yield "class has the field's name", by_name
+        yield "class as taught", as_taught
+        yield "declared under a fitting name", (1 - self._is_shown) * np.maximum(by_name, as_taught)
+        by_name, as_taught = self._fit([spot.outer_names for spot in spots], profile.names)
+        yield "outer class has the field's name", by_name
+        yield "outer class as taught", as_taught
 
-    def _setting(self, spot: Spot) -> Iterator[tuple[str, float]]:
-        for trait, holds in traits_of(spot, self.scene).items():
-            share = self.profile.traits.get(trait, 0.0)
+    def _fit(self, found: list[Stems], taught: Shares) -> tuple[Floats, Floats]:
+        """How much of the field's name each set of stems has, and its best taught share."""
+        return _each(partial(_covers, self.name), found), _each(partial(_best, taught), found)
+
+    def _setting(self) -> _Columns:
+        scene, spots = self.scene, self.spots
+        for trait, flags in traits_of(spots, scene).items():
+            holds, share = _column(flags), self.profile.traits.get(trait, 0.0)
             yield f"{trait}, as taught", holds * share
             yield f"{trait}, not as taught", holds * (1 - share)
-        distance = 0 if spot.node is None else spot.node - self.scene.headline
-        yield "far after the headline", log1p(max(distance, 0)) / 5
-        yield "far before the headline", log1p(max(-distance, 0)) / 5
-        yield "far after the title", log1p(self.scene.since_title(spot.node or 0)) / 5
-        yield "declared for machines", spot.node is None
-        fits = max(_covers(spot.names, self.name), _best(spot.names, self.profile.names))
-        yield "declared under a fitting name", (spot.node is None) * fits
-        yield "in the page's margins", spot.is_aside
-        yield "part of a line", spot.is_part
-        yield "many look-alikes", log(spot.twins) / 3
-        yield "a heading", not HEADINGS.isdisjoint(spot.tags)
+        nodes = _column([spot.node or 0 for spot in spots])
+        distance = (nodes - scene.headline) * self._is_shown
+        echoes = np.array([0, *scene.echoes])
+        yield "far after the headline", np.log1p(distance.clip(0)) / 5
+        yield "far before the headline", np.log1p((-distance).clip(0)) / 5
+        since_title = nodes - echoes[echoes.searchsorted(nodes, "right") - 1]
+        yield "far after the title", np.log1p(since_title) / 5
+        yield "declared for machines", 1 - self._is_shown
+        yield "in the page's margins", _column([spot.is_aside for spot in spots])
+        yield "part of a line", _column([spot.is_part for spot in spots])
+        yield "many look-alikes", np.log([spot.twins for spot in spots]) / 3
+        yield "a heading", _column([not HEADINGS.isdisjoint(spot.tags) for spot in spots])
 
-    def _single(self, spot: Spot) -> Iterator[tuple[str, float]]:
-        scene, profile, key, text = self.scene, self.profile, spot.key, spot.texts[0]
-        own = stems(text) if len(text) < 40 else frozenset()
+    def _single(self) -> _Columns:
+        scene, profile, title = self.scene, self.profile, self.scene.title
+        keys, texts = [spot.key for spot in self.spots], [spot.texts[0] for spot in self.spots]
+        naming = self.name | {stem for stem, share in profile.labels.items() if share > 0.4}
+        counts = _column(map(scene.counts.get, keys, repeat(0)))
+        lengths = _column(map(len, keys))
+        host = scene.page.url.partition("//")[2].partition("/")[0]
+
+        def among(whole: str | set[str] | Shares) -> Floats:
+            return _column(map(whole.__contains__, keys))
+
+        yield "a taught value", among(profile.values)
+        yield "a usual value", _column(map(profile.values.get, keys, repeat(0.0)))
+        yield "itself a label", _column([_is_label(text, naming) for text in texts])
+        yield "holds a label", _column([": " in t[:30] or t[:3].lower() == "by " for t in texts])
+        yield "repeated", np.log(counts.clip(1)) / 2
+        yield "also declared", among(scene.declared) * (counts > 0)
+        yield "in the page's summary", among(scene.summary) * (lengths > 3)
         titled = profile.traits.get("in title", 0.0)
-        is_label = own and all(
-            stem in self.name or profile.labels.get(stem, 0) > 0.4 for stem in own
-        )
-        shape = look_of(text).shape
-        earlier = self._shapes_seen.get(shape, 0)
-        self._shapes_seen[shape] = earlier + (spot.node is not None and not spot.is_aside)
-        yield "a taught value", key in profile.values
-        yield "a usual value", profile.values.get(key, 0.0)
-        yield "itself a label", text.endswith((":", "：")) or bool(is_label)
-        yield "holds a label", ": " in text[:30] or text[:3].lower() == "by "
-        yield "repeated", log(scene.counts[key] or 1) / 2
-        yield "also declared", key in scene.declared and scene.counts[key] > 0
-        yield "in the page's summary", len(key) > 3 and key in scene.summary
-        yield (
-            "much of the title",
-            titled * len(key) / len(scene.title) if key and key in scene.title else 0,
-        )
-        yield "all of the title", key == scene.title
-        yield (
-            "the site's name",
-            len(key) > 3 and key in scene.page.url.partition("//")[2].partition("/")[0],
-        )
-        yield "later among figures", min(1.0, 4 * profile.sizes["digits"]) * log1p(earlier) / 2
+        yield "much of the title", titled * among(title) * lengths / (len(title) or 1)
+        yield "all of the title", among({title})
+        yield "the site's name", among(host) * (lengths > 3)
+        yield "later among figures", self._figures * np.log1p(_column(self._earlier())) / 2
 
-    def _list(self, spot: Spot) -> Iterator[tuple[str, float]]:
-        count, taught = log(len(spot.texts)), self.profile.sizes["count"]
-        yield "more values", max(count - taught, 0)
-        yield "fewer values", max(taught - count, 0)
-        yield "all its look-alikes", spot.coverage
-        yield "a single value", len(spot.texts) == 1
-        yield "list items", not spot.tags.isdisjoint(("li", "tr"))
-        yield "repeats itself", 1 - len(set(map(value_key, spot.texts))) / len(spot.texts)
-        yield "links", fmean(map(self._is_link, spot.elements[:_SAMPLED]))
-        yield (
-            "also declared",
-            fmean(value_key(t) in self.scene.declared for t in spot.texts[:3])
-            * (spot.node is not None),
-        )
-        spread = pstdev(log(len(text) + 2) for text in spot.texts[: 2 * _SAMPLED])
-        yield "more varied lengths", max(spread - self.profile.sizes["spread"], 0)
-        yield "less varied lengths", max(self.profile.sizes["spread"] - spread, 0)
-        yield "leaves out some of each row", fmean(map(self._left_out, spot.elements[:_SAMPLED]))
-        yield "many lines each", fmean(self._lines(element) > 3 for element in spot.elements[:3])
-        yield "has labels among its values", fmean(text.endswith(":") for text in spot.texts)
+    def _earlier(self) -> Iterator[int]:
+        """How many spots of the page's own content have each spot's shape, and come before it."""
+        seen: Counter[str] = Counter()
+        for spot in self.spots:
+            shape = look_of(spot.texts[0]).shape
+            yield seen[shape]
+            seen[shape] += spot.node is not None and not spot.is_aside
 
-    def _is_link(self, element: Element | None) -> bool:
+    def _list(self) -> _Columns:
+        spots, sizes, declared = self.spots, self.profile.sizes, self.scene.declared
+        counts = _column([len(spot.texts) for spot in spots])
+        excess = np.log(counts) - sizes["count"]
+        yield "more values", excess.clip(0)
+        yield "fewer values", (-excess).clip(0)
+        yield "all its look-alikes", _column([spot.coverage for spot in spots])
+        yield "a single value", _column(counts == 1)
+        yield "list items", _column([not spot.tags.isdisjoint(("li", "tr")) for spot in spots])
+        keys = [list(map(value_key, spot.texts)) for spot in spots]
+        yield "repeats itself", 1 - _column([len(set(own)) for own in keys]) / counts
+        yield "links", self._share(self._is_link, SAMPLED)
+        shares = [fmean([key in declared for key in own[:3]]) for own in keys]
+        yield "also declared", _column(shares) * self._is_shown
+        excess = _column([_spread(spot.texts[: 2 * SAMPLED]) for spot in spots]) - sizes["spread"]
+        yield "more varied lengths", excess.clip(0)
+        yield "less varied lengths", (-excess).clip(0)
+        yield "leaves out some of each row", self._share(self._left_out, SAMPLED)
+        yield "many lines each", self._share(self._has_many_lines, 3)
+        labels = [sum(text.endswith(":") for text in spot.texts) for spot in spots]
+        yield "has labels among its values", _column(labels) / counts
+
+    def _share(self, test: Callable[[Element], bool], most: int) -> Floats:
+        """The share of each spot's first elements that pass a test."""
+        samples = (spot.elements[:most] for spot in self.spots)
+        return _column([fmean([e is not None and test(e) for e in own]) for own in samples])
+
+    def _is_link(self, element: Element) -> bool:
         spans = self.scene.flow.spans
-        link = None if element is None else next(element.iter("a"), None)
-        return link is not None and spans.get(link) == spans.get(element)  # type: ignore[arg-type]
+        link = next(element.iter("a"), None)
+        return link is not None and spans.get(link) == spans.get(element)
 
-    def _left_out(self, element: Element | None) -> bool:
+    def _left_out(self, element: Element) -> bool:
         """Whether an element is part of a list item that has more words."""
         spans = self.scene.flow.spans
-        row = None if element is None else next(element.iterancestors("li"), None)
+        row = next(element.iterancestors("li"), None)
         if row is None or element not in spans:
             return False
         return (spans[row][1] - spans[row][0]) - (spans[element][1] - spans[element][0]) > 10
 
-    def _lines(self, element: Element | None) -> int:
+    def _has_many_lines(self, element: Element) -> bool:
         flow = self.scene.flow
-        return 1 if element is None else flow.text.count("\n", *flow.spans.get(element, (0, 0))) + 1
+        return bool(_MANY_LINES.match(flow.text, *flow.spans.get(element, (0, 0))))
 
 
-def _covers(found: Stems, wanted: Stems) -> float:
+def _column(values: Iterable[float]) -> Floats:
+    return np.fromiter(values, float)
+
+
+def _each(measure: Callable[[Stems], float], keys: list[Stems]) -> Floats:
+    known = {key: measure(key) for key in set(keys)}
+    return _column(map(known.__getitem__, keys))
+
+
+def _covers(wanted: Stems, found: Stems) -> float:
     return sqrt(len(found & wanted) / len(wanted)) if wanted else 0.0
 
 
-def _best(found: Stems, taught: Shares) -> float:
-    return max((taught.get(stem, 0.0) for stem in found), default=0.0)
+def _best(taught: Shares, found: Stems) -> float:
+    shared = taught.keys() & found
+    return max(map(taught.__getitem__, shared)) if shared else 0.0
+
+
+def _is_label(text: str, naming: Stems) -> bool:
+    return text.endswith(COLONS) or (len(text) < 40 and bool(own := stems(text)) and own <= naming)
+
+
+def _spread(texts: list[str]) -> float:
+    """The standard deviation of the lengths. `statistics.pstdev` is exact, and ten times slower."""
+    lengths = [log(len(text) + 2) for text in texts]
+    mean = fmean(lengths)
+    return sqrt(fmean([(length - mean) ** 2 for length in lengths]))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import filterfalse, pairwise
 from math import log, sqrt
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple, Self
@@ -23,16 +24,17 @@ _TOKEN = re.compile(r"\d+|[^\W\d]+|\S")
 
 
 class Look(NamedTuple):
-    """A text as words, and as pairs of neighbouring token shapes."""
+    """A text as words, and as its distinct pairs of neighbouring token shapes."""
 
     words: tuple[str, ...]
-    pairs: frozenset[str]
+    pairs: tuple[str, ...]
     shape: str
     length: float
     digits: float
     capitals: float
 
 
+@lru_cache(maxsize=16384)
 def _token_shape(token: str) -> str:
     if token.isdigit():
         return "9" * min(len(token), 5)
@@ -43,29 +45,29 @@ def _token_shape(token: str) -> str:
 
 @lru_cache(maxsize=8192)
 def look_of(text: str) -> Look:
-    shapes = [_token_shape(token) for token in _TOKEN.findall(text[:200])]
-    count = len(shapes) or 1
+    shapes = list(map(_token_shape, _TOKEN.findall(text[:200])))
+    initials, count = "".join([shape[0] for shape in shapes]), len(shapes) or 1
     return Look(
-        tuple(word for word in words_of(text[:200]) if not word.isdigit()),
-        frozenset(f"{a} {b}" for a, b in zip(["^", *shapes], [*shapes, "$$"], strict=True)),
+        tuple(filterfalse(str.isdigit, words_of(text[:200]))),
+        tuple(dict.fromkeys(map(" ".join, pairwise(["^", *shapes, "$$"])))),
         value_shape(text),
         log(len(text) + 2),
-        sum(shape[0] == "9" for shape in shapes) / count,
-        sum(shape[0] == "A" for shape in shapes) / count,
+        initials.count("9") / count,
+        initials.count("A") / count,
     )
 
 
-def traits_of(spot: Spot, scene: Scene) -> dict[str, bool]:
-    """Yes-or-no facts about a spot that tend to hold for a field on every site, or on none."""
-    key = spot.key
+def traits_of(spots: Sequence[Spot], scene: Scene) -> dict[str, list[bool]]:
+    """Yes-or-no facts about each spot that tend to hold for a field on every site, or on none."""
+    title, headline = scene.title, scene.headline
     return {
-        "in title": len(key) > 2 and key in scene.title,
-        "opens title": len(key) > 2 and scene.title.startswith(key),
-        "headline": spot.node == scene.headline,
-        "h1": "h1" in spot.tags,
-        "link": "a" in spot.tags,
-        "labelled": spot.is_labelled,
-        "ordered": "ol" in spot.tags,
+        "in title": [len(spot.key) > 2 and spot.key in title for spot in spots],
+        "opens title": [len(spot.key) > 2 and title.startswith(spot.key) for spot in spots],
+        "headline": [spot.node == headline for spot in spots],
+        "h1": ["h1" in spot.tags for spot in spots],
+        "link": ["a" in spot.tags for spot in spots],
+        "labelled": [spot.is_labelled for spot in spots],
+        "ordered": ["ol" in spot.tags for spot in spots],
     }
 
 
@@ -105,12 +107,7 @@ class Profile:
                 _around(own, "names") | _around(own, "outer_names", 0.5) for _, own in found
             ),
             traits=_shares(
-                {
-                    name: 1.0
-                    for spot in own
-                    for name, holds in traits_of(spot, scene).items()
-                    if holds
-                }
+                {name: 1.0 for name, holds in traits_of(own, scene).items() if any(holds)}
                 for scene, own in found
             ),
             sizes={

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -10,13 +10,16 @@ from math import exp, log
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
-from scrapy_srv.fields.layouts.places import View, names_of
-from scrapy_srv.fields.likeness.measures import Measurer, Measures, is_plausible
+import numpy as np
+
+from scrapy_srv.fields.layouts.places import View
+from scrapy_srv.fields.likeness.measures import Measurer, Measures, plausible
 from scrapy_srv.fields.likeness.profile import Profile, holding, spots_for, values_in
 from scrapy_srv.fields.likeness.spots import Scene, Spot
 from scrapy_srv.fields.matching import value_key, words_of
 from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson, site_of
 from scrapy_srv.page import Page
+from scrapy_srv.page.names import names_of
 
 NO_LAYOUT = "layout(as taught)"
 """The cue that every answer found by likeness lacks."""
@@ -47,13 +50,9 @@ def shipped_weights() -> Weights:
     return Weights(data["one"], data["many"], data["kind"], frozenset(data["common"]))
 
 
-def total(measures: Measures, weights: dict[str, float]) -> float:
-    return sum(weights.get(name, 0.0) * value for name, value in measures.items())
-
-
 class Guess(NamedTuple):
     spot: Spot
-    measures: Measures
+    measures: dict[str, float]
     chance: float
 
 
@@ -101,7 +100,8 @@ class Likeness:
         """The likeliest values if the page is of the taught kind, and the chance of that."""
         scene, weights = Scene(view), shipped_weights()
         guesses = {name: self.guess(name, scene, weights) for name in names}
-        kind = 1 / (1 + exp(-total(self.kind_measures(scene, guesses), weights.kind)))
+        evidence = self.kind_measures(scene, guesses).items()
+        kind = 1 / (1 + exp(-sum(weights.kind[name] * value for name, value in evidence)))
         found = [own.spot for own in guesses.values() if own and own.chance > 0.3]
         singles = [spot for spot in found if len(spot.texts) == 1]
         if 2 * sum(map(scene.is_one_of_many, singles)) > len(singles):
@@ -119,39 +119,37 @@ class Likeness:
             return site_of(view.page.url) not in self.sites
         return fmean(name in view.names for name in self.frame) < 0.6
 
-    def measured(
-        self, name: str, scene: Scene, common: frozenset[str]
-    ) -> Iterator[tuple[Spot, Measures]]:
-        spec, profile = self.specs[name], self.profiles[name]
-        measurer = Measurer(spec, profile, scene, common)
-        for spot in spots_for(scene, spec):
-            if is_plausible(spot, profile) and (
-                spec.form == "text" or values_in(spot, scene, spec)
-            ):
-                yield spot, measurer.measure(spot)
+    def candidates(self, name: str, scene: Scene) -> list[Spot]:
+        spec = self.specs[name]
+        spots = plausible(spots_for(scene, spec), self.profiles[name])
+        return spots if spec.form == "text" else [s for s in spots if values_in(s, scene, spec)]
+
+    def measure(
+        self, name: str, scene: Scene, spots: list[Spot], common: frozenset[str]
+    ) -> Measures:
+        return Measurer(self.specs[name], self.profiles[name], scene, spots).measures(common)
 
     def guess(self, name: str, scene: Scene, weights: Weights) -> Guess | None:
         """The likeliest value. Its spots pool their odds, against all others and none."""
-        spec = self.specs[name]
-        own = weights.one if spec.shape == "one" else weights.many
-        scored = [
-            Guess(spot, measures, exp(total(measures, own) + own["bias"]))
-            for spot, measures in self.measured(name, scene, weights.common)
-        ]
-        leaders = sorted(scored, key=lambda guess: -guess.chance)[:12]
-        if not leaders:
+        spec, spots = self.specs[name], self.candidates(name, scene)
+        if not spots:
             return None
-        keys = [set(map(value_key, values_in(guess.spot, scene, spec))) for guess in leaders]
-        odds = list(zip(keys, (guess.chance for guess in leaders), strict=True))
+        own = weights.one if spec.shape == "one" else weights.many
+        measures = self.measure(name, scene, spots, weights.common)
+        chances = np.exp(sum(own[cue] * column for cue, column in measures.items()) + own["bias"])
+        leaders = np.argsort(-chances, kind="stable")[:12]
+        keys = [set(map(value_key, values_in(spots[at], scene, spec))) for at in leaders]
+        odds = list(zip(keys, chances[leaders].tolist(), strict=True))
         # A list is chosen by the F1 to expect of it, and its confidence is the precision.
         merits = [sum(c * len(own & k) / (len(own) + len(k)) for k, c in odds) for own in keys]
         best = merits.index(max(merits))
         right = sum(chance * len(keys[best] & other) / len(keys[best]) for other, chance in odds)
-        wrong = 1 + sum(guess.chance for guess in scored) - right
+        wrong = 1 + float(chances.sum()) - right
         right *= exp(own.get("lift", 0.0))
-        return leaders[best]._replace(chance=right / (right + wrong))
+        winner = {cue: float(column[leaders[best]]) for cue, column in measures.items()}
+        return Guess(spots[leaders[best]], winner, right / (right + wrong))
 
-    def kind_measures(self, scene: Scene, guesses: dict[str, Guess | None]) -> Measures:
+    def kind_measures(self, scene: Scene, guesses: dict[str, Guess | None]) -> dict[str, float]:
         """The evidence that a page is about the same kind of thing as the taught ones."""
         chances = sorted(guess.chance if guess else 0.0 for guess in guesses.values())
         found = [guess.measures for guess in guesses.values() if guess and guess.chance > 0.3]

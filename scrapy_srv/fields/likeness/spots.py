@@ -7,6 +7,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
+from math import log
+from typing import NamedTuple
 
 from scrapy_srv.fields.layouts.cues import json_branch
 from scrapy_srv.fields.layouts.places import Trail, View
@@ -19,6 +21,9 @@ from scrapy_srv.page.names import element_words, name_words
 MAX_NODES = 4000
 MAX_LENGTH = 300
 MAX_ITEMS = 200
+MAX_TITLE = 2000
+SAMPLED = 8
+"""How many of a list's values stand for all."""
 
 _LABELLED = re.compile(r"([^:：\d]{2,30}(?:\d\d)?)[:：]\s+(?=\S)|(by) ", re.IGNORECASE)
 _ASIDE = frozenset({"nav", "footer", "aside", "select", "button", "title"})
@@ -53,9 +58,20 @@ class Spot:
     coverage: float = 1.0
 
     key: str = field(init=False)
+    length: float = field(init=False)
 
     def __post_init__(self) -> None:
-        self.key = "\n".join(map(value_key, self.texts[:3]))
+        sample = self.texts[:SAMPLED]
+        self.key = "\n".join(map(value_key, sample[:3]))
+        self.length = log(sum(map(len, sample)) / len(sample) + 2)
+
+
+class _Step(NamedTuple):
+    """What an element gives to the spots in and below it."""
+
+    names: Stems = frozenset()
+    tags: frozenset[str] = frozenset()
+    parent: Element | None = None
 
 
 class Scene:
@@ -64,8 +80,9 @@ class Scene:
     def __init__(self, view: View) -> None:
         self.view, self.page, self.flow = view, view.page, view.page.flow
         self.size = min(len(self.flow.starts), MAX_NODES)
-        self.title = value_key(self.page.title)
+        self.title = value_key(self.page.title[:MAX_TITLE])
         self._asides: dict[Trail, bool] = {}
+        self._steps: dict[Element | None, _Step] = {None: _Step()}
 
     @cached_property
     def words(self) -> set[str]:
@@ -113,13 +130,9 @@ class Scene:
         }
         return len(blocks) >= 4
 
-    def since_title(self, node: int) -> int:
-        """How many nodes ago the page last showed its title, as it often does over the facts."""
-        at = bisect_right(self._echoes, node)
-        return node - self._echoes[at - 1] if at else node
-
     @cached_property
-    def _echoes(self) -> list[int]:
+    def echoes(self) -> list[int]:
+        """The nodes where the page shows its title again, as it often does over the facts."""
         title = set(words_of(self.flow.node_text(self.headline))) if self.size else set()
         shown = (
             (s.node, set(words_of(s.texts[0]))) for s in self.singles if s.node and not s.is_aside
@@ -138,7 +151,7 @@ class Scene:
             spot.twins = twins[self.view.trail(spot.elements[0])]  # type: ignore[arg-type]
         spots += [
             _declared([text], name)
-            for name, text in self.page.meta.items()
+            for name, text in islice(self.page.meta.items(), MAX_NODES)
             if len(text) < MAX_LENGTH
         ]
         for branch, texts in self._branches.items():
@@ -225,21 +238,30 @@ class Scene:
     def _spot(self, texts: list[str], elements: list[Element | None], node: int) -> Spot:
         element = elements[0]
         assert element is not None
-        near = [element, *islice(element.iterancestors(), 3)]
-        label, is_labelled = self._label(node)
-        heading = self._heading_node(node)
+        own, parent, *outer = self._lineage(element)
         return Spot(
             [text.replace("\n", " ") for text in texts],
             elements,
             node,
-            label,
-            is_labelled,
-            heading=stems(self.flow.node_text(heading)[:60]) if heading >= 0 else frozenset(),
-            names=stems(" ".join(word for e in near[:2] for word in element_words(e))),
-            outer_names=stems(" ".join(word for e in near[2:] for word in element_words(e))),
-            tags=frozenset(e.tag for e in near[:3]),
+            *self._label(node),
+            heading=self._headings[self._heading_node(node)],
+            names=own.names | parent.names,
+            outer_names=outer[0].names | outer[1].names,
+            tags=own.tags | parent.tags | outer[0].tags,
             is_aside=self._is_aside(self.view.trail(element)),
         )
+
+    def _lineage(self, element: Element) -> list[_Step]:
+        """An element and three ancestors, which are blank above the root."""
+        steps = []
+        current: Element | None = element
+        for _ in range(4):
+            if current is not None and current not in self._steps:
+                names = stems(" ".join(element_words(current)))
+                self._steps[current] = _Step(names, frozenset([current.tag]), current.getparent())
+            steps.append(step := self._steps[current])
+            current = step.parent
+        return steps
 
     def _label(self, node: int) -> tuple[Stems, bool]:
         """The short text before a node, and whether it is marked as a label."""
@@ -259,20 +281,26 @@ class Scene:
         spans = (self.flow.spans.get(heading) for heading in self.page.iter(*HEADINGS))
         return [-1, *(self.flow.node_at(span[0]) for span in spans if span)]
 
+    @cached_property
+    def _headings(self) -> dict[int, Stems]:
+        nodes = (node for node in self._heading_nodes[1:] if node < self.size)
+        return {-1: frozenset()} | {node: stems(self.flow.node_text(node)[:60]) for node in nodes}
+
     def _heading_node(self, node: int) -> int:
         return self._heading_nodes[bisect_right(self._heading_nodes, node - 1) - 1]
 
     def _is_aside(self, trail: Trail) -> bool:
         if trail not in self._asides:
             steps = [trail, *islice(trail.ancestors(), 5)]
-            names = " ".join(
-                n for step in steps if step.tag not in ("body", "html") for n in step.names
-            )
-            self._asides[trail] = not (
-                _ASIDE.isdisjoint(trail.path.split("/"))
-                and _ASIDE_WORDS.isdisjoint(name_words(names))
+            self._asides[trail] = not _ASIDE.isdisjoint(trail.path.split("/")) or any(
+                _is_called_aside(step.names) for step in steps if step.tag not in ("body", "html")
             )
         return self._asides[trail]
+
+
+@lru_cache(maxsize=16384)
+def _is_called_aside(names: tuple[str, ...]) -> bool:
+    return not _ASIDE_WORDS.isdisjoint(name_words(" ".join(names)))
 
 
 def _declared(texts: list[str], key: str, twins: int = 1) -> Spot:
