@@ -7,6 +7,10 @@ Progress = Callable[[str, int, int], None]
 """Called during long work with the stage's name, the steps done and the steps in all."""
 
 
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that wants none."""
+
+
 @dataclass(frozen=True)
 class LabelProblem:
     """A label that was left out of training, or that looks wrong."""

@@ -18,7 +18,7 @@ LEAF = -1
 class Trees:
     """A sum of regression trees over finite numeric features.
 
-    Each tree is listed breadth first as ``(feature, number)`` pairs. The number is a split's
+    Each tree is listed breadth first as `(feature, number)` pairs. The number is a split's
     threshold, or the value of a leaf, whose feature is -1. That order fixes where each node's
     children are, so no file can describe a cycle.
     """
@@ -37,7 +37,6 @@ class Trees:
         self._roots, self._left, self._depth = _link(trees)
         self._features = np.where(is_split, features, 0)
         self._thresholds = np.where(is_split, self._numbers, np.inf)
-        self.used_features: list[int] = np.unique(features[is_split]).tolist()
 
     def margins(self, rows: ArrayLike) -> Floats:
         """The raw score of each row: log odds for a classifier, the value for a regressor."""
@@ -58,9 +57,9 @@ class Trees:
 
     @classmethod
     def from_estimator(cls, estimator: Any, rows: ArrayLike) -> Self:
-        """Export a fitted binary ``HistGradientBoostingClassifier``, or the regressor.
+        """Export a fitted binary `HistGradientBoostingClassifier`, or the regressor.
 
-        That reads private attributes, so the export is checked against the estimator on ``rows``.
+        That reads private attributes, so the export is checked against the estimator on `rows`.
         """
         sample = np.asarray(rows, dtype=float)[:500]
         exported = cls(

@@ -36,7 +36,6 @@ def test_no_rows_and_trees_without_splits():
     trees = Trees.from_data({"bias": 1, "width": 2, "trees": [[-1, 0.5]]})
     assert trees.margins([]).tolist() == []
     assert trees.margins([[3, 4]]).tolist() == [1.5]
-    assert trees.used_features == []
 
 
 def test_export_that_would_predict_otherwise_is_refused():

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def doubt_of(result: Result, expected: Mapping[str, float] | None = None) -> float:
     """From 0 to 1. The least sure field counts most, since one wrong field spoils an item.
 
-    ``expected`` has the share of pages that have each field: a rare one is seldom missed.
+    `expected` has the share of pages that have each field: a rare one is seldom missed.
     """
     doubts = [
         1 - confidence

@@ -81,7 +81,7 @@ class Frontier:
                 )
 
     def take(self) -> str | None:
-        """The URL to fetch next. It stays due in the store until ``finish``."""
+        """The URL to fetch next. It stays due in the store until `finish`."""
         self._turn += 1
         groups = [group for group in self._groups.values() if group.waiting]
         if self._turn % EXPLORING_TURN:

@@ -52,7 +52,7 @@ class Scope:
         )
 
     def may_keep(self, url: str) -> bool:
-        """Pages outside ``allow`` are still fetched, since they link to those inside it."""
+        """Pages outside `allow` are still fetched, since they link to those inside it."""
         return self.allows(url) and self.may_fetch(url)
 
     def allows(self, url: str) -> bool:

@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 _SECRET_NAME = re.compile(r"sess|sid\b|token|auth|csrf|xsrf|jwt|key|secret|login|remember", re.I)
 _SHORTEST = 12
-"""A shorter value, such as ``true``, could well be ordinary text of the page."""
+"""A shorter value, such as `true`, could well be ordinary text of the page."""
 
 
 def secrets_of(response: Response) -> list[str]:

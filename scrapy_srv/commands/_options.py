@@ -11,6 +11,7 @@ from scrapy_srv.config import Config
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.examples import Example, read_examples
 from scrapy_srv.fields.forms import FORMS
+from scrapy_srv.fields.srv import FEATURE_SETS
 from scrapy_srv.model import load
 
 
@@ -102,7 +103,7 @@ def add_training(parser: ArgumentParser) -> None:
     group.add_argument("--plain", action="store_true", help="use SRV alone, as published")
     group.add_argument(
         "--feature-set",
-        choices=["core", "html", "modern"],
+        choices=FEATURE_SETS,
         default="modern",
         help="the token features that rules may test (default: modern)",
     )

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from scrapy_srv.errors import PageError
 from scrapy_srv.evaluation.outcomes import Example, Outcome, judge_field
 from scrapy_srv.fields.forms import Scalar, form_of
+from scrapy_srv.fields.spec import as_list
 from scrapy_srv.fields.srv.marking import Document
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Token
@@ -28,7 +29,7 @@ class TaggedPage:
         self.words = _phrase(document.sequences[0])
         self.instances: dict[str, list[tuple[Phrase, Scalar]]] = {}
         for name, label in example["fields"].items():
-            values = label if isinstance(label, list) else [] if label is None else [label]
+            values = as_list(label)
             if all(isinstance(value, str | int | float) for value in values):
                 self.instances[name] = [
                     (_phrase(fragment), value)

@@ -10,7 +10,7 @@ from scrapy_srv.evaluation.outcomes import Example, Outcome, all_checked, judge
 from scrapy_srv.evaluation.scores import Scores, results_of
 from scrapy_srv.evaluation.splits import Plan, Split
 from scrapy_srv.model import MIN_CONFIDENCE, Model
-from scrapy_srv.report import Progress
+from scrapy_srv.report import Progress, no_progress
 from scrapy_srv.training import train
 
 CURVE_SPLITS = 3
@@ -30,16 +30,12 @@ class Evaluation:
     notes: Sequence[str] = ()
 
 
-def _quiet(stage: str, done: int, total: int) -> None:
-    pass
-
-
 def evaluate_model(
     model: Model,
     examples: Sequence[Example],
     *,
     min_confidence: float = MIN_CONFIDENCE,
-    progress: Progress = _quiet,
+    progress: Progress = no_progress,
 ) -> Evaluation:
     """Score a trained model. The figures flatter it if it was taught with these pages."""
     run = _Run(all_checked(examples), min_confidence, progress)
@@ -59,7 +55,7 @@ def cross_validate(
     *,
     min_confidence: float = MIN_CONFIDENCE,
     learning_curve: bool = False,
-    progress: Progress = _quiet,
+    progress: Progress = no_progress,
     **training: Any,
 ) -> Evaluation:
     """Train and test on each split. Other keywords go to `scrapy_srv.train`."""

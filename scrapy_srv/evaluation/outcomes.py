@@ -8,6 +8,7 @@ from scrapy_srv.errors import ExamplesError
 from scrapy_srv.evaluation.comparing import as_record, is_empty, readings, right_parts
 from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.matching import value_key
+from scrapy_srv.fields.spec import as_list
 from scrapy_srv.page.picture_urls import identity
 from scrapy_srv.result import Result
 
@@ -76,8 +77,7 @@ def judge(example: Example, result: Result | None) -> Iterator[Outcome]:
         if result is None or evidence is None:
             yield judge_field(example, name, None, [])
             continue
-        values = evidence.value if isinstance(evidence.value, list) else [evidence.value]
-        scored = evidence.scored or [(value, evidence.confidence) for value in values]
+        scored = evidence.scored or [(it, evidence.confidence) for it in as_list(evidence.value)]
         yield judge_field(example, name, result.item.get(name), scored, evidence.confidence)
     if example.get("images") is not None:
         yield from _judge_images(example, result)
@@ -113,7 +113,7 @@ def judge_field(
 def _distinct(label: Any) -> list[Any]:
     """The values of a label or an answer. Repeats count once, but records always count."""
     values: dict[object, Any] = {}
-    for number, value in enumerate(label if isinstance(label, list) else [label]):
+    for number, value in enumerate(as_list(label)):
         if as_record(value):
             values.setdefault(number if isinstance(value, Mapping) else value_key(value), value)
     return list(values.values())

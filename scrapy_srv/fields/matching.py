@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 LONG_TEXT_WORDS = 20
@@ -58,6 +58,12 @@ def same_value(value: object, label: object) -> bool:
     if not (isinstance(value, str) and isinstance(label, str)):
         return False
     return label.count(" ") >= LONG_TEXT_WORDS and overlap(value, label) >= 0.9
+
+
+def agreement(values: Iterable[object], labels: Iterable[object]) -> float:
+    """The F1 of some values against the labels."""
+    given, wanted = set(map(value_key, values)), set(map(value_key, labels))
+    return 2 * len(given & wanted) / (len(given) + len(wanted) or 1)
 
 
 class Haystack:

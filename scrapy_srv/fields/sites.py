@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from scrapy_srv.fields.layouts.layout import Layout, Reading
 from scrapy_srv.fields.layouts.places import View
-from scrapy_srv.fields.likeness.profile import agreement
 from scrapy_srv.fields.likeness.search import Likeness
-from scrapy_srv.fields.spec import Answer, FieldSpec, site_of
+from scrapy_srv.fields.matching import agreement
+from scrapy_srv.fields.spec import Answer, FieldSpec, as_list, site_of
 from scrapy_srv.page import Element, Page
 
 MAX_TRIED = 8
@@ -96,8 +96,7 @@ class SiteRules:
 
 def _merge(ruled: Answer, guessed: Answer) -> Answer:
     """The surer of two answers: surer still if they agree, and less so if they do not."""
-    values = (a.value if isinstance(a.value, list) else [a.value] for a in (ruled, guessed))
-    agree = agreement(*values) > 0.7
+    agree = agreement(as_list(ruled.value), as_list(guessed.value)) > 0.7
     # A page's head is often worded for search engines, so what the page shows counts for more.
     if (
         not agree

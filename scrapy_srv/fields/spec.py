@@ -59,8 +59,12 @@ class Lesson:
 
     def values(self, name: str) -> list[Any]:
         """A field's label as a list, whatever its shape."""
-        label = self.labels.get(name)
-        return label if isinstance(label, list) else [] if label is None else [label]
+        return as_list(self.labels.get(name))
+
+    def positions_of(self, name: str) -> list[Any]:
+        """The position of each of a field's values, or None where none is given."""
+        count = len(self.values(name))
+        return [*as_list(self.positions.get(name)), *[None] * count][:count]
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,11 @@ class Extractor(Protocol):
     def describe(self, name: str) -> list[str]: ...
 
     def to_data(self) -> dict[str, Any]: ...
+
+
+def as_list(value: Any) -> list[Any]:
+    """The values of a label or an answer, whatever its shape."""
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def site_of(url: str) -> str:

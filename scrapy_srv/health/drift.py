@@ -233,7 +233,10 @@ def _fell(
 
 
 def _chance(rate: float, pages: float, usual_rate: float, usual_pages: float) -> float:
-    """How often as high a rate would come from an unchanged site: a beta-binomial tail."""
+    """How often as high a rate would come from an unchanged site: a beta-binomial tail.
+
+    SciPy has it, but importing `scipy.stats` would hold up the start of every crawl.
+    """
     n, weight = round(min(pages, MOST_EVIDENCE)), min(usual_pages, MOST_EVIDENCE)
     a, b = usual_rate * weight + 0.5, (1 - usual_rate) * weight + 0.5
     return sum(

@@ -1,19 +1,18 @@
-"""The sample of pages whose values healthy runs remember, and finding those values again."""
+"""The sample of pages whose values healthy runs remember, and how those values have fared."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from heapq import nsmallest
 from typing import TYPE_CHECKING, Any, TypedDict
 from zlib import crc32
 
-from scrapy_srv.fields.forms import CONVENTIONS, Form, Scalar, mentions, read
-from scrapy_srv.fields.matching import Haystack, fold, is_boundary, value_key
+from scrapy_srv.fields.forms import Form, Scalar
+from scrapy_srv.fields.matching import value_key
+from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.traits import WORTH_MENTIONING, Traits, columns
-from scrapy_srv.page import Page
 from scrapy_srv.store.credentials import clean_label
 
 if TYPE_CHECKING:
@@ -55,57 +54,7 @@ def entry_of(result: Result) -> Entry:
     return {"item": item, "confidence": {name: result.confidence[name] for name in item}}
 
 
-class Finder:
-    """Looks for known values in one page, however the page spells them."""
-
-    def __init__(self, page: Page) -> None:
-        self.page = page
-        self._readings: dict[Form, dict[Scalar | None, list[tuple[int, int]]]] = {}
-
-    def places(self, form: Form, value: Scalar) -> list[tuple[int, int]]:
-        """The offsets of the value in the page's visible text."""
-        if form in CONVENTIONS:
-            return self.readings(form).get(value, [])
-        found = self._visible.find(str(value))
-        return [span for span in found if all(map(self._is_edge, span))]
-
-    def shows(self, form: Form, value: Scalar) -> bool:
-        return value in self._links if form == "url" else bool(self.places(form, value))
-
-    def holds(self, form: Form, value: Scalar) -> bool:
-        """Whether the value is visible, or is the whole of a meta tag or a JSON-LD value."""
-        if self.shows(form, value):
-            return True
-        hidden = [*self.page.meta.values(), *(it.text for it in self.page.json_values)]
-        if form == "text":
-            return fold(str(value)) in map(fold, hidden)
-        return any(read(form, text, self.page) == value for text in hidden if len(text) < 2000)
-
-    def readings(self, form: Form) -> dict[Scalar | None, list[tuple[int, int]]]:
-        """Where each number, or each date, is, in any convention."""
-        if form not in self._readings:
-            text, found = self.page.flow.text, self._readings.setdefault(form, {})
-            for start, end in mentions(form, text):
-                ways = CONVENTIONS[form]
-                for value in {read(form, text[start:end], self.page, way) for way in ways}:
-                    found.setdefault(value, []).append((start, end))
-        return self._readings[form]
-
-    def _is_edge(self, offset: int) -> bool:
-        flow = self.page.flow
-        return is_boundary(flow.text, offset) or flow.starts[flow.node_at(offset)] == offset
-
-    @cached_property
-    def _visible(self) -> Haystack:
-        return Haystack(self.page.flow.text)
-
-    @cached_property
-    def _links(self) -> set[str | None]:
-        hrefs = {element.get(name) for element in self.page.iter() for name in ("href", "src")}
-        return {self.page.resolve(href) for href in hrefs if href}
-
-
-def compare(entry: Entry, result: Result, model: Model, finder: Finder) -> Traits:
+def compare(entry: Entry, result: Result, model: Model, presence: Presence) -> Traits:
     """How each remembered value has fared. One that has left the page has really changed."""
     before = dict(_keys(entry["item"], model))
     now = dict(_keys(result.item, model))
@@ -126,7 +75,7 @@ def compare(entry: Entry, result: Result, model: Model, finder: Finder) -> Trait
             else:
                 # A sale leaves the old price beside the new one, but other values are not left so.
                 fate = "" if is_amount(spec.form, values[0]) else "replaced"
-            if fate == "same" or all(finder.shows(spec.form, value) for value in values):
+            if fate == "same" or all(presence.shows(spec.form, value) for value in values):
                 traits[column] = {"remembered", fate} - {""}
     return traits
 

@@ -4,20 +4,21 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
-from scrapy_srv.fields.forms import Form, Scalar, mentions, read_number
-from scrapy_srv.health.memory import Entry, Finder, is_amount
+from scrapy_srv.fields.forms import CURRENCY, Form, Scalar, mentions, read_number
+from scrapy_srv.fields.layouts.cuts import STRUCK_TAGS
+from scrapy_srv.health.memory import Entry, is_amount
+from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.traits import columns
 from scrapy_srv.model import Model
 from scrapy_srv.page import Page
 
 NEARBY = 40
-_STRUCK_TAGS = ("del", "s", "strike")
 _FORMER = r"was|old|before|previous\w*|former\w*|original\w*|regular|list|rrp|msrp|compare"
 _FORMER_NAME = re.compile(
     rf"(?<![a-z])(?:(?:{_FORMER})[-_]?price|was|old|strike|line-through)", re.I
 )
 _FORMER_WORDS = re.compile(rf"\b(?:{_FORMER})(?: price| at)?\W{{0,4}}$", re.I)
-_MONEY = re.compile(r"[$¢-¥₠-₿]|\d[.,]\d\d(?!\d)")
+_MONEY = re.compile(rf"{CURRENCY}|\d[.,]\d\d(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,19 @@ class Case:
 
     @classmethod
     def of(cls, url: str, html: str, entry: Entry, model: Model) -> Self:
-        finder = Finder(Page.of(html, url))
+        presence = Presence(Page.of(html, url))
         remembered = {name: value for name, value in entry["item"].items() if name in model.fields}
         labels = {
             name: value
             for name, value in remembered.items()
             if all(
-                finder.holds(spec.form, scalar) and not _is_superseded(finder, spec.form, scalar)
+                presence.holds(spec.form, scalar)
+                and not _is_superseded(presence, spec.form, scalar)
                 for _, spec, scalars in columns(model.fields[name], value)
                 for scalar in scalars
             )
         }
-        return cls(finder.page, html, remembered, labels)
+        return cls(presence.page, html, remembered, labels)
 
     @property
     def present(self) -> set[str]:
@@ -54,12 +56,12 @@ class Case:
         return {"url": self.page.url, "html": self.html, "fields": labels}
 
 
-def _is_superseded(finder: Finder, form: Form, value: Scalar) -> bool:
+def _is_superseded(presence: Presence, form: Form, value: Scalar) -> bool:
     """Whether an amount is shown only as a former one, which would teach the wrong place."""
     if not is_amount(form, value):
         return False
-    places = finder.places(form, value)
-    page = finder.page
+    places = presence.places(form, value)
+    page = presence.page
     return bool(places) and all(_is_marked(page, at[0]) or _is_undercut(page, *at) for at in places)
 
 
@@ -68,7 +70,7 @@ def _is_marked(page: Page, start: int) -> bool:
     around = [element for element in (holder, holder.getparent()) if element is not None]
     names = " ".join(it.get(name, "") for it in around for name in ("class", "id", "style"))
     return (
-        next(holder.iterancestors(*_STRUCK_TAGS), holder).tag in _STRUCK_TAGS
+        next(holder.iterancestors(*STRUCK_TAGS), holder).tag in STRUCK_TAGS
         or bool(_FORMER_NAME.search(names))
         or bool(_FORMER_WORDS.search(page.flow.text[max(start - NEARBY, 0) : start]))
     )

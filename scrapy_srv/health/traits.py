@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy_srv.baseline import shape_of
 from scrapy_srv.fields.likeness.search import NO_LAYOUT
 from scrapy_srv.fields.sites import SiteRules
+from scrapy_srv.fields.spec import as_list
 from scrapy_srv.health.tally import PAGE, PART, SHAPE, Tally
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ WORTH_MENTIONING = 0.2
 def columns(spec: FieldSpec, value: Any) -> Iterator[tuple[str, FieldSpec, list[Scalar]]]:
     """A field's value as flat lists: one for the field, or one for each part of its records."""
     if spec.shape != "records":
-        yield spec.name, spec, value if isinstance(value, list) else [value] * (value is not None)
+        yield spec.name, spec, as_list(value)
         return
     for name, part in spec.parts.items():
         values = [record[name] for record in value or () if record.get(name) is not None]

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from scrapy_srv.health import memory
 from scrapy_srv.health.drift import ENOUGH_PAGES, Finding, Symptom, diagnose
+from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.standins import StandIns
 from scrapy_srv.health.tally import PAGE, PART, Tally, share
 from scrapy_srv.health.traits import Traits, training_tally, traits_of
@@ -66,7 +67,7 @@ class Watch:
         if not (answered or entry or self._expects_item(path, optional)):
             self.tally.count(PAGE, ["passed"])
             return Sighting("passed")
-        fates = memory.compare(entry, result, self.model, memory.Finder(page)) if entry else {}
+        fates = memory.compare(entry, result, self.model, Presence(page)) if entry else {}
         kind = self._kind(page, given, fates)
         if kind in ("blocked", "gone"):
             self._count(url, {PAGE: {"seen", kind}})

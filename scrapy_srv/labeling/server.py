@@ -1,7 +1,7 @@
 """The labelling page's web server, which answers only the page that it served itself.
 
 It listens on loopback. Every path starts with a secret, which keeps out other users and programs
-of the machine. A wrong ``Host`` is refused, which keeps out a name that is pointed at loopback,
+of the machine. A wrong `Host` is refused, which keeps out a name that is pointed at loopback,
 and so is any request that a browser says another origin made.
 """
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.fields.spec import FieldSpec, as_list
 from scrapy_srv.labeling.reading import Cell, Rows
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.picture_urls import identity
@@ -131,7 +131,7 @@ class Sheet:
 
 
 def _table(spec: FieldSpec, shaped: Any) -> list[list[Any]]:
-    entries = shaped if isinstance(shaped, list) else [] if shaped is None else [shaped]
+    entries = as_list(shaped)
     if spec.shape != "records":
         return [[entry] for entry in entries]
     records = (entry if isinstance(entry, dict) else {} for entry in entries)

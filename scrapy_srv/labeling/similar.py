@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from scrapy_srv.fields.forms import Form
+from scrapy_srv.fields.layouts.places import lineage
 from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.labeling.reading import Cell, Rows, cell_at
 from scrapy_srv.page import Element, Page, text_of
@@ -31,12 +32,12 @@ def with_similar(page: Page, spec: FieldSpec, rows: Rows) -> Rows:
 
 def _by_container(page: Page, sample: list[Cell | None], forms: list[Form]) -> Rows:
     """Records that each have an element of their own, in which a part may be missing."""
-    lines = [_line(element) for element in _elements(sample)]
+    lines = [lineage(element) for element in _elements(sample)]
     container = [level[0] for level in zip(*lines, strict=False) if len(set(level)) == 1][-1]
-    depth = len(_line(container))
+    depth = len(lineage(container))
     return [
         [
-            _like(page, cell, form, _follow(other, _line(cell.element)[depth:]))
+            _like(page, cell, form, _follow(other, lineage(cell.element)[depth:]))
             if cell and cell.element is not None
             else None
             for cell, form in zip(sample, forms, strict=True)
@@ -77,10 +78,10 @@ def _like(page: Page, sample: Cell, form: Form, element: Element | None) -> Cell
 
 def _cousins(element: Element) -> list[Element]:
     """The elements that the same kinds lead to from the root. A table cell keeps its column."""
-    root, *steps = _line(element)
+    root, *steps = lineage(element)
     level = [root]
     for step in steps:
-        if step.tag in ("td", "th") and len(_siblings(_line(step)[-2])) > 1:
+        if step.tag in ("td", "th") and len(_siblings(lineage(step)[-2])) > 1:
             level = [cell for row in level if (cell := _follow(row, [step])) is not None]
         else:
             level = [child for parent in level for child in _children(parent, _kind(step))]
@@ -88,7 +89,7 @@ def _cousins(element: Element) -> list[Element]:
 
 
 def _follow(start: Element, steps: list[Element]) -> Element | None:
-    """Go down from ``start`` as ``steps`` go down from their own parent."""
+    """Go down from `start` as `steps` go down from their own parent."""
     for step in steps:
         index, children = _siblings(step).index(step), _children(start, _kind(step))
         if index >= len(children):
@@ -110,10 +111,6 @@ def _kind(element: Element) -> _Kind:
     names = (element.get("class") or "").split()
     lasting = (name for name in names if name not in _ALTERNATING)
     return element.tag, "".join(char for char in next(lasting, "") if not char.isdigit())
-
-
-def _line(element: Element) -> list[Element]:
-    return [element, *element.iterancestors()][::-1]
 
 
 def _elements(row: list[Cell | None]) -> list[Element]:

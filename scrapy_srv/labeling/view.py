@@ -55,7 +55,7 @@ _BLANK = (
 
 
 def render(page: Page, remote: Remote, *, plain: bool = False) -> str:
-    """The page's markup. ``plain`` drops its own styles, which may hide what a person needs."""
+    """The page's markup. `plain` drops its own styles, which may hide what a person needs."""
     return "".join(_Writer(page, remote, plain).write())
 
 

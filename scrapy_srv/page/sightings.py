@@ -46,7 +46,7 @@ class Role(IntEnum):
 
 
 Offer = tuple[str, Role, float, str]
-"""A URL and its role, with the number and unit of its ``srcset`` descriptor, if any."""
+"""A URL and its role, with the number and unit of its `srcset` descriptor, if any."""
 
 
 @dataclass(slots=True)

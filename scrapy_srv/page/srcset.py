@@ -1,4 +1,4 @@
-"""Read ``srcset`` attributes as browsers do: a URL ends at white space, not at a comma."""
+"""Read `srcset` attributes as browsers do: a URL ends at white space, not at a comma."""
 
 import re
 
@@ -13,9 +13,9 @@ _CANDIDATE = re.compile(
 
 
 def parse_srcset(text: str) -> list[tuple[str, float, str]]:
-    """Each candidate as ``(url, number, unit)``, the unit being ``"w"`` or ``"x"``.
+    """Each candidate as `(url, number, unit)`, the unit being `"w"` or `"x"`.
 
-    A missing or unreadable descriptor counts as ``1x``: the URL is still worth having.
+    A missing or unreadable descriptor counts as `1x`: the URL is still worth having.
     """
     return [
         (url.rstrip(","), float(number or 1), unit or "x")

@@ -28,7 +28,7 @@ _IN_FLIGHT = 8
 
 
 class CollectSpider(SitemapSpider):
-    """Each attribute below can be set in a subclass, or with ``-a name=value``."""
+    """Each attribute below can be set in a subclass, or with `-a name=value`."""
 
     name = "srv_collect"
     srv_enabled = False

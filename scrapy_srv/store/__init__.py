@@ -41,6 +41,6 @@ class Store:
 
 
 def current_model(folder: str | PathLike[str]) -> Model:
-    """The model that ``store:<folder>`` names."""
+    """The model that `store:<folder>` names."""
     with Store(folder) as store:
         return store.versions.load()

@@ -31,7 +31,7 @@ def clean_url(url: str) -> str:
 
 
 def clean_html(html: str, secrets: Iterable[str] = ()) -> str:
-    """Blank the tokens that pages are known to carry, and any echo of ``secrets``.
+    """Blank the tokens that pages are known to carry, and any echo of `secrets`.
 
     The source is edited as text, so its elements, and with them the labels' positions, stay put.
     """

@@ -52,7 +52,7 @@ class Database:
             self._connection.close()
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
-        """Run one statement. Outside ``transaction()`` it commits by itself."""
+        """Run one statement. Outside `transaction()` it commits by itself."""
         with self._lock, self._explained():
             return self._connection.execute(sql, parameters).fetchall()
 
@@ -77,7 +77,7 @@ class Database:
                     self._connection.rollback()
 
     def migrate(self, name: str, steps: Sequence[str]) -> None:
-        """Run those SQL scripts that the group of tables called ``name`` has not had yet."""
+        """Run those SQL scripts that the group of tables called `name` has not had yet."""
         if self._steps_done(name, len(steps)) == len(steps):
             return
         with self.transaction():
@@ -135,7 +135,7 @@ class Database:
 
 
 def _statements(script: str) -> Iterator[str]:
-    """Split a script, since ``executescript`` would commit the open transaction."""
+    """Split a script, since `executescript` would commit the open transaction."""
     statement = ""
     for part in script.split(";"):
         statement += part + ";"

@@ -58,7 +58,7 @@ class FeedReader:
         return example
 
     def _split_cells(self, cells: Cells) -> dict[str, Any]:
-        """A spreadsheet's user may have retyped ``image_urls`` as ``Image URLs``."""
+        """A spreadsheet's user may have retyped `image_urls` as `Image URLs`."""
         known = {name.lower(): name for name in (self.url_field, self.images_field)}
         named = {known.get(key.lower().replace(" ", "_"), key): v for key, v in cells.items()}
         separators = {self.images_field: ",", **self.lists}
@@ -93,7 +93,7 @@ class FeedReader:
 
 
 def spread(examples: list[Example], count: int) -> list[Example]:
-    """At most ``count`` examples, from all through the feed, since its start is one aisle."""
+    """At most `count` examples, from all through the feed, since its start is one aisle."""
     count = min(count, len(examples))
     return [examples[index * len(examples) // count] for index in range(count)]
 

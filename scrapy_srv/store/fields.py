@@ -7,7 +7,7 @@ from typing import Any
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.fields.forms import FORMS, Form, form_of
 from scrapy_srv.fields.lessons import leaves, lesson_of, shapes_of
-from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.fields.spec import FieldSpec, Lesson, as_list
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.labels import Labels
 
@@ -25,7 +25,7 @@ class Fields:
         return {name: s for name, s in self._inferred[1].items() if name not in declared} | declared
 
     def forms(self, examples: Iterable[Mapping[str, Any]]) -> dict[str, Form]:
-        """The declared forms of what the examples give a value, as ``train`` takes them."""
+        """The declared forms of what the examples give a value, as `train` takes them."""
         declared = self._declared()
         forms = {}
         for lesson in _lessons(examples):
@@ -51,7 +51,7 @@ class Fields:
             self._write([*(dict(specs) | self._declared()).values()])
 
     def set_form(self, name: str, form: Form) -> None:
-        """``name`` is a field, or a record's part as in ``reviews.stars``."""
+        """`name` is a field, or a record's part as in `reviews.stars`."""
         field, _, part = name.partition(".")
         with self._db.transaction():
             spec = self.all().get(field)
@@ -127,7 +127,7 @@ def _specs_of(labelled: list[dict[str, Any]]) -> dict[str, FieldSpec]:
 
 
 def _spec_of(name: str, labels: list[Any]) -> FieldSpec:
-    values = [v for label in labels for v in (label if isinstance(label, list) else [label])]
+    values = [value for label in labels for value in as_list(label)]
     if records := [value for value in values if isinstance(value, dict)]:
         return FieldSpec(name, "records", parts=_specs_of(records))
     forms = {form_of(value) for value in values if value is not None}

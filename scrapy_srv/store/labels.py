@@ -94,7 +94,7 @@ class Labels:
                 self._db.rows("UPDATE pages SET state = 'queued' WHERE id = ?", page)
 
     def examples(self) -> Iterator[dict[str, Any]]:
-        """Every labelled page as an example, with its ``origin``, in the order they were saved."""
+        """Every labelled page as an example, with its `origin`, in the order they were saved."""
         for label in sorted(self.all(), key=lambda label: label.page):
             url, html = self._pages.get(label.page).url, self._pages.html(label.page)
             yield {"url": url, "origin": label.origin.value, **label.data, "html": html}

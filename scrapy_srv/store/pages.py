@@ -92,7 +92,7 @@ class Pages:
         cap: int | None = None,
         secrets: Iterable[str] = (),
     ) -> Outcome:
-        """Queue a page for labelling, unless ``cap`` pages already wait for the same reason."""
+        """Queue a page for labelling, unless `cap` pages already wait for the same reason."""
         if self._is_full(reason, cap):
             return Outcome.FULL
         snapshot = Snapshot.of(url, html, secrets)

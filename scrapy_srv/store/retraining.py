@@ -49,7 +49,7 @@ class Retrained:
 
 
 def retrain(store: Store, *, force: bool = False, progress: Progress | None = None) -> Retrained:
-    """A version that fails the checks is kept, but is not made current unless ``force`` says so."""
+    """A version that fails the checks is kept, but is not made current unless `force` says so."""
     examples, versions = list(store.labels.examples()), store.versions
     if not examples:
         raise StoreError(f"{store.folder} has no labels yet. Add some with `scrapy srv label`.")

@@ -56,14 +56,14 @@ class Sketch:
 
 
 def likeness(signature: bytes, others: Sequence[bytes]) -> list[float]:
-    """The Jaccard similarity, estimated, of ``signature`` to each of the others."""
+    """The Jaccard similarity, estimated, of `signature` to each of the others."""
     table = np.frombuffer(b"".join(others), "<u4").reshape(-1, _HASHES)
     shares: list[float] = (table == np.frombuffer(signature, "<u4")).mean(axis=1).tolist()
     return shares
 
 
 def url_shape(url: str) -> str:
-    """What the URLs of one template tend to share: ``/shop/lamp-2?ref=x`` gives ``/shop/*?ref``."""
+    """What the URLs of one template tend to share: `/shop/lamp-2?ref=x` gives `/shop/*?ref`."""
     try:
         parts = urlsplit(url)
     except ValueError:

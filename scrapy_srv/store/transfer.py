@@ -43,7 +43,7 @@ def import_examples(store: Store, examples: Sequence[Mapping[str, Any]]) -> Impo
 
 
 def export_examples(store: Store, path: Path, pages: Path | None = None) -> int:
-    """Write every label. With ``pages``, the HTML goes there, which keeps diffs readable."""
+    """Write every label. With `pages`, the HTML goes there, which keeps diffs readable."""
     examples = store.labels.examples()
     write_examples(_with_paths(examples, pages, path.parent) if pages else examples, path)
     return len(store.labels.all())

@@ -17,7 +17,7 @@ _CURRENT = "(SELECT version FROM promotions ORDER BY id DESC LIMIT 1)"
 class Version:
     number: int
     hash: str
-    """The model's own ``version``."""
+    """The model's own `version`."""
     reason: str
     created_at: str
     scores: dict[str, float]
@@ -57,7 +57,7 @@ class Versions:
     def promote(self, number: int, *, reason: str, replacing: int | None = None) -> None:
         """Make a version current.
 
-        ``replacing`` is the version that it was compared with, or 0 for none. If another has been
+        `replacing` is the version that it was compared with, or 0 for none. If another has been
         promoted since, the comparison is void and this raises StoreError.
         """
         with self._db.transaction():

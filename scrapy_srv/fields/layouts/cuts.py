@@ -15,6 +15,7 @@ from scrapy_srv.page import Element, Flow, text_of
 from scrapy_srv.page.names import selector_of
 
 MAX_REPEATS = 6
+STRUCK_TAGS = ("del", "s", "strike")
 
 NUMBER = "<number>"
 """Stands for any number where a delimiter would be."""
@@ -152,7 +153,7 @@ def current_text(place: Place) -> str:
     text = place.text
     if place.kind != ELEMENT or len(text) > _SHORT or not len(place.element):
         return text
-    struck = frozenset(place.element.iterdescendants("del", "s", "strike"))
+    struck = frozenset(place.element.iterdescendants(*STRUCK_TAGS))
     rest = Flow([place.element], struck).text if struck else ""
     return rest if _NUMBER.search(rest) else text
 

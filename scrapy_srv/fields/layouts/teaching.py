@@ -17,7 +17,7 @@ from scrapy_srv.fields.layouts.records import RecordsRule, TaughtRecords
 from scrapy_srv.fields.layouts.rules import Rule
 from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.fields.matching import same_value, value_key
-from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.fields.spec import FieldSpec, Lesson, as_list
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import names_of
 
@@ -46,10 +46,7 @@ class _Sheet:
 
     def taught(self, spec: FieldSpec) -> Any:
         if spec.name not in self._taught:
-            labels = self.lesson.values(spec.name)
-            positions = self.lesson.positions.get(spec.name)
-            positions = positions if isinstance(positions, list) else [positions]
-            positions = [*positions, *[None] * len(labels)][: len(labels)]
+            labels, positions = self.lesson.values(spec.name), self.lesson.positions_of(spec.name)
             build = self._records if spec.shape == "records" else self._values
             self._taught[spec.name] = build(spec, labels, positions)
         return self._taught[spec.name]
@@ -85,7 +82,7 @@ class _Sheet:
 
 
 def _leaves(value: Any) -> list[Any]:
-    values = value if isinstance(value, list) else [value]
+    values = as_list(value)
     parts = (p for v in values for p in ([v[k] for k in sorted(v)] if isinstance(v, dict) else [v]))
     return [part for part in parts if part is not None]
 

@@ -25,12 +25,13 @@ from scrapy_srv.errors import SrvError, TrainingError
 from scrapy_srv.examples import read_examples
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.lessons import lesson_of
-from scrapy_srv.fields.likeness.profile import agreement, values_in
+from scrapy_srv.fields.likeness.profile import values_in
 from scrapy_srv.fields.likeness.search import OTHER_SITES_PAGES, Likeness, Weights
 from scrapy_srv.fields.likeness.spots import Scene
-from scrapy_srv.fields.matching import same_value
+from scrapy_srv.fields.matching import agreement, same_value
 from scrapy_srv.fields.spec import Lesson
 from scrapy_srv.fields.survey import survey
+from scrapy_srv.report import no_progress
 from scrapy_srv.trees import Floats
 
 COMMON_WORDS = 250
@@ -134,7 +135,7 @@ def renamed_episodes(units: Sequence[Unit], common: frozenset[str]) -> Iterator[
 
 
 def _teach(lessons: Sequence[Lesson], common: frozenset[str]) -> Likeness:
-    specs, lessons, _ = survey(lessons, {}, lambda *_: None)
+    specs, lessons, _ = survey(lessons, {}, no_progress)
     return Likeness.train(specs, lessons, Weights({}, {}, {}, common))
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.likeness.spots import Scene, Spot
-from scrapy_srv.fields.matching import value_key, words_of
+from scrapy_srv.fields.matching import agreement, value_key, words_of
 from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.fields.spec import FieldSpec
 
@@ -144,12 +144,6 @@ def spots_for(scene: Scene, spec: FieldSpec) -> list[Spot]:
 def values_in(spot: Spot, scene: Scene, spec: FieldSpec) -> list[Any]:
     values = (forms.read(spec.form, text, scene.page) for text in spot.texts)
     return [value for value in values if value is not None]
-
-
-def agreement(values: Iterable[Any], labels: Iterable[Any]) -> float:
-    """The F1 of some values against the labels."""
-    given, wanted = set(map(value_key, values)), set(map(value_key, labels))
-    return 2 * len(given & wanted) / (len(given) + len(wanted) or 1)
 
 
 def holding(scene: Scene, spec: FieldSpec, labels: list[Any]) -> list[Spot]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, zip_longest
+from itertools import count
 from typing import Any, NamedTuple
 
 from scrapy_srv.errors import ModelError, TrainingError
@@ -194,10 +194,9 @@ def _mark(
     """Tag the pages. One whose labels are all missing is left out, not taken to lack the field."""
     samples, problems = [], []
     for lesson, document in pages:
-        labels, positions = lesson.values(spec.name), lesson.positions.get(spec.name)
-        positions = positions if isinstance(positions, list) else [positions]
+        labels, positions = lesson.values(spec.name), lesson.positions_of(spec.name)
         positives: list[Fragment] = []
-        for label, xpath in zip_longest(labels, positions[: len(labels)]):
+        for label, xpath in zip(labels, positions, strict=True):
             found = document.at(document.instances(label, spec.form, convention), xpath)
             positives += (usable := [f for f in found if len(f) <= MAX_LENGTH])
             if not usable:
