@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scrapy_srv.images.classifiers import Average, Classifier, Linear, Scaler
+from scrapy_srv.images.classifiers import CLIP, Average, Classifier, Linear, Scaler
 from scrapy_srv.images.registry import Feature, features_named
 from scrapy_srv.images.table import Table
 from scrapy_srv.images.vocabulary import VOCABULARIES, Weights, read_weights, weigh
@@ -69,7 +69,9 @@ class Scorer:
             Linear.from_data(data["lead"]),
             np.asarray_chkfinite(data["borderline"], dtype=float),
         )
-        rows = scorer.scaler.rows(np.zeros((2, len(scorer.columns))) + scorer.borderline)
+        if scorer.borderline.shape != (len(scorer.columns),) or abs(scorer.borderline).max() > CLIP:
+            raise ValueError("its borderline is no row")
+        rows = scorer.scaler.rows(np.tile(scorer.borderline, (2, 1)))
         if any(part.margins(rows).shape != (2,) for part in (scorer.relevance, scorer.lead)):
             raise ValueError("its parts do not fit together")
         return scorer

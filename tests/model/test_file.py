@@ -106,6 +106,24 @@ def test_an_image_filter_that_would_overflow_is_refused(gamma):
         scrapy_srv.Model.loads(json.dumps(document))
 
 
+@pytest.mark.parametrize("damage", [lambda row: 1, lambda row: [10**30, *row[1:]]])
+def test_an_image_filter_that_could_not_explain_itself_is_refused(damage):
+    document = json.loads(scrapy_srv.load("builtin:images").dumps())
+    document["images"]["borderline"] = damage(document["images"]["borderline"])
+    with pytest.raises(ModelError, match="damaged"):
+        scrapy_srv.Model.loads(json.dumps(document))
+
+
+@pytest.mark.parametrize("junk", ["nan", "1e999"])
+@pytest.mark.parametrize("table", ["topic", "caps"])
+def test_a_number_that_is_not_finite_is_refused_as_text_too(model, table, junk):
+    document = json.loads(model.dumps())
+    numbers = next(node[key] for node, key in slots(document) if key == table)
+    numbers[next(iter(numbers))] = junk
+    with pytest.raises(ModelError, match="damaged"):
+        scrapy_srv.Model.loads(json.dumps(document))
+
+
 def slots(node):
     """Every container in a JSON document, with each of its keys."""
     keys = list(node) if isinstance(node, dict) else range(len(node))

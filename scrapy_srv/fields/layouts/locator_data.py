@@ -1,6 +1,7 @@
 """A locator as a model file holds it. What could fail on a page is refused here."""
 
 import re
+from math import inf
 from typing import Any
 
 from scrapy_srv.fields.layouts.cues import PROJECT, Cue, own_families
@@ -74,7 +75,7 @@ def _check(locator: Locator) -> None:
         if name not in own_families(kind) and not name.startswith(PROJECT):
             raise ValueError(f"{name!r} is no cue of a place of the kind {kind!r}")
     for name, weights in locator.weights.items():
-        if min(locator.caps[name], *weights.values()) < 0 or not weights:
+        if not (weights and all(0 <= n < inf for n in (locator.caps[name], *weights.values()))):
             raise ValueError(f"the cue {name!r} has no weight")
     if not 0 <= locator.reliability <= 1:
         raise ValueError(f"a reliability is {locator.reliability}")

@@ -210,10 +210,13 @@ class Likeness:
 
     @classmethod
     def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
+        topic = {word: float(share) for word, share in data["topic"].items()}
+        if not all(0 <= share <= 1 for share in topic.values()):
+            raise ValueError("a topic's share is out of range")
         return cls(
             specs,
             {specs[name].name: Profile.from_data(own) for name, own in data["profiles"].items()},
-            {word: abs(float(share)) for word, share in data["topic"].items()},
+            topic,
             list(map(str, data["frame"])),
             list(map(str, data["sites"])),
             int(data["pages"]),
