@@ -28,6 +28,7 @@ MAX_BASE_LENGTH = 1000
 
 PageSource: TypeAlias = "Page | Response | str"
 
+_LANGUAGE_LENGTH = 35
 _PLAIN_LINK = re.compile(
     r"(?:https?://[a-z\d][a-z\d.:-]*)?(?:/[\w%-][\w%.,~+-]*)*(?:/[\w%-][\w%.,~+-]*|/)"
     r"(?:\?[^\s#]+)?(?:#\S+)?"
@@ -144,7 +145,8 @@ class Page:
     @cached_property
     def language(self) -> str:
         """The declared language tag, such as `en-GB`, or an empty string."""
-        return (self.roots[0].get("lang") or self.roots[0].get("xml:lang") or "").strip()
+        tag = self.roots[0].get("lang") or self.roots[0].get("xml:lang") or ""
+        return tag.strip()[:_LANGUAGE_LENGTH]
 
     @cached_property
     def meta(self) -> dict[str, str]:

@@ -9,6 +9,7 @@ import pytest
 import scrapy_srv
 from scrapy_srv.errors import PageError
 from scrapy_srv.fields.layouts import places
+from scrapy_srv.fields.likeness.spots import Scene
 from scrapy_srv.page import Page
 from tests.fields.sites import PLANTS, URL, item, plant_page, teach
 
@@ -35,6 +36,15 @@ def test_json_ld_does_not_multiply(data):
     tracemalloc.stop()
     assert texts
     assert peak < 5_000_000
+
+
+def test_nested_lines_do_not_multiply_a_long_text():
+    scene = Scene(places.View(Page.of("<div>Kale<br>" * 150 + "Sow thinly " * 20_000)))
+    assert sum(len(text) for spot in scene.lists for text in spot.texts) < 220_000
+
+
+def test_an_endless_language_is_cut():
+    assert len(Page.of(f"<html lang={'e' * 5000}><p>Kale").language) < 100
 
 
 def test_a_tag_with_endless_attributes_is_refused_before_it_is_parsed():

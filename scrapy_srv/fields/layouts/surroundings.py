@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, Place, View, matcher
+from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, Place, View, matcher
 from scrapy_srv.page import Element, text_of
 from scrapy_srv.page.flow import UNSEEN
 from scrapy_srv.page.names import names_of
@@ -100,7 +100,7 @@ def column_header(place: Place) -> str:
         return ""
     column = sum(1 for _ in islice(cell.itersiblings("td", "th", preceding=True), 100))
     header = next(islice(top.iterchildren("th"), column, None), None)
-    return "" if header is None else as_label(text_of(header))
+    return "" if header is None else as_label(place.view.places([header], ELEMENT)[0].text)
 
 
 def _heading_in(element: Element) -> Element | None:

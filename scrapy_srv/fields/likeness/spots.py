@@ -231,7 +231,8 @@ class Scene:
     def _lines(self) -> Iterator[Spot]:
         for parent in dict.fromkeys(br.getparent() for br in islice(self.page.iter("br"), 500)):
             start, end = self.flow.spans.get(parent, (0, 0))  # type: ignore[arg-type]
-            lines = self.flow.text[start:end].split("\n")
+            fits = end - start <= MAX_ITEMS * MAX_LENGTH
+            lines = self.flow.text[start:end].split("\n") if fits else []
             if 2 < len(lines) <= MAX_ITEMS and parent is not None:
                 yield self._spot(lines, [parent] * len(lines), self.flow.node_at(start))
 
