@@ -27,8 +27,8 @@ class Trees:
         self.bias = bias
         self.width = width
         self._trees = trees
-        nodes = np.array([node for tree in trees for node in tree], dtype=float).reshape(-1, 2)
-        features, self._numbers = nodes[:, 0].astype(np.intp), nodes[:, 1].copy()
+        features = np.array([feature for tree in trees for feature, _ in tree], dtype=np.intp)
+        self._numbers = np.array([number for tree in trees for _, number in tree], dtype=float)
         if not np.isfinite([bias, *self._numbers]).all():
             raise ValueError("a number is not finite")
         if ((features < LEAF) | (features >= width)).any():

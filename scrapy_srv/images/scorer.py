@@ -71,7 +71,8 @@ class Scorer:
         )
         if scorer.borderline.shape != (len(scorer.columns),) or abs(scorer.borderline).max() > CLIP:
             raise ValueError("its borderline is no row")
-        rows = scorer.scaler.rows(np.tile(scorer.borderline, (2, 1)))
-        if any(part.margins(rows).shape != (2,) for part in (scorer.relevance, scorer.lead)):
-            raise ValueError("its parts do not fit together")
+        for count in (1, 2):  # An array of the wrong length may broadcast with one of these.
+            rows = scorer.scaler.rows(np.tile(scorer.borderline, (count, 1)))
+            if any(it.margins(rows).shape != (count,) for it in (scorer.relevance, scorer.lead)):
+                raise ValueError("its parts do not fit together")
         return scorer

@@ -98,10 +98,10 @@ def test_a_rule_that_could_not_work_is_refused(model, key, junk):
         scrapy_srv.Model.loads(json.dumps(document).replace('"JUNK"', junk))
 
 
-@pytest.mark.parametrize("gamma", [-1, 10**12])
-def test_an_image_filter_that_would_overflow_is_refused(gamma):
+@pytest.mark.parametrize(("key", "junk"), [("gamma", -1), ("gamma", 10**12), ("bias", [0, 0])])
+def test_an_image_filter_that_could_not_score_is_refused(key, junk):
     document = json.loads(scrapy_srv.load("builtin:images").dumps())
-    document["images"]["relevance"]["kernel"]["gamma"] = gamma
+    document["images"]["relevance"]["kernel"][key] = junk
     with pytest.raises(ModelError, match="damaged"):
         scrapy_srv.Model.loads(json.dumps(document))
 
