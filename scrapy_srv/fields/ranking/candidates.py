@@ -22,6 +22,7 @@ MAX_TOKENS = 60
 MAX_MENTIONS = 6
 MAX_SCAN = 2000
 LINE_BREAK = "¶"
+USUAL = "usual"
 
 _DOUBTFUL = {
     "number": re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}"),
@@ -38,7 +39,8 @@ class Habits:
     A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
     `running` says that most values are such fragments. `declared` says that labels are spelled as
-    in a page's metadata, where that differs from its text.
+    in a page's metadata, where that differs from its text. `both_ways` says that a mention such
+    as `1.299` is offered in each of its readings, and not just in the page's usual one.
     """
 
     form: Form = "text"
@@ -52,6 +54,7 @@ class Habits:
     splits_words: bool = False
     running: bool = False
     declared: bool = False
+    both_ways: bool = False
 
     @property
     def typed(self) -> bool:
@@ -170,13 +173,15 @@ def _whole(
         yield _with_tokens(passages, candidate, window) if habits.cuts else candidate
 
 
-def readings(form: Form, mention: str, page: Page) -> dict[Scalar, list[str]]:
+def readings(
+    form: Form, mention: str, page: Page, both_ways: bool = True
+) -> dict[Scalar, list[str]]:
     """Each value that a mention such as `03/04/2024` may spell, with its conventions."""
     found: dict[Scalar, list[str]] = {}
-    doubtful = _DOUBTFUL[form].fullmatch(mention)
+    doubtful = both_ways and _DOUBTFUL[form].fullmatch(mention)
     for convention in ("", *forms.CONVENTIONS[form][:2]) if doubtful else ("",):
         if (value := forms.read(form, mention, page, convention)) is not None:
-            found.setdefault(value, []).append(convention or "usual")
+            found.setdefault(value, []).append(convention or USUAL)
     return found
 
 
@@ -184,7 +189,7 @@ def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidat
     text = bounds(passages, row)[0]
     for start, end in mention_spans(passages, row, habits.form):
         own = text[start:end]
-        for value, ways in readings(habits.form, own, passages.page).items():
+        for value, ways in readings(habits.form, own, passages.page, habits.both_ways).items():
             candidate = Candidate(value, value_key(value), own, row, start, end, ways=tuple(ways))
             yield _with_tokens(passages, candidate)
 

@@ -30,7 +30,7 @@ class Contest(NamedTuple):
 def sift(view: View, sieved: Floats, habits: Habits) -> list[int]:
     """The shortlist, from every row's score."""
     scores = np.where(eligible(view.passages, habits), sieved, -np.inf)
-    return shortlist(view.passages, scores, habits.depth, many=habits.many)
+    return shortlist(view.passages, scores, habits)
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,8 @@ class Stages:
         if not offered:
             return None
         rough = view.rough_blocks(offered, self.habits)
-        scores = self.scorer.scores(rough)
+        parts = self.scorer.parts(rough)
+        scores = parts["place"] + parts.get("tokens", 0)
         kept = np.arange(len(offered))
         if self.habits.fragments and len(offered) > CLOSE_LOOKS:
             margin = ROUGH_MARGIN + self.habits.many
@@ -57,16 +58,19 @@ class Stages:
             kept = np.flatnonzero(scores >= bar)
         candidates = [offered[number] for number in kept.tolist()]
         fine = view.fine_blocks(candidates, offered, self.habits)
+        parts = {name: part[kept] for name, part in parts.items()} | self.scorer.parts(fine)
         finalists = pool(
-            candidates, scores[kept] + self.scorer.scores(fine) + self.scorer.bias, self.habits
+            candidates, np.add.reduce([*parts.values()]) + self.scorer.bias, self.habits
         )
         ruled = np.zeros(len(finalists))
         if self.rule_sets:
             ruled[:LIST_FINALISTS] = [self._ruled(view, v) for v in finalists[:LIST_FINALISTS]]
             ruled[LIST_FINALISTS:] = ruled[:LIST_FINALISTS].mean()
         sieve = sieved[[value.best.row for value in finalists]]
-        placed = scores[kept[[value.number for value in finalists]]]
-        given = [sieve, sieve - sieved[rows[0]], placed, placed - scores.max(), ruled]
+        best = [value.number for value in finalists]
+        first, spelled = scores[kept[best]], (parts["text"] + parts.get("tokens", 0))[best]
+        given = [sieve, sieve - sieved[rows[0]], first, first - scores.max()]
+        given += parts["place"][best], spelled, ruled
         measures = measure(finalists, view.passages, given, self.habits)
         blocks = {name: block._replace(uses=block.uses[kept]) for name, block in rough.items()}
         return Contest(finalists, measures, {**blocks, **fine})

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
 
 from scrapy_srv.fields import srv
+from scrapy_srv.fields.ranking.calibration import fit_judge
 from scrapy_srv.fields.ranking.candidates import Candidate, Habits, candidates_in, eligible
 from scrapy_srv.fields.ranking.contest import Stages, sift
 from scrapy_srv.fields.ranking.features import View
@@ -18,10 +17,9 @@ from scrapy_srv.fields.ranking.field import FieldRanker
 from scrapy_srv.fields.ranking.fitting import UNJUDGED, WRONG, Coder, Sample, Settings, average, fit
 from scrapy_srv.fields.ranking.labels import Finder, marks_of
 from scrapy_srv.fields.ranking.linear import Floats, Ints, Scorer
-from scrapy_srv.fields.ranking.pooling import MEASURES, Finalist, Judge
+from scrapy_srv.fields.ranking.pooling import Finalist
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv.registry import Feature
-from scrapy_srv.trees import Trees, sigmoid
 
 FOLDS = 5
 NO_FOLD = -1
@@ -37,10 +35,6 @@ RULE_ROWS = 40
 MIN_DEPTH = 5
 RULE_PAGES = 40
 RULES_PER_FOLD = 3
-MIN_TREE_ROWS = 150
-"""The fewest right finalists, and wrong ones, for which the judge has trees."""
-PRIOR_PAGES = 2.0
-"""How many pages' worth of belief the judge starts with, that the scorer's odds are right."""
 
 
 class Study(NamedTuple):
@@ -90,7 +84,7 @@ class Course:
             self.homes[study.number] = right[np.unique(marks[right], return_index=True)[1]].tolist()
             rows, boost = _thinned(marks, SIEVE_ROWS)
             coded = self.coder.code(study.view.sieve_blocks, rows)
-            self._add(study, coded, marks[rows], rows < passages.visible, boost)
+            self._add(study, coded, marks[rows], rows, boost)
 
     def study_candidates(self, study: Study) -> None:
         if study.number not in self.homes:
@@ -111,8 +105,7 @@ class Course:
                     **view.fine_blocks(own, offered, self.habits),
                 }
                 coded = self.coder.code(blocks, np.arange(len(own)))
-                shown = np.array([candidate.row < view.passages.visible for candidate in own])
-                self._add(study, coded, marks[kept], shown, boost)
+                self._add(study, coded, marks[kept], [c.row for c in own], boost)
                 self._keep_for_rules(study, offered, marks)
                 return
 
@@ -158,13 +151,13 @@ class Course:
         self.rule_samples = ()
 
     def finish(self) -> FieldRanker:
-        judge = _fit_judge(np.vstack(self.measures), np.array(self.verdicts), self.sites)
+        judge = fit_judge(np.vstack(self.measures), np.array(self.verdicts), self.sites)
         sieve, scorer = average(self.sieves, 0.02), average([self.scorers[NO_FOLD]], 0.005)
         habits = replace(self.habits, declared=self.declared_spellings > 0)
         return FieldRanker(self.spec, Stages(habits, sieve, scorer, self.rule_sets), judge)
 
-    def _add(self, study: Study, coded: Any, marks: Ints, shown: Any, boost: float) -> None:
-        fold = self.folds[study.number]
+    def _add(self, study: Study, coded: Any, marks: Ints, rows: Any, boost: float) -> None:
+        fold, shown = self.folds[study.number], np.less(rows, study.view.passages.visible)
         self.samples.append(Sample(coded, marks, study.lesson.site, fold, shown, boost))
 
     def _keep_for_rules(self, study: Study, candidates: list[Candidate], marks: Ints) -> None:
@@ -205,35 +198,3 @@ def _thinned(marks: Ints, limit: int) -> tuple[Ints, float]:
     wrong = np.flatnonzero(marks == WRONG)
     drawn = np.random.default_rng(len(marks)).permutation(wrong)[:limit]
     return np.concatenate([np.flatnonzero(marks >= 0), drawn]), np.log(max(1, len(wrong) / limit))
-
-
-def _fit_judge(table: Floats, verdicts: Any, sites: list[str]) -> Judge:
-    sizes = Counter(sites)
-    shares = np.array([sizes[site] ** -0.5 for site in sites])
-    shares /= shares.mean()
-    # Each finalist also counts a little as right and as wrong, by the scorer's own odds. That
-    # keeps a few flawless pages from making the judge certain.
-    beliefs = sigmoid(table[:, MEASURES.index("share")])
-    prior = PRIOR_PAGES / max(1, verdicts.sum()) * shares
-    rights = shares * verdicts + prior * beliefs
-    wrongs = shares * ~verdicts + prior * (1 - beliefs)
-    centre, scale = table.mean(axis=0), table.std(axis=0).clip(0.25)
-    linear = LogisticRegression(C=0.5, max_iter=500).fit(
-        np.tile((table - centre) / scale, (2, 1)),
-        np.repeat([True, False], len(table)),
-        np.concatenate([rights, wrongs]),
-    )
-    weights = linear.coef_[0] / scale
-    bias = float(linear.intercept_[0] - weights @ centre)
-    trees = None
-    if min(verdicts.sum(), (~verdicts).sum()) >= MIN_TREE_ROWS:
-        boosted = HistGradientBoostingClassifier(
-            max_iter=60,
-            max_depth=4,
-            min_samples_leaf=30,
-            l2_regularization=5,
-            early_stopping=False,
-            random_state=0,
-        )
-        trees = Trees.from_estimator(boosted.fit(table, verdicts), table)
-    return Judge(weights.round(4), round(bias, 4), trees)

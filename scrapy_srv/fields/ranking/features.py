@@ -1,31 +1,23 @@
 """The second stage: rich features of the few candidates that the sieve let through."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 
 import numpy as np
 
 from scrapy_srv.fields.ranking.candidates import CONTEXT, Candidate, Habits, Window
 from scrapy_srv.fields.ranking.data import Reach
+from scrapy_srv.fields.ranking.echoes import Echoes, comparisons
 from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.places import Places, source_of
 from scrapy_srv.fields.ranking.sieve import sieve_features
 from scrapy_srv.fields.ranking.spelling import spelling, token_features
-from scrapy_srv.fields.ranking.words import (
-    at_least,
-)
 from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Tokens
 
-MAX_SEARCHED = 60_000
-"""How much of a page's text is searched for a value's other occurrences."""
-SHORT = 60
-_SIGNS = re.compile(r"[\W_]+")
 _INSIDE = 8
 _TOKEN_ROLES = (
     *("first", "last", "just after", "just before", "second after", "second before"),
@@ -50,6 +42,7 @@ class View:
     def __init__(self, page: Page, reading: Reading) -> None:
         self.passages = Passages(page, reading.reach)
         self.places = Places(self.passages)
+        self._echoes = Echoes(self.places)
         self._reading = reading
         self._sequences: dict[int, Tokens] = {}
 
@@ -73,18 +66,15 @@ class View:
         self, candidates: Sequence[Candidate], among: Sequence[Candidate], habits: Habits
     ) -> Blocks:
         """The features of some candidates' own text and values, `among` all of the field's."""
-        spellings = (spelling(self.passages, c) + self._own_features(c) for c in candidates)
-        blocks = {"text": Block.of(spellings, range(len(candidates)), ("",))}
-        if habits.itemised:
-            return blocks
-        keys = {key: n for n, key in enumerate(dict.fromkeys(c.key for c in candidates))}
-        occurrences: list[list[Candidate]] = [[] for _ in keys]
-        for candidate in among:
-            if candidate.key in keys:
-                occurrences[keys[candidate.key]].append(candidate)
-        order = self._order(among)
-        echoes = (self._echoes(found, order.get(found[0].key, -1)) for found in occurrences)
-        return blocks | {"value": Block.of(echoes, [keys[c.key] for c in candidates], ("",))}
+        bags = [spelling(self.passages, c) + self._own_features(c) for c in candidates]
+        if habits.form == "number":
+            compared = dict(zip(map(id, among), comparisons(among, self.passages), strict=True))
+            for bag, candidate in zip(bags, candidates, strict=True):
+                bag += compared[id(candidate)]
+        blocks = {"text": Block.of(bags, range(len(candidates)), ("",))}
+        if not habits.itemised:
+            blocks["value"] = self._echoes.block(candidates, among)
+        return blocks
 
     def fragment(self, candidate: Candidate) -> Fragment:
         """A candidate as the tokens that SRV's rules and a project's features look at."""
@@ -107,42 +97,6 @@ class View:
             for value in feature.values(token)
         )
         return list(dict.fromkeys(found))
-
-    def _order(self, candidates: Sequence[Candidate]) -> dict[str, int]:
-        """For each value shown after the headline, how many others come first."""
-        passages, order = self.passages, dict[str, int]()
-        top = passages.starts[passages.headline] if passages.pieces else 0
-        for candidate in sorted(candidates, key=attrgetter("start")):
-            if candidate.row < passages.visible and candidate.start >= top:
-                order.setdefault(candidate.key, len(order))
-        return order
-
-    def _echoes(self, occurrences: list[Candidate], place: int) -> list[str]:
-        """Where else on the page a value is. After the headline, `place` others come first."""
-        text = occurrences[0].text.lower()
-        bare = _bare(text)
-        found = list(self._data.get(bare, ()))
-        found += at_least("equal data", len(found))
-        if len(occurrences) > 1:
-            found += {f"also {self.places.source(c.row)}": None for c in occurrences[:20]}
-            found += at_least("places", len({c.row for c in occurrences}))
-            shown = {c.row < self.passages.visible for c in occurrences}
-            found += ["both shown and in data"] * (len(shown) == 2)
-        found += at_least("values before it", place) if place >= 0 else ["not after headline"]
-        titles = self.passages.titles
-        if text in titles:
-            found.append(f"in title, share {4 * len(text) // len(titles)}")
-            found.append(f"in title, at start {titles.startswith(text)}")
-        if len(text) <= SHORT:
-            found += at_least("times on page", self._lowered.count(text))
-            if text in self._headline:
-                found.append("in headline")
-            if len(bare) > 2:
-                host, path, links = self._address
-                found += ["in host"] * (bare in host) + ["in path"] * (bare in path)
-                found += ["ends path"] * (bare in path[-len(bare) - 5 :])
-                found += ["in a meta link"] * (bare in links)
-        return found
 
     def _tokens(self, candidates: Sequence[Candidate]) -> Block:
         bags: list[tuple[str, ...]] = []
@@ -169,32 +123,3 @@ class View:
         return Block.of(
             bags, np.where((index >= low) & (index < high), index, NO_BAG), _TOKEN_ROLES
         )
-
-    @cached_property
-    def _data(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for datum in self.passages.data:
-            sources = found.setdefault(_bare(datum.text.lower()), [])
-            if len(sources) < 8 and (name := f"equals {source_of(datum)}") not in sources:
-                sources.append(name)
-        return found
-
-    @cached_property
-    def _lowered(self) -> str:
-        return self.passages.text[:MAX_SEARCHED].lower()
-
-    @cached_property
-    def _headline(self) -> str:
-        passages = self.passages
-        return passages.text_at(passages.headline)[:300].lower() if passages.pieces else ""
-
-    @cached_property
-    def _address(self) -> tuple[str, str, str]:
-        page = self.passages.page
-        host, _, path = page.url[:500].lower().partition("//")[2].partition("/")
-        links = "".join(text[:300] for text in page.meta.values() if text.startswith("http"))
-        return _bare(host), _bare(path), _bare(links[:3000].lower())
-
-
-def _bare(text: str) -> str:
-    return _SIGNS.sub("", text) or text

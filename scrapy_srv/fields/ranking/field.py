@@ -8,19 +8,22 @@ from typing import Any, Self, TypeVar
 from scrapy_srv.fields.ranking.candidates import Candidate, Habits
 from scrapy_srv.fields.ranking.contest import Contest, Stages
 from scrapy_srv.fields.ranking.features import View
+from scrapy_srv.fields.ranking.judge import Judge
 from scrapy_srv.fields.ranking.linear import Floats, Scorer
 from scrapy_srv.fields.ranking.passages import Passages
-from scrapy_srv.fields.ranking.pooling import Finalist, Judge
+from scrapy_srv.fields.ranking.pooling import Finalist
 from scrapy_srv.fields.spec import Answer, FieldSpec
 from scrapy_srv.fields.srv import RuleSet
 from scrapy_srv.trees import sigmoid
 
 IN_LIST = 0.4
 """The chance at which a value joins a list. Under a half, since a missing value is an error too."""
+UNDERSTATEMENT = 0.7
+"""The judge learned from scorers that had fewer pages than the final one. On unseen sites that
+leaves a middling best chance about a tenth too low, and a high one as it is."""
 CUES = 6
 
 Options = TypeVar("Options")
-UNDERSTATEMENT = 0.7
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,7 @@ class FieldRanker:
         many, passages = self.spec.shape == "many", view.passages
         ranked = self._ranked(held, doubt)
         chosen = _apart(ranked, passages) if many else ranked[:1]
-        declared = self.stages.habits.declared
-        places = _listed(chosen, passages) if many else [_as_written(chosen[0], passages, declared)]
+        places = _listed(chosen, passages, self.stages.habits)
         values = [place.value for place in places]
         elements = [passages.element_at(place.row) for place in places]
         matched, missed = self._cues(view, held, chosen[0])
@@ -63,8 +65,6 @@ class FieldRanker:
         chances = sigmoid(self.judge.log_odds(held.measures) - doubt)
         if self.spec.shape == "one":
             chances /= max(1, chances.sum())
-        # The judge learned from scorers that had fewer pages than the final one. On unseen sites
-        # that leaves a middling best chance about a tenth too low, and a high one as it is.
         best = chances.argmax()
         chances[best] += UNDERSTATEMENT * chances[best] * (1 - chances[best]) ** 2
         for value, chance in zip(held.finalists, chances.tolist(), strict=True):
@@ -102,7 +102,10 @@ class FieldRanker:
 
 def options_from(defaults: Options, data: Any) -> Options:
     """A dataclass from a model file, with each value in the type of its default."""
-    values = {name: type(default)(data[name]) for name, default in vars(defaults).items()}
+    values = {
+        name: type(default)(map(str, data[name]) if isinstance(default, frozenset) else data[name])
+        for name, default in vars(defaults).items()
+    }
     return type(defaults)(**values)
 
 
@@ -137,10 +140,10 @@ def _apart(ranked: list[Finalist], passages: Passages) -> list[Finalist]:
     return chosen
 
 
-def _listed(chosen: list[Finalist], passages: Passages) -> list[Candidate]:
-    """A list's items as the look-alikes that have most of them give them, repeats included."""
+def _listed(chosen: list[Finalist], passages: Passages, habits: Habits) -> list[Candidate]:
+    """The values as the look-alikes that have most of them give them. Only whole items repeat."""
     if len(chosen) == 1:
-        return [_as_written(chosen[0], passages)]
+        return [_as_written(chosen[0], passages, habits.declared)]
     kin = passages.kin
     homes = Counter(k for v in chosen for k in dict.fromkeys(kin[c.row] for c in v.occurrences))
     home = homes.most_common(1)[0][0]
@@ -157,5 +160,5 @@ def _listed(chosen: list[Finalist], passages: Passages) -> list[Candidate]:
         for value in chosen
     ]
     # Where most values recur, the page has the list twice.
-    copied = 2 * sum(len(group) > 1 for group in groups) > len(groups)
+    copied = habits.cuts or 2 * sum(len(group) > 1 for group in groups) > len(groups)
     return sorted((c for group in groups for c in (group[:1] if copied else group)), key=position)

@@ -88,7 +88,7 @@ class Kind:
         hallmarks = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
         centres, spreads = finite([data["centres"], data["spreads"]]).reshape(2, 2).tolist()
         floored = tuple(map(max, spreads, _LEAST_SPREADS))
-        return cls(hallmarks, frozenset(data["keys"]), tuple(centres), floored)
+        return cls(hallmarks, frozenset(map(str, data["keys"])), tuple(centres), floored)
 
 
 def _lack(names: Collection[str], hallmarks: dict[str, float]) -> float:

@@ -12,6 +12,7 @@ from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
 from scrapy_srv.fields.ranking.candidates import (
+    USUAL,
     Candidate,
     bounds,
     mention_spans,
@@ -37,6 +38,7 @@ class Sighting(NamedTuple):
     depth: int = 0
     text: str = ""
     glued: bool = False
+    unusual: bool = False
 
 
 class Finder:
@@ -100,9 +102,11 @@ class Finder:
             text, low, _ = bounds(passages, row)
             for start, end in mention_spans(passages, row, form):
                 if any(day in text[start:end] for day in days):
-                    for key in map(value_key, readings(form, text[start:end], passages.page)):
-                        if key in numbers:
-                            yield Sighting(numbers[key], row, False, start - low)
+                    for value, ways in readings(form, text[start:end], passages.page).items():
+                        if (number := numbers.get(value_key(value))) is not None:
+                            yield Sighting(
+                                number, row, False, start - low, unusual=USUAL not in ways
+                            )
 
     def _links(self, labels: Sequence[Scalar]) -> Iterator[Sighting]:
         numbers = {label: number for number, label in enumerate(labels)}

@@ -99,8 +99,11 @@ class Scorer:
 
     def scores(self, blocks: Blocks) -> Floats:
         """The sum over these blocks, without the bias."""
-        parts = [self.tables[name].scores(block) for name, block in blocks.items()]
-        return sum(parts[1:], parts[0])
+        first, *rest = self.parts(blocks).values()
+        return sum(rest, first)
+
+    def parts(self, blocks: Blocks) -> dict[str, Floats]:
+        return {name: self.tables[name].scores(block) for name, block in blocks.items()}
 
     def terms(self, blocks: Blocks, candidate: int) -> dict[str, float]:
         terms: dict[str, float] = {}

@@ -199,6 +199,13 @@ class Passages:
         return ranges
 
 
+def namesakes_before(numbers: Ints) -> Ints:
+    """For each number, how many times it came before."""
+    sizes = np.bincount(numbers)
+    counts: Ints = numbers.argsort(kind="stable").argsort() - (sizes.cumsum() - sizes)[numbers]
+    return counts
+
+
 def _pieces(page: Page, reach: Reach) -> tuple[list[int], list[int], list[Element]]:
     flow = page.flow
     if not reach.prose:

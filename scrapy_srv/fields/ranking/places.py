@@ -10,7 +10,7 @@ import numpy as np
 from scrapy_srv.fields.ranking.candidates import Habits
 from scrapy_srv.fields.ranking.data import MAX_KEY, Datum
 from scrapy_srv.fields.ranking.linear import Ints
-from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.passages import Passages, namesakes_before
 from scrapy_srv.fields.ranking.words import at_least, name_stems, outline, rounded, stems
 from scrapy_srv.page import Element
 
@@ -179,8 +179,7 @@ class Places:
     def _namesakes(self) -> tuple[Ints, Ints]:
         """How many elements have each name, and how many with its name come before each."""
         names = self.passages.name_numbers
-        sizes, order = np.bincount(names), names.argsort(kind="stable")
-        return sizes, order.argsort() - (sizes.cumsum() - sizes)[names]
+        return np.bincount(names), namesakes_before(names)
 
     @cached_property
     def _texts_by_key(self) -> dict[tuple[str, ...], dict[str, int]]:

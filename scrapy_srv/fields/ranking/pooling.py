@@ -1,31 +1,35 @@
 """The third stage: pool the scores of each value's occurrences, and weigh it against its rivals."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import product
-from math import exp, log
-from typing import Any, Self
+from math import exp, inf, log
+from typing import Any
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.candidates import Candidate, Habits, bounds
-from scrapy_srv.fields.ranking.linear import Floats, Ints, finite
+from scrapy_srv.fields.ranking.candidates import Candidate, Habits
+from scrapy_srv.fields.ranking.fellows import TIES, fellows
+from scrapy_srv.fields.ranking.linear import Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages
-from scrapy_srv.trees import Trees, sigmoid
+from scrapy_srv.trees import sigmoid
 
 FINALISTS = 6
 LIST_FINALISTS = 30
 LIST_MARGIN = 9.0
 """How far behind the best value an item of a long list may be."""
-_JOINT = re.compile(r"\s?[,;/&|·]\s?|,? [^\W\dA-Z]{1,3} ")
+UNHEARD = -8.0
+"""The score that stands in for a rival or an occurrence that is not there."""
+_GAPS = ("score", "spelling", "place")
 MEASURES = (
-    "sieve", "sieve lead", "rough score", "rough lead", "rules",
+    "sieve", "sieve lead", "rough score", "rough lead", "place", "spelling", "rules",
     "score", "lead", "share", "behind best", "best occurrence", "occurrences", "shown", "in data",
+    "score shown", "score in data", "score in both",
     "inside a better value", "around a better value",
     "kin score", "kin share", "kin size", "kin of best", "distance from best", "siblings' score",
-    "neighbours' score", "like the best", "listed with a better value",
+    "neighbours' score",
+    *(f"{name} behind its leader" for name in _GAPS), *TIES,
 )  # fmt: skip
+"""A value with fellows has its leader's measures, but for the last, which compare the two."""
 
 
 @dataclass(eq=False)
@@ -67,9 +71,15 @@ def measure(
     """A row of `MEASURES` for each finalist. The earlier stages have `given` the first few."""
     pooled = np.array([value.score for value in finalists])
     rows = np.array([value.best.row for value in finalists])
-    odds = np.exp(pooled)
-    rivals = np.where(np.arange(len(pooled)), pooled[0], pooled[1] if len(pooled) > 1 else -8)
-    shown = [[c.row < passages.visible for c in value.occurrences] for value in finalists]
+    grouped = habits.many and habits.cuts
+    company = fellows([value.occurrences for value in finalists], passages) if grouped else []
+    leaders = np.array([one.leader for one in company] or range(len(finalists)))
+    # Fellows are not rivals, so only each group's leader takes a share.
+    leads = leaders == np.arange(len(leaders))
+    odds = np.exp(pooled) * leads
+    second = pooled[leads][1] if leads.sum() > 1 else UNHEARD
+    rivals = np.where(leaders, pooled[0], second)
+    shown, in_data = np.array([_by_source(value, passages) for value in finalists]).T
     columns = [
         *given,
         pooled,
@@ -77,16 +87,30 @@ def measure(
         pooled - np.log(1 + (odds.sum() - odds).clip(0)),
         pooled - pooled[0],
         [value.scores[0] for value in finalists],
-        np.log([*map(len, shown)]),
-        [*map(any, shown)],
-        [not all(places) for places in shown],
+        np.log([len(value.scores) for value in finalists]),
+        np.isfinite(shown),
+        np.isfinite(in_data),
+        shown.clip(UNHEARD),
+        in_data.clip(UNHEARD),
+        np.minimum(shown, in_data).clip(UNHEARD),
         *_nesting(finalists, habits),
         *(_company(pooled, rows, passages) if habits.many else ()),
-        *(_fellowship(finalists, passages) if habits.many and habits.cuts else ()),
     ]
     table = np.zeros((len(finalists), len(MEASURES)))
     table[:, : len(columns)] = np.array(columns, dtype=float).T
+    if grouped:
+        gaps = (table[leaders] - table)[:, [*map(MEASURES.index, _GAPS)]].clip(-10, 10)
+        table = table[leaders]
+        table[:, -len(_GAPS) - len(TIES) :] = np.hstack([gaps, [one.ties for one in company]])
     return table
+
+
+def _by_source(value: Finalist, passages: Passages) -> tuple[float, float]:
+    """The best score of a value where it is shown, and where it is in data."""
+    best = [-inf, -inf]
+    for candidate, score in zip(value.occurrences[::-1], value.scores[::-1], strict=True):
+        best[candidate.row >= passages.visible] = score
+    return best[0], best[1]
 
 
 def _nesting(finalists: Sequence[Finalist], habits: Habits) -> tuple[list[bool], list[bool]]:
@@ -128,56 +152,3 @@ def _company(pooled: Floats, rows: Ints, passages: Passages) -> list[Any]:
         (np.bincount(family, pooled) / np.bincount(family))[family],
         neighbours,
     ]
-
-
-def _fellowship(finalists: Sequence[Finalist], passages: Passages) -> tuple[list[bool], ...]:
-    """Whether each short value looks like the best, and whether a comma or "and" joins them."""
-    kin = passages.kin
-    looks = [
-        {kin.item(c.row) for c in value.occurrences if c.text == passages.text_at(c.row)}
-        for value in finalists
-    ]
-    leaders: list[Finalist] = []
-    alike, listed = [], []
-    for value, own in zip(finalists, looks, strict=True):
-        key = value.best.key
-        apart = not any(key in other.best.key or other.best.key in key for other in leaders)
-        alike.append(apart and bool(leaders) and not own.isdisjoint(looks[0]))
-        listed.append(apart and any(_are_listed(value, other, passages) for other in leaders))
-        if not leaders or ((alike[-1] or listed[-1]) and len(leaders) < LIST_FINALISTS):
-            leaders.append(value)
-    return alike, listed
-
-
-def _are_listed(value: Finalist, other: Finalist, passages: Passages) -> bool:
-    for one, two in product(value.occurrences[:3], other.occurrences[:3]):
-        if one.row == two.row or max(one.row, two.row) < passages.visible:
-            start, end = min(one.end, two.end), max(one.start, two.start)
-            if 0 < end - start < 8 and _JOINT.fullmatch(bounds(passages, one.row)[0], start, end):
-                return True
-    return False
-
-
-class Judge:
-    """Turns a finalist's measures into the chance that it is right."""
-
-    def __init__(self, weights: Floats, bias: float, trees: Trees | None = None) -> None:
-        self.weights = weights.reshape(len(MEASURES))
-        self.bias = bias
-        self.trees = trees
-
-    def log_odds(self, table: Floats) -> Floats:
-        margins: Floats = table @ self.weights + self.bias
-        return (margins + self.trees.margins(table)) / 2 if self.trees else margins
-
-    def to_data(self) -> dict[str, Any]:
-        weights = dict(zip(MEASURES, self.weights.tolist(), strict=True))
-        return {"weights": weights, "bias": self.bias, "trees": self.trees and self.trees.to_data()}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        trees = Trees.from_data(data["trees"]) if data["trees"] else None
-        if trees and trees.width != len(MEASURES):
-            raise ValueError("the trees were fitted to other measures")
-        weights = finite([data["weights"][name] for name in MEASURES])
-        return cls(weights, float(finite(data["bias"])), trees)

@@ -5,13 +5,16 @@ from operator import contains, itemgetter
 
 import numpy as np
 
+from scrapy_srv.fields.ranking.candidates import Habits
 from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks, Floats, Ints
-from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.passages import Passages, namesakes_before
 from scrapy_srv.fields.ranking.words import name_bags, stem_bags
 
 MARGIN = 5.5
 """How far behind the best passage's score a shortlisted one may be."""
 KIN_MARGIN = 3.0
+VOICES = 3
+"""How many rows are heard from one group of look-alikes, and at least from text and from data."""
 
 _SOURCES = {"meta": 4, "json": 5, "attribute": 6, "url": 7}
 _STEPS = np.array([1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 140, 250])
@@ -95,15 +98,24 @@ def _cases(texts: list[str]) -> Ints:
     return cases
 
 
-def shortlist(passages: Passages, scores: Floats, depth: int, *, many: bool) -> list[int]:
-    """The best rows, best first. For a list, so are the look-alikes of the very best."""
+def shortlist(passages: Passages, scores: Floats, habits: Habits) -> list[int]:
+    """The best rows. For a list, so are the look-alikes of the very best.
+
+    Once a group of look-alikes has had its say, such as the prices of other products, its other
+    rows wait behind everyone else's. In running text all lines look alike, so there none waits.
+    """
     order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
     if not len(order):
         return []
     behind = scores[order[0]] - scores[order]
-    kept = (behind < MARGIN) & (np.arange(len(order)) < depth)
-    if many:
-        kin, leading = passages.kin[order], behind < KIN_MARGIN
+    kin, shown = passages.kin[order], order < passages.visible
+    waits = namesakes_before(kin[: behind.searchsorted(MARGIN)]) >= VOICES
+    queue = np.argsort(waits & (not habits.running), kind="stable")[: habits.depth]
+    kept = np.zeros(len(order), bool)
+    for rows in queue, np.flatnonzero(shown)[:VOICES], np.flatnonzero(~shown)[:VOICES]:
+        kept[rows] = True
+    if habits.many:
+        leading = behind < KIN_MARGIN
         kept |= leading | (np.bincount(kin[leading & kept], minlength=kin.max() + 1) > 0)[kin]
     chosen: list[int] = order[kept].tolist()
     return chosen

@@ -37,6 +37,7 @@ class _Tally:
     deep: int = 0
     hidden: int = 0
     glued: int = 0
+    unusual: int = 0
     furnished: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
     attributes: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -63,6 +64,7 @@ class _Tally:
         self.furnished.update(_only_in_furniture(passages, plain, kinds))
         self.found += 1
         self.hidden += not plain
+        self.unusual += all(sighting.unusual for sighting in sightings)
         if plain and not any(sighting.whole for sighting in plain):
             self.cut += 1
             self.glued += all(sighting.glued for sighting in plain)
@@ -80,7 +82,7 @@ class _Tally:
     def habits(self) -> Habits:
         many, form = self.spec.shape == "many", self.spec.form
         if form != "text" or not self.needs(self.cut):
-            return Habits(form, many)
+            return Habits(form, many, both_ways=form == "date" or self.needs(self.unusual))
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
             for text in self.spellings
