@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.baseline import Baseline
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
+from scrapy_srv.fields.batches import in_batches
 from scrapy_srv.fields.layouts.teaching import Course, teach
 from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.likeness.search import Likeness
@@ -129,10 +131,12 @@ def _stages(
     general = len(sites) >= RANKER_SITES or not with_layouts
     if len(sites) > MANY_SITES and len(flat) == len(specs):
         sites = {site: own for site, own in sites.items() if len(own) > 2}
-    courses = {}
-    for number, (site, own) in enumerate(sites.items() if with_layouts else ()):
-        courses[site] = teach(specs, own, wary=general and len(lessons) >= RANKER_PAGES)
-        progress("Learning layouts", number + 1, len(sites))
+    courses: dict[str, Course] = {}
+    if with_layouts:
+        work = partial(_teach_sites, specs, general and len(lessons) >= RANKER_PAGES)
+        pages = sum(map(len, sites.values()))
+        for batch in in_batches(work, [*sites.items()], "Learning layouts", progress, pages=pages):
+            courses |= batch
 
     weak = [_weak_fields(course) for course in courses.values()]
     ranked = {n: spec for n, spec in flat.items() if general or any(n in own for own in weak)}
@@ -147,6 +151,12 @@ def _stages(
     likeness = Likeness.train(alone, lessons) if alone and with_layouts else None
     rules = SiteRules(layouts, likeness, yields=bool(fitted or base.fields))
     return [rules, *rankers] if layouts or likeness else [*rankers]
+
+
+def _teach_sites(
+    specs: dict[str, FieldSpec], wary: bool, sites: Sequence[tuple[str, list[Lesson]]]
+) -> dict[str, Course]:
+    return {site: teach(specs, lessons, wary=wary) for site, lessons in sites}
 
 
 def _weak_fields(course: Course) -> set[str]:

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, cast
 
 from scrapy_srv.errors import ExamplesError, PageError
 from scrapy_srv.fields import forms
+from scrapy_srv.fields.batches import in_batches
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
@@ -27,6 +29,14 @@ class _Reading:
     found: int = 0
     lost: list[LabelProblem] = field(default_factory=list)
 
+    def extend(self, later: "_Reading") -> None:
+        self.values |= later.values
+        self.found += later.found
+        self.lost += later.lost
+
+
+_Readings = dict[Column, dict[Spelling, _Reading]]
+
 
 class Survey(NamedTuple):
     specs: dict[str, FieldSpec]
@@ -41,24 +51,17 @@ def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progr
         for name, part, label in leaves(lesson):
             columns[name, part].append(label)
     _check_forms(chosen, {*shapes, *map(_title, columns)})
-    readings = {
-        column: {
-            spelling: _Reading() for spelling in spellings_of(labels, chosen.get(_title(column)))
-        }
+    spellings = {
+        column: [*spellings_of(labels, chosen.get(_title(column)))]
         for column, labels in columns.items()
     }
+    readings, refused = _look_through(lessons, spellings, progress)
     report = TrainingReport({name: FieldSummary() for name in shapes})
-    readable = {}
-    for number, lesson in enumerate(lessons):
-        progress("Finding labels", number + 1, len(lessons))
-        try:
-            _look(number, lesson, readings)
-            readable[number] = lesson
-        except PageError as error:
-            report.problems.extend(
-                LabelProblem(lesson.url, name, label, f"is left out, because {error}")
-                for name, label in lesson.labels.items()
-            )
+    report.problems += (
+        LabelProblem(lessons[number].url, name, label, f"is left out, because {reason}")
+        for number, reason in refused.items()
+        for name, label in lessons[number].labels.items()
+    )
 
     values: dict[int, dict[tuple[str, str, Scalar], Scalar | None]] = defaultdict(dict)
     specs = {
@@ -82,7 +85,8 @@ def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progr
         )
         (specs[name].parts if part else specs)[part or name] = spec
     _order_parts(specs, lessons)
-    return Survey(specs, [rewritten(own, shapes, values[n]) for n, own in readable.items()], report)
+    kept = [rewritten(own, shapes, values[n]) for n, own in enumerate(lessons) if n not in refused]
+    return Survey(specs, kept, report)
 
 
 def _is_whole(label: Scalar, value: Scalar | None) -> bool:
@@ -114,7 +118,36 @@ def _order_parts(specs: dict[str, FieldSpec], lessons: Sequence[Lesson]) -> None
                 spec.parts[part] = spec.parts.pop(part, FieldSpec(part))
 
 
-def _look(number: int, lesson: Lesson, readings: dict[Column, dict[Spelling, _Reading]]) -> None:
+def _look_through(
+    lessons: Sequence[Lesson], spellings: dict[Column, list[Spelling]], progress: Progress
+) -> tuple[_Readings, dict[int, str]]:
+    """What became of all labels, and why each page that could not be read was refused."""
+    work, numbered = partial(_look_at_batch, spellings), [*enumerate(lessons)]
+    readings, refused = work([])
+    for later, reasons in in_batches(
+        work, numbered, "Finding labels", progress, pages=len(lessons)
+    ):
+        refused |= reasons
+        for column, options in later.items():
+            for spelling, reading in options.items():
+                readings[column][spelling].extend(reading)
+    return readings, refused
+
+
+def _look_at_batch(
+    spellings: dict[Column, list[Spelling]], lessons: Sequence[tuple[int, Lesson]]
+) -> tuple[_Readings, dict[int, str]]:
+    readings = {column: {one: _Reading() for one in own} for column, own in spellings.items()}
+    refused = {}
+    for number, lesson in lessons:
+        try:
+            _look(number, lesson, readings)
+        except PageError as error:
+            refused[number] = str(error)
+    return readings, refused
+
+
+def _look(number: int, lesson: Lesson, readings: _Readings) -> None:
     view = View(lesson.parse())
     finder = Finder(view)
     for name, part, label in leaves(lesson):

@@ -1,8 +1,8 @@
 """Fit a scorer so that, on each page, a right candidate beats the wrong ones and "no answer"."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterator, Sequence
+from itertools import count, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,9 +50,24 @@ class Coder:
     def code(self, blocks: Blocks, rows: Ints) -> dict[str, Coded]:
         return {name: self._code(name, block, rows) for name, block in blocks.items()}
 
+    def adopt(self, samples: Sequence[Sample], other: "Coder") -> Iterator[Sample]:
+        """Samples that another coder numbered, in this one's numbers."""
+        ours = {name: self._number(name, [*names]) for name, names in other.numbers.items()}
+        for sample in samples:
+            blocks = {
+                name: block._replace(features=ours[name][block.features])
+                for name, block in sample.blocks.items()
+            }
+            yield sample._replace(blocks=blocks)
+
+    def _number(self, block: str, names: list[str]) -> Any:
+        numbers = self.numbers.setdefault(block, {BAG: 0})
+        new = filterfalse(numbers.__contains__, dict.fromkeys(names))
+        numbers.update(zip(new, count(len(numbers))))
+        return np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
+
     def _code(self, name: str, block: Block, rows: Ints) -> Coded:
-        numbers = self.numbers.setdefault(name, defaultdict(count(1).__next__, {BAG: 0}))
-        features = np.fromiter(map(numbers.__getitem__, block.names), np.int32, len(block.names))
+        features = self._number(name, block.names)
         bags = np.cumsum(features == 0) - 1
         used, index = np.unique(block.uses[rows] % (bags[-1] + 1), return_inverse=True)
         kept = np.isin(bags, used) & (features > 0)

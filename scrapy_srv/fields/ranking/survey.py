@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from scrapy_srv.fields.batches import Item
 from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits
 from scrapy_srv.fields.ranking.data import Reach, is_standard
 from scrapy_srv.fields.ranking.furniture import KINDS, furniture
@@ -123,9 +124,10 @@ def _usual(kinds: Iterable[list[str]], share: float = 0.015) -> str:
     return "".join(sorted(kind for kind, count in counts.items() if count > share * len(sets)))
 
 
-def spread(lessons: Sequence[Lesson], count: int) -> list[Lesson]:
-    """At most `count` lessons, evenly spaced."""
-    return list(lessons[:: -(-len(lessons) // count) or 1])
+def spread(pages: Sequence[Item], count: int) -> list[Item]:
+    """At most `count` pages, evenly spaced."""
+    count = min(count, len(pages))
+    return [pages[nth * len(pages) // count] for nth in range(count)]
 
 
 def survey(

@@ -1,14 +1,17 @@
 """Take all fields through their courses, parsing each page once a stage and keeping no tree."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from scrapy_srv.fields.ranking.course import Course, Study, assign_folds
+from scrapy_srv.fields.batches import in_batches
+from scrapy_srv.fields.ranking.course import Course, assign_folds, can_fit
 from scrapy_srv.fields.ranking.features import Reading, View
 from scrapy_srv.fields.ranking.field import FieldRanker
 from scrapy_srv.fields.ranking.kind import Kind, Traits
 from scrapy_srv.fields.ranking.labels import Finder
+from scrapy_srv.fields.ranking.studies import Notes, Study
 from scrapy_srv.fields.ranking.survey import survey
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv import features_of, project_features
@@ -26,36 +29,51 @@ def train_fields(
         Course(specs[n], habit, assign_folds(lessons, n), features if habit.running or own else ())
         for n, habit in habits.items()
     ]
+    traits: dict[int, Traits] = {}
+    numbered = [*enumerate(lessons)]
 
-    def study(stage: str, step: Callable[[Course, Study], None]) -> Iterator[Study]:
-        for number, lesson in enumerate(lessons):
-            if concerned := [course for course in courses if number in course.folds]:
-                view = View(lesson.parse(), reading)
-                page = Study(number, lesson, view, Finder(view.passages))
-                for course in concerned:
-                    step(course, page)
-                yield page
-            progress(stage, number + 1, len(lessons))
+    def study(stage: str) -> list[tuple[Course, Notes]]:
+        work, notes = partial(_study, courses, reading), [Notes() for _ in courses]
+        for batch, seen in in_batches(work, numbered, stage, progress, pages=len(lessons)):
+            traits.update(seen)
+            for earlier, later in zip(notes, batch, strict=True):
+                earlier.extend(later)
+        return list(zip(courses, notes, strict=True))
 
-    def fit(stage: str, step: Callable[[Course], None]) -> None:
-        courses[:] = [course for course in courses if course.can_fit()]
-        for done, course in enumerate(courses, 1):
-            step(course)
-            progress(stage, done, len(courses))
+    def fit(reading_stage: str, stage: str) -> Iterator[tuple[Course, Notes]]:
+        ready = [(course, notes) for course, notes in study(reading_stage) if can_fit(notes)]
+        courses[:] = [course for course, _ in ready]
+        for done, pair in enumerate(ready, 1):
+            yield pair
+            progress(stage, done, len(ready))
 
-    several = len({lesson.site for lesson in lessons}) > 2
     with threadpool_limits(1):
-        traits = [
-            (page.lesson.site if several else str(page.number), Traits.of(page.view))
-            for page in study("Reading passages", Course.study_passages)
-            if any(map(page.lesson.values, specs))
-        ]
-        fit("Fitting sieves", Course.fit_sieves)
-        for _ in study("Reading candidates", Course.study_candidates):
-            pass
-        fit("Fitting rankers", Course.fit_scorers)
-        for _ in study("Calibrating", Course.study_finalists):
-            pass
-        fields = {course.spec.name: course.finish() for course in courses if course.measures}
+        for course, notes in fit("Reading passages", "Fitting sieves"):
+            course.fit_sieves(notes)
+        for course, notes in fit("Reading candidates", "Fitting rankers"):
+            course.fit_scorers(notes)
+            course.fit_rules(notes, lambda number: View(lessons[number].parse(), reading))
+        fields = {c.spec.name: c.finish(own) for c, own in study("Calibrating") if own.measures}
+    several = len({lesson.site for lesson in lessons}) > 2
+    groups = [(lessons[n].site if several else str(n), seen) for n, seen in traits.items()]
     sieves = [field.stages.sieve for field in fields.values()]
-    return reading, fields, Kind.learn(traits, sieves) if fields else None
+    return reading, fields, Kind.learn(groups, sieves) if fields else None
+
+
+def _study(
+    courses: list[Course], reading: Reading, lessons: Sequence[tuple[int, Lesson]]
+) -> tuple[list[Notes], dict[int, Traits]]:
+    """Each course's notes on some pages and, at first, the traits of those that have a value."""
+    notes, traits = [Notes() for _ in courses], {}
+    for number, lesson in lessons:
+        if not any(number in course.folds for course in courses):
+            continue
+        view = View(lesson.parse(), reading)
+        finder = Finder(view.passages)
+        for course, own in zip(courses, notes, strict=True):
+            if number in course.folds:
+                labels = lesson.values(course.spec.name)
+                course.study(Study(number, lesson, view, finder, course.folds[number], labels), own)
+                if labels and not course.sieves and number not in traits:
+                    traits[number] = Traits.of(view)
+    return notes, traits

@@ -1,15 +1,18 @@
 import json
+import os
 import random
 import subprocess
 import sys
 from dataclasses import replace
 
+import joblib
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scrapy_srv
 from scrapy_srv.errors import ModelError
+from scrapy_srv.fields import batches
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv import feature, registry
@@ -66,6 +69,25 @@ def test_a_list_that_the_page_shows_twice_is_given_once(shops):
     assert sure(shops, shop_page(100, parts=parts * 2))["parts"] == parts
 
 
+def test_many_other_prices_do_not_crowd_out_the_right_one(shops):
+    lesson = shop_page(100)
+    others = "".join(f'<li><b class="price">${n}.25</b></li>' for n in range(10, 70))
+    html = lesson.html.replace('<div class="more">', f'<ul>{others}</ul><div class="more">')
+    answer = shops.answers(replace(lesson, html=html).parse(), ["price"])["price"]
+    assert answer.value == lesson.labels["price"]
+
+
+def test_a_doubtful_number_is_read_as_the_labels_read_it():
+    def lesson(site):
+        one, weight = shop_page(site), random.Random(site).randrange(1001, 9999)
+        html = one.html.replace("<h2>", f"<p class='weight'>{weight / 1000:.3f} kg</p><h2>")
+        return replace(one, html=html, labels={"weight": weight / 1000})
+
+    specs = {"weight": FieldSpec("weight", form="number")}
+    ranker = Ranker.train(specs, [lesson(site) for site in range(10)])
+    assert sure(ranker, lesson(100)) == lesson(100).labels
+
+
 def test_a_page_of_another_kind_gets_no_answer(shops):
     names = ["author", "section", "published", "modified", "tag", "opinion", "tier", "desk"]
     metas = "".join(f'<meta property="article:{name}" content="x">' for name in names)
@@ -107,6 +129,19 @@ def test_training_is_deterministic():
     first, second = (Ranker.train(specs, shop_lessons(8)).to_data() for _ in range(2))
     assert first["fields"].keys() == specs.keys()
     assert first == second
+
+
+def test_processes_share_the_work_and_give_the_same_model(monkeypatch):
+    examples = [
+        {"url": one.url, "html": one.html, "fields": {n: one.labels[n] for n in ("code", "price")}}
+        for one in shop_lessons(10)
+    ]
+    alone = scrapy_srv.train(examples)
+    monkeypatch.setattr(batches, "MIN_PAGES", 1)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    assert scrapy_srv.train(examples).dumps() == alone.dumps()
+    workers = batches.in_batches(lambda _: os.getpid(), range(8), "", lambda *_: None, pages=8)
+    assert os.getpid() not in workers
 
 
 def test_a_model_holds_no_value_of_one_page(shops):
