@@ -35,17 +35,19 @@ _BULLET = re.compile(r"[•·■-◿☐-☒✓✔➔-➾]\s*")
 class Habits:
     """How a field's values lie on pages, which says what candidates are worth making.
 
-    `depth` is the length of the shortlist.
+    `depth` is the length of the shortlist, whose rows score within `margin` of the best.
     A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
-    `running` says that most values are such fragments. `declared` says that labels are spelled as
-    in a page's metadata, where that differs from its text. `both_ways` says that a mention such
-    as `1.299` is offered in each of its readings, and not just in the page's usual one.
+    `running` says that most values are such fragments, and `runs_on` that one may end past the
+    passage that it starts in. `declared` says that labels are spelled as in a page's metadata,
+    where that differs from its text. `both_ways` says that a mention such as `1.299` is offered
+    in each of its readings, and not just in the page's usual one.
     """
 
     form: Form = "text"
     many: bool = False
     depth: int = 20
+    margin: float = 5.5
     fragments: int = 0
     tokens: int = 0
     opens: str = ""
@@ -53,6 +55,7 @@ class Habits:
     closes: str = ""
     splits_words: bool = False
     running: bool = False
+    runs_on: bool = False
     declared: bool = False
     both_ways: bool = False
 
@@ -82,7 +85,8 @@ class Window(NamedTuple):
 class Candidate(NamedTuple):
     """One occurrence of a value. Its offsets are in the page's text, or in its datum's.
 
-    It runs from token `first` to token `last` of its window, if the field looks at tokens.
+    It is `whole` if it is all of its passage, and not cut from it. It runs from token `first` to
+    token `last` of its window, if the field looks at tokens.
     """
 
     value: Scalar
@@ -95,6 +99,7 @@ class Candidate(NamedTuple):
     first: int = 0
     last: int = 0
     ways: tuple[str, ...] = ()
+    whole: bool = False
 
 
 def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> list[Candidate]:
@@ -106,7 +111,7 @@ def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> li
             offered = list(_mentions(passages, row, habits))
         elif allowance > 0 and not passages.pieces <= row < passages.visible:
             _, start, end = bounds(passages, row)
-            window = _window(passages, row, start, end, habits.tokens + CONTEXT)
+            window = _window(passages, row, start, end, CONTEXT + habits.tokens * habits.runs_on)
             offered = [*_whole(passages, row, habits, window)]
             offered += _fragments(passages, row, habits, window)
             allowance -= len(offered)
@@ -169,7 +174,7 @@ def _whole(
     own = without_bullet(text[start:end])
     value = forms.read(habits.form, own, passages.page)
     if value is not None:
-        candidate = Candidate(value, value_key(value), own, row, end - len(own), end)
+        candidate = Candidate(value, value_key(value), own, row, end - len(own), end, whole=True)
         yield _with_tokens(passages, candidate, window) if habits.cuts else candidate
 
 
@@ -186,25 +191,29 @@ def readings(
 
 
 def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
-    text = bounds(passages, row)[0]
+    text, low, high = bounds(passages, row)
     for start, end in mention_spans(passages, row, habits.form):
-        own = text[start:end]
+        own, whole = text[start:end], (start, end) == (low, high)
         for value, ways in readings(habits.form, own, passages.page, habits.both_ways).items():
-            candidate = Candidate(value, value_key(value), own, row, start, end, ways=tuple(ways))
+            candidate = Candidate(
+                value, value_key(value), own, row, start, end, ways=tuple(ways), whole=whole
+            )
             yield _with_tokens(passages, candidate)
 
 
 def _fragments(passages: Passages, row: int, habits: Habits, window: Window) -> Iterator[Candidate]:
-    """The fragments that start in a row. They may run on past its end."""
+    """The fragments that start in a row."""
     text, start, end = bounds(passages, row)
     kinds = [*map(kind_of, window.words)]
     glued = [False] * (len(kinds) + 1)
     if not habits.splits_words:
         glued[:-1] = [start < at != end and splits_word(text, at) for at in window.starts]
-    for first in range(bisect_left(window.starts, start), bisect_left(window.starts, end)):
+    past = bisect_left(window.starts, end)
+    stop = len(kinds) if habits.runs_on else past
+    for first in range(bisect_left(window.starts, start), past):
         if kinds[first] not in habits.opens or glued[first]:
             continue
-        for last in range(first, min(first + habits.tokens, len(kinds))):
+        for last in range(first, min(first + habits.tokens, stop)):
             if kinds[last] not in habits.holds:
                 break
             if kinds[last] in habits.closes and not glued[last + 1]:
@@ -220,7 +229,7 @@ def _with_tokens(
     start, end = candidate.start, candidate.end
     window = window or _window(passages, candidate.row, start, end, CONTEXT)
     first, last = bisect_left(window.starts, start), bisect_left(window.starts, end) - 1
-    return Candidate(*candidate[:6], window, min(first, last), last, candidate.ways)
+    return Candidate(*candidate[:6], window, min(first, last), last, *candidate[9:])
 
 
 def _window(passages: Passages, row: int, start: int, end: int, after: int) -> Window:

@@ -77,7 +77,7 @@ class Stages:
 
     def check(self) -> None:
         """Refuse what a damaged file holds now, so that no page meets it later."""
-        if self.habits.depth < 1:
+        if self.habits.depth < 1 or not self.habits.margin > 0:
             raise ValueError("the shortlist is empty")
         view = View(Page.of("<p>a</p>"), Reading(Reach()))
         sample = candidates_in(view.passages, [0], Habits(fragments=self.habits.cuts))

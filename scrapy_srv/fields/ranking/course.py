@@ -28,6 +28,9 @@ SIEVE = Settings(penalty=2.0, absence=0.2, solo=0.0, steps=30)
 SCORER = Settings(penalty=0.7, absence=0.1, solo=0.15, steps=50)
 LIST_SCORER = SCORER._replace(absence=0.3)
 MIN_DEPTH = 5
+TRUSTED_PAGES = 100
+TRUSTED_MARGIN = 4.0
+"""A sieve that learned from so many pages is trusted with a narrower shortlist."""
 RULE_PAGES = 40
 RULES_PER_FOLD = 3
 
@@ -62,6 +65,8 @@ class Course:
 
     def fit_sieves(self, notes: Notes) -> None:
         self.homes = notes.homes
+        if sum(map(bool, self.homes.values())) >= TRUSTED_PAGES:
+            self.habits = replace(self.habits, margin=TRUSTED_MARGIN)
         self.sieves = self._fit_folds(notes, SIEVE, [])
 
     def fit_scorers(self, notes: Notes) -> None:

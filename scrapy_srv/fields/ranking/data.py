@@ -64,7 +64,7 @@ def _attributes(page: Page, reach: Reach) -> Iterator[tuple[Element, str]]:
     """The attributes that HTML has for machine-readable values, and those that training chose."""
     yield from ((element, "datetime") for element in page.iter("time"))
     for root in page.roots:
-        marked = cast("list[Element]", root.xpath("descendant::*[@itemprop and @content]"))
+        marked = cast("list[Element]", root.xpath("descendant::*/@itemprop/parent::*[@content]"))
         yield from ((element, "content") for element in marked)
     if reach.attributes:
         for element in page.iter():

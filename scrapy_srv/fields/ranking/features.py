@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -19,10 +20,11 @@ from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Tokens
 
 _INSIDE = 8
+_FROM_FIRST = np.array([0, -1, -2, *range(-CONTEXT, 0)])
+_FROM_LAST = -_FROM_FIRST
 _TOKEN_ROLES = (
-    *("first", "last", "just after", "just before", "second after", "second before"),
-    *("a little after",) * CONTEXT,
-    *("a little before",) * CONTEXT,
+    *("first", "just after", "second after", *("a little after",) * CONTEXT),
+    *("last", "just before", "second before", *("a little before",) * CONTEXT),
     *("has",) * _INSIDE,
 )
 
@@ -53,11 +55,17 @@ class View:
     def rough_blocks(self, candidates: Sequence[Candidate], habits: Habits) -> dict[str, Block]:
         """The features that candidates share, so that many cost little more than a few."""
         rows = {row: n for n, row in enumerate(dict.fromkeys(c.row for c in candidates))}
-        shared: dict[tuple[str, ...], int] = {}
+        shared: dict[int, int] = {}
         described = [self.places.features(row, habits) for row in rows]
         index = [[shared.setdefault(bag, len(shared)) for bag in bags] for bags in described]
         places = np.array(index)[[rows[candidate.row] for candidate in candidates]]
-        blocks = {"place": Block.of(shared, places, ("",) * places.shape[1])}
+        roles = ("",) * places.shape[1]
+        if habits.fragments:
+            # An element's name says more of its whole text than of a part.
+            whole = np.array([[candidate.whole] for candidate in candidates])
+            places = np.hstack([places, np.where(whole, places, NO_BAG)])
+            roles += ("whole",) * len(roles)
+        blocks = {"place": Block.of(map(self.places.bags.__getitem__, shared), places, roles)}
         if habits.cuts:
             blocks["tokens"] = self._tokens(candidates)
         return blocks
@@ -99,27 +107,22 @@ class View:
         return list(dict.fromkeys(found))
 
     def _tokens(self, candidates: Sequence[Candidate]) -> Block:
-        bags: list[tuple[str, ...]] = []
+        words: list[str] = []
         offsets: dict[int, int] = {}
-        places = []
+        places: list[int] = []
         for candidate in candidates:
             window = candidate.window or Window([], [], [])
             if id(window) not in offsets:
-                offsets[id(window)] = len(bags)
-                bags += (
-                    token_features(word, word.lower() in self._reading.lexicon)
-                    for word in window.words
-                )
+                offsets[id(window)] = len(words)
+                words += window.words
             low = offsets[id(window)]
-            places.append(
-                (low, low + candidate.first, low + candidate.last, low + len(window.words))
-            )
+            places += low, low + candidate.first, low + candidate.last, low + len(window.words)
         low, first, last, high = np.array(places, dtype=np.intp).reshape(-1, 4).T[:, :, None]
-        steps, inside = np.arange(1, CONTEXT + 1), first + np.arange(_INSIDE)
-        index = np.hstack([
-            first, last, first - 1, last + 1, first - 2, last + 2, first - steps, last + steps,
-            np.where(inside <= last, inside, NO_BAG),
-        ])  # fmt: skip
-        return Block.of(
-            bags, np.where((index >= low) & (index < high), index, NO_BAG), _TOKEN_ROLES
-        )
+        index = np.hstack([first + _FROM_FIRST, last + _FROM_LAST, first + np.arange(_INSIDE)])
+        known = (index >= low) & (index < high)
+        known[:, -_INSIDE:] &= index[:, -_INSIDE:] <= last
+        distinct = dict(zip(dict.fromkeys(words), count()))
+        bag_of = np.array([*map(distinct.__getitem__, words), NO_BAG])
+        common = map(self._reading.lexicon.__contains__, map(str.lower, distinct))
+        bags = map(token_features, distinct, common)
+        return Block.of(bags, bag_of[np.where(known, index, -1)], _TOKEN_ROLES)

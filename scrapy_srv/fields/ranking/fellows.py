@@ -1,21 +1,26 @@
 """Short values that a page gives together, such as co-authors, and that stand or fall together."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
-from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from scrapy_srv.fields.ranking.candidates import Candidate, bounds
 from scrapy_srv.fields.ranking.passages import Passages
 
 TIES = ("under its leader's key", "like its leader", "listed with its leader")
-MAX_LEADERS = 30
+KEYED, ALIKE, JOINED = range(len(TIES))
 OCCURRENCES = 4
 """How many of a value's best occurrences are looked at."""
 NEARBY = 8
 """How many pieces of text apart two look-alikes may be."""
+REMEMBERED = 60
+"""How many better values each one is checked against, to see that it is not part of them."""
 
-_JOINT = re.compile(r"\s?[,;/&|·]\s?|,? [^\W\dA-Z]{1,3} ")
+Hook: TypeAlias = tuple[int, ...]
+"""The number of a tie, and where on the page it would be made."""
+
+_JOINT = re.compile(r",? [^\W\dA-Z]{1,3} |\s?[,;/&|·]\s?")
 
 
 class Fellow(NamedTuple):
@@ -28,58 +33,39 @@ class Fellow(NamedTuple):
 def fellows(values: Sequence[Sequence[Candidate]], passages: Passages) -> list[Fellow]:
     """Group values, given best first as their occurrences. A value alone is its own leader."""
     found: list[Fellow] = []
-    groups: dict[int, list[Sequence[Candidate]]] = {}
+    leaders: dict[Hook, int] = {}
+    members: deque[tuple[str, int]] = deque(maxlen=REMEMBERED)
     for number, value in enumerate(values):
-        fellow, key = Fellow(number), value[0].key
-        for leader, members in groups.items():
-            if any(key in other[0].key or other[0].key in key for other in members):
-                break
-            pairs = [
-                pair
-                for other in members[-MAX_LEADERS:]
-                for pair in product(value[:OCCURRENCES], other[:OCCURRENCES])
-            ]
-            ties = tuple(any(test(passages, *pair) for pair in pairs) for test in _TESTS)
-            if any(ties):
-                fellow = Fellow(leader, ties)
-                members.append(value)
-                break
-        else:
-            if len(groups) < MAX_LEADERS:
-                groups[number] = [value]
-        found.append(fellow)
+        offered, sought = _hooks(value[:OCCURRENCES], passages)
+        caught = {(leaders[hook], hook[0]) for hook in sought if hook in leaders}
+        leader, key = min(caught)[0] if caught else number, value[0].key
+        if any(group <= leader and (key in other or other in key) for other, group in members):
+            found.append(Fellow(number))
+            continue
+        found.append(Fellow(leader, tuple((leader, tie) in caught for tie in range(len(TIES)))))
+        members.append((key, leader))
+        for hook in offered:
+            leaders.setdefault(hook, leader)
     return found
 
 
-def _share_key(passages: Passages, one: Candidate, other: Candidate) -> bool:
-    in_data = min(one.row, other.row) >= passages.visible
-    return in_data and _are_kin(passages, one, other)
-
-
-def _look_alike(passages: Passages, one: Candidate, other: Candidate) -> bool:
-    return (
-        max(one.row, other.row) < passages.visible
-        and _are_kin(passages, one, other)
-        and abs(passages.first.item(one.row) - passages.first.item(other.row)) <= NEARBY
-    )
-
-
-def _are_kin(passages: Passages, one: Candidate, other: Candidate) -> bool:
-    return (
-        passages.kin.item(one.row) == passages.kin.item(other.row)
-        and one.text == passages.text_at(one.row)
-        and other.text == passages.text_at(other.row)
-    )
-
-
-def _are_joined(passages: Passages, one: Candidate, other: Candidate) -> bool:
-    """Whether only a comma, or a word such as "and", is between them."""
-    start, end = min(one.end, other.end), max(one.start, other.start)
-    return (
-        0 < end - start < 8
-        and (one.row == other.row or max(one.row, other.row) < passages.visible)
-        and bool(_JOINT.fullmatch(bounds(passages, one.row)[0], start, end))
-    )
-
-
-_TESTS = _share_key, _look_alike, _are_joined
+def _hooks(occurrences: Sequence[Candidate], passages: Passages) -> tuple[list[Hook], list[Hook]]:
+    """The hooks that a value offers, and those that its fellows would offer."""
+    offered: list[Hook] = []
+    sought: list[Hook] = []
+    for one in occurrences:
+        source = one.row if one.row >= passages.visible else -1
+        # Two values are joined if only a comma, or a word such as "and", is between them.
+        offered.append((JOINED, source, one.start, True))
+        sought.append((JOINED, source, one.start, False))
+        if joint := _JOINT.match(bounds(passages, one.row)[0], one.end):
+            offered.append((JOINED, source, joint.end(), False))
+            sought.append((JOINED, source, joint.end(), True))
+        if one.whole and source >= 0:
+            offered.append(hook := (KEYED, passages.kin.item(one.row)))
+            sought.append(hook)
+        elif one.whole:
+            kin, piece = passages.kin.item(one.row), passages.first.item(one.row)
+            offered.append((ALIKE, kin, piece))
+            sought += [(ALIKE, kin, near) for near in range(piece - NEARBY, piece + NEARBY + 1)]
+    return offered, sought

@@ -151,11 +151,8 @@ def _listed(chosen: list[Finalist], passages: Passages, habits: Habits) -> list[
     def position(candidate: Candidate) -> tuple[int, int]:
         return max(candidate.row, passages.visible - 1), candidate.start
 
-    def is_item(candidate: Candidate) -> bool:
-        return candidate.window is None or passages.text_at(candidate.row) == candidate.text
-
     groups = [
-        sorted((c for c in value.occurrences if kin[c.row] == home and is_item(c)), key=position)
+        sorted((c for c in value.occurrences if kin[c.row] == home and c.whole), key=position)
         or [_as_written(value, passages)]
         for value in chosen
     ]

@@ -38,6 +38,7 @@ class Sighting(NamedTuple):
     depth: int = 0
     text: str = ""
     glued: bool = False
+    runs_on: bool = False
     unusual: bool = False
 
 
@@ -85,7 +86,8 @@ class Finder:
             depth = start - passages.starts[row]
             opens = not depth or is_boundary(passages.text, start)
             if opens and (end == passages.ends[row] or is_boundary(passages.text, end)):
-                yield Sighting(number, row, False, depth, match[0], _is_glued(match))
+                runs_on = end > passages.ends[row]
+                yield Sighting(number, row, False, depth, match[0], _is_glued(match), runs_on)
         for row, datum in enumerate(passages.data, passages.visible):
             found = pattern.search(datum.text)
             if found and all(is_boundary(datum.text, edge) for edge in found.span()):

@@ -193,10 +193,14 @@ class Passages:
         return np.maximum.accumulate(marks)[:-1]
 
     def _pieces_in(self, *tags: str) -> list[list[int]]:
-        spans = self.page.flow.spans
-        found = [spans[element] for element in self.page.iter(*tags) if element in spans]
+        found = [span for tag, span in self._titled if tag in tags]
         ranges: list[list[int]] = np.searchsorted(self.starts, found).tolist()
         return ranges
+
+    @cached_property
+    def _titled(self) -> list[tuple[object, tuple[int, int]]]:
+        spans = self.page.flow.spans
+        return [(e.tag, spans[e]) for e in self.page.iter("title", *_HEADINGS) if e in spans]
 
 
 def namesakes_before(numbers: Ints) -> Ints:

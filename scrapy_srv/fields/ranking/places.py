@@ -16,6 +16,7 @@ from scrapy_srv.page import Element
 
 Bag: TypeAlias = tuple[str, ...]
 
+EMPTY = 0
 NEAR = 2
 FAR = 10
 """The levels of ancestors that count as near, and that count at all."""
@@ -27,13 +28,15 @@ class Places:
     def __init__(self, passages: Passages) -> None:
         self.passages = passages
         self._parents: list[int] = passages.parents.tolist()
-        self._bags: dict[tuple[str, int], Bag] = {}
+        self.bags: list[Bag] = [()]
+        self._numbers: dict[Bag | tuple[str, int], int] = {(): EMPTY}
 
-    def features(self, row: int, habits: Habits) -> list[Bag]:
+    def features(self, row: int, habits: Habits) -> list[int]:
+        """The numbers of a row's `bags`."""
         passages, once = self.passages, self._once
         if datum := passages.datum_at(row):
             above = self._nearest_with_text(datum.element)
-            bags = [once(self._of_datum, row), once(self._ancestry, above), (), (), ()]
+            bags = [once(self._of_datum, row), once(self._ancestry, above), EMPTY, EMPTY, EMPTY]
             if above >= 0:
                 start = passages.page.flow.spans[passages.elements[above]][0]
                 bags[2] = once(self._position, bisect_left(passages.starts, start))
@@ -45,7 +48,7 @@ class Places:
                 once(self._ancestry, above),
                 once(self._position, first),
                 once(self._heading, passages.headings.item(first)),
-                () if habits.itemised else once(self._neighbours, row),
+                EMPTY if habits.itemised else once(self._neighbours, row),
             ]
         return [*bags, once(self._of_kin, passages.kin.item(row))] if habits.many else bags
 
@@ -55,11 +58,14 @@ class Places:
             return source_of(datum)
         return str(self.passages.names[self.passages.hosts[row]]).partition(" ")[0]
 
-    def _once(self, describe: Callable[[int], Iterable[str]], number: int) -> Bag:
-        key = describe.__name__, number
-        if (bag := self._bags.get(key)) is None:
-            self._bags[key] = bag = tuple(dict.fromkeys(describe(number)))
-        return bag
+    def _once(self, describe: Callable[[int], Iterable[str]], subject: int) -> int:
+        key = describe.__name__, subject
+        if (number := self._numbers.get(key)) is None:
+            bag = tuple(dict.fromkeys(describe(subject)))
+            self._numbers[key] = number = self._numbers.setdefault(bag, len(self.bags))
+            if number == len(self.bags):
+                self.bags.append(bag)
+        return number
 
     def _of_datum(self, row: int) -> list[str]:
         datum = self.passages.data[row - self.passages.visible]

@@ -10,9 +10,9 @@ from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks, Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages, namesakes_before
 from scrapy_srv.fields.ranking.words import name_bags, stem_bags
 
-MARGIN = 5.5
-"""How far behind the best passage's score a shortlisted one may be."""
 KIN_MARGIN = 3.0
+HOPELESS = 1.75
+"""How many margins behind a row is left out whatever its group, unless it may be a list's item."""
 VOICES = 3
 """How many rows are heard from one group of look-alikes, and at least from text and from data."""
 
@@ -109,7 +109,7 @@ def shortlist(passages: Passages, scores: Floats, habits: Habits) -> list[int]:
         return []
     behind = scores[order[0]] - scores[order]
     kin, shown = passages.kin[order], order < passages.visible
-    waits = namesakes_before(kin[: behind.searchsorted(MARGIN)]) >= VOICES
+    waits = namesakes_before(kin[: behind.searchsorted(habits.margin)]) >= VOICES
     queue = np.argsort(waits & (not habits.running), kind="stable")[: habits.depth]
     kept = np.zeros(len(order), bool)
     for rows in queue, np.flatnonzero(shown)[:VOICES], np.flatnonzero(~shown)[:VOICES]:
@@ -117,5 +117,7 @@ def shortlist(passages: Passages, scores: Floats, habits: Habits) -> list[int]:
     if habits.many:
         leading = behind < KIN_MARGIN
         kept |= leading | (np.bincount(kin[leading & kept], minlength=kin.max() + 1) > 0)[kin]
+    if not habits.itemised:
+        kept &= behind < HOPELESS * habits.margin
     chosen: list[int] = order[kept].tolist()
     return chosen

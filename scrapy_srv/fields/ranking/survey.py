@@ -38,6 +38,7 @@ class _Tally:
     deep: int = 0
     hidden: int = 0
     glued: int = 0
+    ran_on: int = 0
     unusual: int = 0
     furnished: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
@@ -69,6 +70,7 @@ class _Tally:
         if plain and not any(sighting.whole for sighting in plain):
             self.cut += 1
             self.glued += all(sighting.glued for sighting in plain)
+            self.ran_on += all(sighting.runs_on for sighting in plain)
             self.deep += min(sighting.depth for sighting in plain) > PIECE_LENGTH
         self.spellings.append((plain or sightings)[0].text)
 
@@ -93,6 +95,7 @@ class _Tally:
         median = lengths[len(lengths) // 2]
         if median > MAX_FRAGMENT_TOKENS or (median > 4 and not self.needs(self.cut // 4)):
             return Habits(form, many)
+        running = 2 * self.cut > self.found
         return Habits(
             form,
             many,
@@ -102,7 +105,8 @@ class _Tally:
             holds=_usual(kinds, 0),
             closes=_usual([tokens[-1]] for tokens in kinds),
             splits_words=self.needs(self.glued),
-            running=2 * self.cut > self.found,
+            running=running,
+            runs_on=running or self.needs(2 * self.ran_on),
         )
 
 
