@@ -1,5 +1,6 @@
 """Work on many pages, shared among processes. The results do not depend on how many there are."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -27,6 +28,9 @@ def in_batches(
     """What `work` makes of each batch of the items, in order. All three must pickle."""
     from joblib import Parallel, cpu_count, delayed
 
+    # joblib replaces a worker that has grown by 300 MB, which loses nothing, and warns from a
+    # thread of its own, where `catch_warnings` is not safe.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
     # A project's features are registered in this process alone.
     shared = pages >= MIN_PAGES and len(items) > 1 and not project_features()
     workers = min(cpu_count(), MAX_WORKERS) if shared else 1

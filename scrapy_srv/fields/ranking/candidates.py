@@ -13,6 +13,7 @@ from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of
 from scrapy_srv.page import Page
 
@@ -39,9 +40,10 @@ class Habits:
     A fragment has up to `tokens` tokens, whose kinds are in `opens` (the first), `closes` (the
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
     `running` says that most values are such fragments, and `runs_on` that one may end past the
-    passage that it starts in. `declared` says that labels are spelled as in a page's metadata,
-    where that differs from its text. `both_ways` says that a mention such as `1.299` is offered
-    in each of its readings, and not just in the page's usual one.
+    passage that it starts in. `in_series` says that a line such as `Red Fox and Grey Heron` has
+    two values. `declared` says that labels are spelled as in a page's metadata, where that differs
+    from its text. `both_ways` says that a mention such as `1.299` is offered in each of its
+    readings, and not just in the page's usual one.
     """
 
     form: Form = "text"
@@ -56,6 +58,7 @@ class Habits:
     splits_words: bool = False
     running: bool = False
     runs_on: bool = False
+    in_series: bool = False
     declared: bool = False
     both_ways: bool = False
 
@@ -85,8 +88,8 @@ class Window(NamedTuple):
 class Candidate(NamedTuple):
     """One occurrence of a value. Its offsets are in the page's text, or in its datum's.
 
-    It is `whole` if it is all of its passage, and not cut from it. It runs from token `first` to
-    token `last` of its window, if the field looks at tokens.
+    It is `whole` if it is all of its passage, or one member of a series. It runs from token
+    `first` to token `last` of its window, if the field looks at tokens.
     """
 
     value: Scalar
@@ -109,14 +112,10 @@ def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> li
     for row in rows:
         if habits.typed:
             offered = list(_mentions(passages, row, habits))
-        elif allowance > 0 and not passages.pieces <= row < passages.visible:
-            _, start, end = bounds(passages, row)
-            window = _window(passages, row, start, end, CONTEXT + habits.tokens * habits.runs_on)
-            offered = [*_whole(passages, row, habits, window)]
-            offered += _fragments(passages, row, habits, window)
-            allowance -= len(offered)
         else:
-            offered = list(_whole(passages, row, habits))
+            cut = allowance > 0 and not passages.pieces <= row < passages.visible
+            offered = list(_texts(passages, row, habits, cut))
+            allowance -= cut * len(offered)
         for candidate in offered:
             place = (
                 row if row >= passages.visible else -1,
@@ -167,15 +166,19 @@ def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, i
     return spans[:MAX_MENTIONS]
 
 
-def _whole(
-    passages: Passages, row: int, habits: Habits, window: Window | None = None
-) -> Iterator[Candidate]:
-    text, start, end = bounds(passages, row)
-    own = without_bullet(text[start:end])
-    value = forms.read(habits.form, own, passages.page)
-    if value is not None:
-        candidate = Candidate(value, value_key(value), own, row, end - len(own), end, whole=True)
-        yield _with_tokens(passages, candidate, window) if habits.cuts else candidate
+def _texts(passages: Passages, row: int, habits: Habits, cut: bool) -> Iterator[Candidate]:
+    """A row's whole text, or each member of its series, and if it is `cut`, their fragments."""
+    text, low, high = bounds(passages, row)
+    after = CONTEXT + habits.tokens * habits.runs_on
+    window = _window(passages, row, low, high, after) if cut else None
+    for start, end in members(text, low, high) if habits.in_series else [(low, high)]:
+        own = without_bullet(text[start:end])
+        if (value := forms.read(habits.form, own, passages.page)) is not None:
+            whole = Candidate(value, value_key(value), own, row, end - len(own), end, whole=True)
+            yield _with_tokens(passages, whole, window) if habits.cuts else whole
+        if window:
+            limit = len(text) if habits.runs_on and end == high else end
+            yield from _fragments(text, row, (start, end, limit), habits, window)
 
 
 def readings(
@@ -201,16 +204,17 @@ def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidat
             yield _with_tokens(passages, candidate)
 
 
-def _fragments(passages: Passages, row: int, habits: Habits, window: Window) -> Iterator[Candidate]:
-    """The fragments that start in a row."""
-    text, start, end = bounds(passages, row)
+def _fragments(
+    text: str, row: int, span: tuple[int, int, int], habits: Habits, window: Window
+) -> Iterator[Candidate]:
+    """The fragments that start between a span's first two offsets, and end by its third."""
+    start, end, _ = span
     kinds = [*map(kind_of, window.words)]
     glued = [False] * (len(kinds) + 1)
     if not habits.splits_words:
         glued[:-1] = [start < at != end and splits_word(text, at) for at in window.starts]
-    past = bisect_left(window.starts, end)
-    stop = len(kinds) if habits.runs_on else past
-    for first in range(bisect_left(window.starts, start), past):
+    opening, past, stop = (bisect_left(window.starts, offset) for offset in span)
+    for first in range(opening, past):
         if kinds[first] not in habits.opens or glued[first]:
             continue
         for last in range(first, min(first + habits.tokens, stop)):

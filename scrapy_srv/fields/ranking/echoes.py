@@ -14,6 +14,7 @@ from scrapy_srv.fields.spec import site_of
 
 MAX_SEARCHED = 60_000
 """How much of a page's text is searched for a value's other occurrences."""
+MAX_SOURCES = 8
 SHORT = 60
 BESIDE = 40
 """How many characters apart two numbers may start and still be neighbours."""
@@ -52,7 +53,10 @@ class Echoes:
         """Where else on the page a value is. After the headline, `place` others come first."""
         text = occurrences[0].text.lower()
         bare = _bare(text)
-        found = list(self._data.get(bare, ()))
+        # A member of a series counts as equal to the datum that has the series.
+        data = (self.passages.datum_at(c.row) for c in occurrences if c.whole)
+        sources = dict.fromkeys([*self._data.get(bare, ()), *map(source_of, filter(None, data))])
+        found = [f"equals {source}" for source in sources][:MAX_SOURCES]
         found += at_least("equal data", len(found))
         if len(occurrences) > 1:
             found += {f"also {self.places.source(c.row)}": None for c in occurrences[:20]}
@@ -97,9 +101,7 @@ class Echoes:
     def _data(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for datum in self.passages.data:
-            sources = found.setdefault(_bare(datum.text.lower()), [])
-            if len(sources) < 8 and (name := f"equals {source_of(datum)}") not in sources:
-                sources.append(name)
+            found.setdefault(_bare(datum.text.lower()), []).append(source_of(datum))
         return found
 
     @cached_property

@@ -1,12 +1,12 @@
 """Short values that a page gives together, such as co-authors, and that stand or fall together."""
 
-import re
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from scrapy_srv.fields.ranking.candidates import Candidate, bounds
 from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.series import JOINT
 
 TIES = ("under its leader's key", "like its leader", "listed with its leader")
 KEYED, ALIKE, JOINED = range(len(TIES))
@@ -19,8 +19,6 @@ REMEMBERED = 60
 
 Hook: TypeAlias = tuple[int, ...]
 """The number of a tie, and where on the page it would be made."""
-
-_JOINT = re.compile(r",? [^\W\dA-Z]{1,3} |\s?[,;/&|·]\s?")
 
 
 class Fellow(NamedTuple):
@@ -58,7 +56,7 @@ def _hooks(occurrences: Sequence[Candidate], passages: Passages) -> tuple[list[H
         # Two values are joined if only a comma, or a word such as "and", is between them.
         offered.append((JOINED, source, one.start, True))
         sought.append((JOINED, source, one.start, False))
-        if joint := _JOINT.match(bounds(passages, one.row)[0], one.end):
+        if joint := JOINT.match(bounds(passages, one.row)[0], one.end):
             offered.append((JOINED, source, joint.end(), False))
             sought.append((JOINED, source, joint.end(), True))
         if one.whole and source >= 0:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from scrapy_srv.fields.batches import Item
-from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits
+from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits, bounds
 from scrapy_srv.fields.ranking.data import Reach, is_standard
 from scrapy_srv.fields.ranking.furniture import KINDS, furniture
 from scrapy_srv.fields.ranking.labels import Finder, Sighting
 from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages
+from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.page import Element
@@ -39,6 +40,8 @@ class _Tally:
     hidden: int = 0
     glued: int = 0
     ran_on: int = 0
+    joined: int = 0
+    listed: int = 0
     unusual: int = 0
     furnished: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
@@ -72,7 +75,11 @@ class _Tally:
             self.glued += all(sighting.glued for sighting in plain)
             self.ran_on += all(sighting.runs_on for sighting in plain)
             self.deep += min(sighting.depth for sighting in plain) > PIECE_LENGTH
-        self.spellings.append((plain or sightings)[0].text)
+        self.spellings.append(text := (plain or sightings)[0].text)
+        if len(members(text, 0, len(text))) > 1:
+            self.joined += 1
+        else:
+            self.listed += any(len(members(*bounds(passages, one.row))) > 1 for one in plain)
 
     def needs(self, count: int) -> bool:
         return count > WORTHWHILE * self.found
@@ -106,6 +113,7 @@ class _Tally:
             closes=_usual([tokens[-1]] for tokens in kinds),
             splits_words=self.needs(self.glued),
             running=running,
+            in_series=many and self.joined <= self.listed,
             runs_on=running or self.needs(2 * self.ran_on),
         )
 
