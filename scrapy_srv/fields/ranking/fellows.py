@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeAlias
 
 from scrapy_srv.fields.ranking.candidates import Candidate, bounds
 from scrapy_srv.fields.ranking.passages import Passages
-from scrapy_srv.fields.ranking.series import JOINT
+from scrapy_srv.fields.ranking.series import JOINT, UP_TO_LAST
 
-TIES = ("under its leader's key", "like its leader", "listed with its leader")
-KEYED, ALIKE, JOINED = range(len(TIES))
+TIES = ("under its leader's key", "like its leader", "listed with its leader", "its leader's peer")
+KEYED, ALIKE, JOINED, PEER = range(len(TIES))
 OCCURRENCES = 4
 """How many of a value's best occurrences are looked at."""
 NEARBY = 8
@@ -40,6 +40,8 @@ def fellows(values: Sequence[Sequence[Candidate]], passages: Passages) -> list[F
         if any(group <= leader and (key in other or other in key) for other, group in members):
             found.append(Fellow(number))
             continue
+        if (leader, PEER) in caught:
+            caught = {(leader, PEER)}
         found.append(Fellow(leader, tuple((leader, tie) in caught for tie in range(len(TIES)))))
         members.append((key, leader))
         for hook in offered:
@@ -56,9 +58,16 @@ def _hooks(occurrences: Sequence[Candidate], passages: Passages) -> tuple[list[H
         # Two values are joined if only a comma, or a word such as "and", is between them.
         offered.append((JOINED, source, one.start, True))
         sought.append((JOINED, source, one.start, False))
-        if joint := JOINT.match(bounds(passages, one.row)[0], one.end):
+        text = bounds(passages, one.row)[0]
+        if joint := JOINT.match(text, one.end):
             offered.append((JOINED, source, joint.end(), False))
             sought.append((JOINED, source, joint.end(), True))
+        if " " in one.text:
+            offered.append((PEER, source, one.start, True))
+            sought.append((PEER, source, one.start, False))
+            if rest := UP_TO_LAST.match(text, one.end):
+                offered.append(hook := (PEER, source, rest.end(), False))
+                sought += [hook, (PEER, source, rest.end(), True)]
         if one.whole and source >= 0:
             offered.append(hook := (KEYED, passages.kin.item(one.row)))
             sought.append(hook)

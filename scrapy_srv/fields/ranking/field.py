@@ -148,12 +148,14 @@ def _listed(chosen: list[Finalist], passages: Passages, habits: Habits) -> list[
     homes = Counter(k for v in chosen for k in dict.fromkeys(kin[c.row] for c in v.occurrences))
     home = homes.most_common(1)[0][0]
 
+    def at_home(candidate: Candidate) -> bool:
+        return kin[candidate.row] == home and (candidate.whole or habits.cuts)
+
     def position(candidate: Candidate) -> tuple[int, int]:
         return max(candidate.row, passages.visible - 1), candidate.start
 
     groups = [
-        sorted((c for c in value.occurrences if kin[c.row] == home and c.whole), key=position)
-        or [_as_written(value, passages)]
+        sorted(filter(at_home, value.occurrences), key=position) or [_as_written(value, passages)]
         for value in chosen
     ]
     # Where most values recur, the page has the list twice.

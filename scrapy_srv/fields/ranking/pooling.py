@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scrapy_srv.fields.ranking.candidates import Candidate, Habits
-from scrapy_srv.fields.ranking.fellows import TIES, fellows
+from scrapy_srv.fields.ranking.fellows import PEER, TIES, fellows
 from scrapy_srv.fields.ranking.linear import Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.trees import sigmoid
@@ -100,6 +100,8 @@ def measure(
     table[:, : len(columns)] = np.array(columns, dtype=float).T
     if grouped:
         gaps = (table[leaders] - table)[:, [*map(MEASURES.index, _GAPS)]].clip(-10, 10)
+        # A cue such as "By" marks only the first of a series, and that is no fault in the rest.
+        gaps[[one.ties[PEER] for one in company]] = 0
         table = table[leaders]
         table[:, -len(_GAPS) - len(TIES) :] = np.hstack([gaps, [one.ties for one in company]])
     return table

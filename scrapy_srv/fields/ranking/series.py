@@ -14,6 +14,8 @@ _BETWEEN = regex.compile(
 
 JOINT = regex.compile(rf",? (?:\p{{Ll}}{{1,3}}|&) |{_MARK}")
 """What may stand between two values: a comma or the like, or a short word."""
+UP_TO_LAST = regex.compile(rf"(?:, {_WORD}(?:\.? {_WORD}){{1,3}}){{0,12}},? (?:{_AND}) ")
+"""What stands between any member of a series that ends with "and", and its last member."""
 
 
 def members(text: str, start: int, end: int) -> list[tuple[int, int]]:

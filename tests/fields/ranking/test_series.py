@@ -56,6 +56,7 @@ def test_members_are_apart_in_order_and_reach_both_ends(parts, data):
             "By <a rel=author href=/a>{}</a>, <a rel=author href=/b>{}</a> & <a rel=author>{}</a>",
         ),
         ('<meta name="author" content="{}, {} and {}">', "{}, {} and {}"),
+        ("".join(f'<meta name="author" content="{desk}">' for desk in DESKS), "By {}, {} and {}"),
     ],
 )
 def test_the_built_in_article_model_gives_each_of_several_authors(head, byline):
