@@ -67,7 +67,7 @@ def flatten(documents: list[Any]) -> list[JsonValue]:
                 visit(child, path, owners, depth + 1)
         elif type(node) is dict and depth < MAX_DEPTH:
             kind, inside = _type_of(node := _referent(node, named)), (*owners, next(numbers))
-            for key, child in node.items():
+            for key, child in _with_name(node).items():
                 if key[:1] != "@":
                     visit(child, (*path, f"{kind}.{key[:MAX_NAME_LENGTH]}"), inside, depth + 1)
                 elif key in _WRAPPERS:
@@ -94,6 +94,15 @@ def _referent(node: dict[str, Any], named: dict[str, dict[str, Any]]) -> dict[st
     texts = ((key, target.get(key)) for key in ("name", "url"))
     short = {key: text for key, text in texts if type(text) is str and len(text) <= MAX_COPIED}
     return {"@type": target.get("@type"), **short, **node}
+
+
+def _with_name(node: dict[str, Any]) -> dict[str, Any]:
+    """schema.org lets a person's name be given in parts alone."""
+    if "familyName" not in node or "name" in node:
+        return node
+    parts = [node.get("givenName"), node.get("additionalName", ""), node["familyName"]]
+    texts = [part for part in parts if type(part) is str]
+    return {"name": " ".join(texts), **node} if texts == parts else node
 
 
 def _type_of(node: dict[str, Any]) -> str:

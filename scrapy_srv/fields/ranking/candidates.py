@@ -159,11 +159,17 @@ def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, i
         for left, right in forms.mentions(form, text[start : min(end, start + MAX_SCAN)])
     ]
     if passages.pieces <= row < passages.visible:
-        ends = passages.ends
-        spans = [
-            (left, right) for left, right in spans if ends[bisect_left(ends, left + 1)] < right
-        ]
+        spans = [span for span in spans if _crosses(passages, *span, form)]
     return spans[:MAX_MENTIONS]
+
+
+def _crosses(passages: Passages, start: int, end: int, form: Form) -> bool:
+    """Markup inside a date's number parts two things, as in `<b>1.2.19</b><b>12:44</b>`."""
+    ends = passages.ends
+    seams = ends[bisect_left(ends, start + 1) : bisect_left(ends, end)]
+    if form == "date" and any(passages.text[seam - 1 : seam + 1].isdecimal() for seam in seams):
+        return False
+    return bool(seams)
 
 
 def _texts(passages: Passages, row: int, habits: Habits, cut: bool) -> Iterator[Candidate]:

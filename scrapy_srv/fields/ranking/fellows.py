@@ -66,8 +66,8 @@ def _hooks(occurrences: Sequence[Candidate], passages: Passages) -> tuple[list[H
             offered.append((PEER, source, one.start, True))
             sought.append((PEER, source, one.start, False))
             if rest := UP_TO_LAST.match(text, one.end):
-                offered.append(hook := (PEER, source, rest.end(), False))
-                sought += [hook, (PEER, source, rest.end(), True)]
+                offered.append((PEER, source, rest.end(), False))
+                sought += [(PEER, source, rest.end(), last) for last in (False, True)]
         if one.whole and source >= 0:
             offered.append(hook := (KEYED, passages.kin.item(one.row)))
             sought.append(hook)
