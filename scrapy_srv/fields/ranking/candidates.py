@@ -24,6 +24,8 @@ MAX_MENTIONS = 6
 MAX_SCAN = 2000
 LINE_BREAK = "¶"
 USUAL = "usual"
+LEAD_IN = re.compile(r"([^\W\d_]{1,20}):? (?=\S{1,40} )")
+"""A first word that has two more after it."""
 
 _DOUBTFUL = {
     "number": re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}"),
@@ -41,7 +43,8 @@ class Habits:
     last) and `holds` (all). A page offers about `fragments` of them, which may be none.
     `running` says that most values are such fragments, and `runs_on` that one may end past the
     passage that it starts in. `in_series` says that a line such as `Red Fox and Grey Heron` has
-    two values. `declared` says that labels are spelled as in a page's metadata, where that differs
+    two values. `lead_ins` has the words, such as `by`, that come before a value and are no part of
+    it. `declared` says that labels are spelled as in a page's metadata, where that differs
     from its text. `both_ways` says that a mention such as `1.299` is offered in each of its
     readings, and not just in the page's usual one.
     """
@@ -59,6 +62,7 @@ class Habits:
     running: bool = False
     runs_on: bool = False
     in_series: bool = False
+    lead_ins: str = ""
     declared: bool = False
     both_ways: bool = False
 
@@ -177,6 +181,10 @@ def _texts(passages: Passages, row: int, habits: Habits, cut: bool) -> Iterator[
     text, low, high = bounds(passages, row)
     after = CONTEXT + habits.tokens * habits.runs_on
     window = _window(passages, row, low, high, after) if cut else None
+    if (lead_in := LEAD_IN.match(text, low, high)) and lead_in[
+        1
+    ].lower() in habits.lead_ins.split():
+        low = lead_in.end()
     for start, end in members(text, low, high) if habits.in_series else [(low, high)]:
         own = without_bullet(text[start:end])
         if (value := forms.read(habits.form, own, passages.page)) is not None:

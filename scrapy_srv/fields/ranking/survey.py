@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from scrapy_srv.fields.batches import Item
-from scrapy_srv.fields.ranking.candidates import LINE_BREAK, Habits, bounds
+from scrapy_srv.fields.ranking.candidates import LEAD_IN, LINE_BREAK, Habits, bounds
 from scrapy_srv.fields.ranking.data import Reach, is_standard
 from scrapy_srv.fields.ranking.furniture import KINDS, furniture
 from scrapy_srv.fields.ranking.labels import Finder, Sighting
@@ -44,6 +44,7 @@ class _Tally:
     listed: int = 0
     unusual: int = 0
     furnished: Counter[str] = field(default_factory=Counter)
+    lead_ins: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
     attributes: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
@@ -75,6 +76,7 @@ class _Tally:
             self.glued += all(sighting.glued for sighting in plain)
             self.ran_on += all(sighting.runs_on for sighting in plain)
             self.deep += min(sighting.depth for sighting in plain) > PIECE_LENGTH
+        self.lead_ins.update({word for one in plain if (word := _lead_in(passages, one))})
         self.spellings.append(text := (plain or sightings)[0].text)
         if len(members(text, 0, len(text))) > 1:
             self.joined += 1
@@ -102,6 +104,8 @@ class _Tally:
         median = lengths[len(lengths) // 2]
         if median > MAX_FRAGMENT_TOKENS or (median > 4 and not self.needs(self.cut // 4)):
             return Habits(form, many)
+        firsts = Counter(text.partition(" ")[0].lower() for text in self.spellings)
+        lead_ins = (word for word, count in self.lead_ins.items() if count > 1 + 4 * firsts[word])
         running = 2 * self.cut > self.found
         return Habits(
             form,
@@ -114,8 +118,16 @@ class _Tally:
             splits_words=self.needs(self.glued),
             running=running,
             in_series=many and self.joined <= self.listed,
+            lead_ins=" ".join(sorted(lead_ins)),
             runs_on=running or self.needs(2 * self.ran_on),
         )
+
+
+def _lead_in(passages: Passages, sighting: Sighting) -> str:
+    """The one word, if any, that a row has before a label."""
+    text, start, end = bounds(passages, sighting.row)
+    match = LEAD_IN.match(text, start, end)
+    return match[1].lower() if match and len(match[0]) == sighting.depth else ""
 
 
 def _only_in_furniture(passages: Passages, found: list[Sighting], kinds: Furnishing) -> set[str]:

@@ -14,6 +14,9 @@ import scrapy_srv
 from scrapy_srv.errors import ModelError
 from scrapy_srv.fields import batches
 from scrapy_srv.fields.ranking import Ranker
+from scrapy_srv.fields.ranking.candidates import Habits, candidates_in
+from scrapy_srv.fields.ranking.data import Reach
+from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv import feature, registry
 from scrapy_srv.page import Page
@@ -86,6 +89,26 @@ def test_a_doubtful_number_is_read_as_the_labels_read_it():
     specs = {"weight": FieldSpec("weight", form="number")}
     ranker = Ranker.train(specs, [lesson(site) for site in range(10)])
     assert sure(ranker, lesson(100)) == lesson(100).labels
+
+
+def test_a_date_takes_no_digits_from_the_time_beside_it():
+    html = "<p><b>28.09.19</b><b>12:44</b></p><p><b>3</b><sup>rd</sup> May 2020</p>"
+    passages = Passages(Page.of(html), Reach())
+    offered = candidates_in(passages, range(passages.size), Habits("date"))
+    assert {candidate.value for candidate in offered} == {"2019-09-28", "2020-05-03"}
+
+
+def test_a_word_that_leads_in_to_the_labels_is_no_part_of_a_value():
+    def lesson(site, lead_in):
+        one, maker = shop_page(site), words(random.Random(site), 2).title()
+        html = one.html.replace("<h2>", f"<p class='maker'>{lead_in}{maker}</p><h2>")
+        return replace(one, html=html, labels={"maker": maker})
+
+    lessons = [lesson(site, "" if site % 4 else "Von ") for site in range(16)]
+    ranker = Ranker.train({"maker": FieldSpec("maker")}, lessons)
+    assert ranker.to_data()["fields"]["maker"]["habits"]["lead_ins"] == "von"
+    for lead_in in "Von ", "von: ", "":
+        assert sure(ranker, lesson(100, lead_in)) == lesson(100, "").labels
 
 
 def test_a_page_of_another_kind_gets_no_answer(shops):

@@ -81,3 +81,10 @@ def test_the_labels_settle_whether_a_series_is_one_value(apart):
 
     ranker = Ranker.train({"acts": FieldSpec("acts", "many")}, [lesson(site) for site in range(16)])
     assert ranker.answers(lesson(99).parse(), ["acts"])["acts"].value == lesson(99).labels["acts"]
+
+
+def test_co_authors_whose_names_are_given_in_parts_come_whole():
+    people = [dict(zip(["givenName", "familyName"], desk.split(), strict=True)) for desk in DESKS]
+    data = json.dumps({"@type": "NewsArticle", "author": [{"@type": "Person"} | p for p in people]})
+    html = f'<script type="application/ld+json">{data}</script><h1>Tides reach the old mill</h1>'
+    assert scrapy_srv.load("builtin:article").extract(html).item["authors"] == DESKS
