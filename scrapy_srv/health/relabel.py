@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from scrapy_srv.fields.forms import CURRENCY, Form, Scalar, mentions, read_number
-from scrapy_srv.fields.layouts.cuts import STRUCK_TAGS
 from scrapy_srv.health.memory import Entry, is_amount
 from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.traits import columns
@@ -70,7 +69,7 @@ def _is_marked(page: Page, start: int) -> bool:
     around = [element for element in (holder, holder.getparent()) if element is not None]
     names = " ".join(it.get(name, "") for it in around for name in ("class", "id", "style"))
     return (
-        next(holder.iterancestors(*STRUCK_TAGS), holder).tag in STRUCK_TAGS
+        page.flow.is_struck(start)
         or bool(_FORMER_NAME.search(names))
         or bool(_FORMER_WORDS.search(page.flow.text[max(start - NEARBY, 0) : start]))
     )

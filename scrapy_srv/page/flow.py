@@ -14,6 +14,7 @@ BLOCKS = frozenset(
     "menu nav ol option p pre section select summary table tbody td textarea tfoot th thead title "
     "tr ul".split()
 )
+STRUCK_TAGS = ("del", "s", "strike")
 UNSEEN = frozenset({"iframe", "script", "style", "svg", "template"})
 
 
@@ -48,6 +49,11 @@ class Flow:
             self._read(root, omit)
         self.text = "".join(self._parts)
         del self._parts
+
+    def is_struck(self, offset: int) -> bool:
+        holder = self.holders[self.node_at(offset)]
+        drawn = "line-through" in holder.get("style", "") + holder.get("class", "")
+        return drawn or next(holder.iterancestors(*STRUCK_TAGS), holder).tag in STRUCK_TAGS
 
     def node_at(self, offset: int) -> int:
         """The index of the text node that holds an offset, or that comes last before it."""

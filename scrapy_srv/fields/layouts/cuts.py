@@ -12,10 +12,10 @@ from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.places import ELEMENT, Place, matcher
 from scrapy_srv.fields.matching import is_boundary
 from scrapy_srv.page import Element, Flow, text_of
+from scrapy_srv.page.flow import STRUCK_TAGS
 from scrapy_srv.page.names import selector_of
 
 MAX_REPEATS = 6
-STRUCK_TAGS = ("del", "s", "strike")
 
 NUMBER = "<number>"
 """Stands for any number where a delimiter would be."""

@@ -46,7 +46,8 @@ class Habits:
     two values. `lead_ins` has the words, such as `by`, that come before a value and are no part of
     it. `declared` says that labels are spelled as in a page's metadata, where that differs
     from its text. `both_ways` says that a mention such as `1.299` is offered in each of its
-    readings, and not just in the page's usual one.
+    readings, and not just in the page's usual one. `current` says that the labels are seldom struck
+    out, as a price from before a sale is.
     """
 
     form: Form = "text"
@@ -65,6 +66,7 @@ class Habits:
     lead_ins: str = ""
     declared: bool = False
     both_ways: bool = False
+    current: bool = False
 
     @property
     def typed(self) -> bool:

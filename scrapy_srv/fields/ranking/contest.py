@@ -19,6 +19,8 @@ CLOSE_LOOKS = 24
 """How many candidates get their fine features, beside those within the margin of the best."""
 ROUGH_MARGIN = 3.0
 RULED_OCCURRENCES = 3
+STRUCK_PENALTY = 6.0
+"""Off the score of a figure that is struck out, which too few taught sites may have shown."""
 
 
 class Contest(NamedTuple):
@@ -59,9 +61,10 @@ class Stages:
         candidates = [offered[number] for number in kept.tolist()]
         fine = view.fine_blocks(candidates, offered, self.habits)
         parts = {name: part[kept] for name, part in parts.items()} | self.scorer.parts(fine)
-        finalists = pool(
-            candidates, np.add.reduce([*parts.values()]) + self.scorer.bias, self.habits
-        )
+        totals = np.add.reduce([*parts.values()]) + self.scorer.bias
+        if self.habits.current:
+            totals[[view.passages.is_struck(c.row, c.start) for c in candidates]] -= STRUCK_PENALTY
+        finalists = pool(candidates, totals, self.habits)
         ruled = np.zeros(len(finalists))
         if self.rule_sets:
             ruled[:LIST_FINALISTS] = [self._ruled(view, v) for v in finalists[:LIST_FINALISTS]]

@@ -40,6 +40,7 @@ class Sighting(NamedTuple):
     glued: bool = False
     runs_on: bool = False
     unusual: bool = False
+    struck: bool = False
 
 
 class Finder:
@@ -106,8 +107,9 @@ class Finder:
                 if any(day in text[start:end] for day in days):
                     for value, ways in readings(form, text[start:end], passages.page).items():
                         if (number := numbers.get(value_key(value))) is not None:
+                            unusual, struck = USUAL not in ways, passages.is_struck(row, start)
                             yield Sighting(
-                                number, row, False, start - low, unusual=USUAL not in ways
+                                number, row, False, start - low, unusual=unusual, struck=struck
                             )
 
     def _links(self, labels: Sequence[Scalar]) -> Iterator[Sighting]:

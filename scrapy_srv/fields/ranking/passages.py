@@ -95,6 +95,9 @@ class Passages:
         datum = self.datum_at(row)
         return datum.element if datum else self.elements[self.hosts[row]]
 
+    def is_struck(self, row: int, offset: int) -> bool:
+        return row < self.visible and self.page.flow.is_struck(offset)
+
     def starts_line(self, piece: int) -> bool:
         return not piece or self.ends_line[piece - 1]
 

@@ -43,6 +43,7 @@ class _Tally:
     joined: int = 0
     listed: int = 0
     unusual: int = 0
+    struck: int = 0
     furnished: Counter[str] = field(default_factory=Counter)
     lead_ins: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
@@ -71,6 +72,7 @@ class _Tally:
         self.found += 1
         self.hidden += not plain
         self.unusual += all(sighting.unusual for sighting in sightings)
+        self.struck += any(sighting.struck for sighting in sightings)
         if plain and not any(sighting.whole for sighting in plain):
             self.cut += 1
             self.glued += all(sighting.glued for sighting in plain)
@@ -94,7 +96,9 @@ class _Tally:
     def habits(self) -> Habits:
         many, form = self.spec.shape == "many", self.spec.form
         if form != "text" or not self.needs(self.cut):
-            return Habits(form, many, both_ways=form == "date" or self.needs(self.unusual))
+            both_ways = form == "date" or self.needs(self.unusual)
+            current = form == "number" and not self.needs(self.struck // 2)
+            return Habits(form, many, both_ways=both_ways, current=current)
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
             for text in self.spellings

@@ -80,6 +80,24 @@ def test_many_other_prices_do_not_crowd_out_the_right_one(shops):
     assert answer.value == lesson.labels["price"]
 
 
+@pytest.mark.parametrize(
+    "old", ["<del>{}</del>", "<s><b>{}</b></s>", '<i style="text-decoration: line-through">{}</i>']
+)
+def test_the_built_in_product_model_passes_over_a_struck_price(old):
+    html = f"<h1>Desk lamp</h1><p class='price'>{old.format('$29.00')} <ins>$19.50</ins></p>"
+    assert scrapy_srv.load("builtin:product").extract(html).item["price"] == 19.5
+
+
+def test_a_struck_figure_is_found_where_the_labels_are_struck():
+    def lesson(site):
+        one = shop_page(site)
+        return replace(one, labels={"before": round(one.labels["price"] + 20, 2)})
+
+    specs = {"before": FieldSpec("before", form="number")}
+    ranker = Ranker.train(specs, [lesson(site) for site in range(10)])
+    assert sure(ranker, lesson(100)) == lesson(100).labels
+
+
 def test_a_doubtful_number_is_read_as_the_labels_read_it():
     def lesson(site):
         one, weight = shop_page(site), random.Random(site).randrange(1001, 9999)
