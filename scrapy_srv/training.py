@@ -11,7 +11,7 @@ from scrapy_srv.baseline import Baseline
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
 from scrapy_srv.fields.batches import in_batches
 from scrapy_srv.fields.layouts.teaching import Course, teach
-from scrapy_srv.fields.lessons import lesson_of
+from scrapy_srv.fields.lessons import lesson_of, part_strangers
 from scrapy_srv.fields.likeness.search import Likeness
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.sites import SiteRules
@@ -177,6 +177,7 @@ def _by_site(lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:
 def _baselines(
     model: Model, specs: dict[str, FieldSpec], lessons: Sequence[Lesson]
 ) -> dict[str, Baseline]:
+    lessons, _ = part_strangers(lessons)
     sample = lessons[:: len(lessons) // _BASELINE_PAGES + 1]
     results = [model.extract(lesson.html, lesson.url) for lesson in sample]
     return {

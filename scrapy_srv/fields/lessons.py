@@ -12,6 +12,9 @@ from scrapy_srv.fields.forms import Scalar
 from scrapy_srv.fields.spec import Lesson, Shape, site_of
 from scrapy_srv.page import collapse
 
+STRANGE_SITES = 10
+"""With fewer, pages of another kind are taught as any page that lacks the fields is."""
+
 
 def lesson_of(example: Mapping[str, Any], number: int) -> Lesson:
     if not isinstance(example, Mapping):
@@ -30,6 +33,15 @@ def lesson_of(example: Mapping[str, Any], number: int) -> Lesson:
     }
     site = example.get("site")
     return Lesson(url, html, str(site) if site else site_of(url), labels, dict(positions))
+
+
+def part_strangers(lessons: Sequence[Lesson]) -> tuple[list[Lesson], list[Lesson]]:
+    """The lessons of the taught kind, and those of sites that have none of several fields."""
+    own = {one.site for one in lessons if len(one.labels) < 2 or any(map(one.values, one.labels))}
+    strangers = [one for one in lessons if one.site not in own]
+    if len({one.site for one in strangers}) < STRANGE_SITES:
+        return list(lessons), []
+    return [one for one in lessons if one.site in own], strangers
 
 
 def _label(label: Any, where: str) -> Any:

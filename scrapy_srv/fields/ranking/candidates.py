@@ -12,25 +12,18 @@ import numpy as np
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.matching import value_key
-from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.mentions import mention_spans, readings
+from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of
-from scrapy_srv.page import Page
 
 CONTEXT = 4
 """The tokens kept on either side of a candidate."""
 MAX_TOKENS = 60
-MAX_MENTIONS = 6
-MAX_SCAN = 2000
 LINE_BREAK = "¶"
-USUAL = "usual"
 LEAD_IN = re.compile(r"([^\W\d_]{1,20}):? (?=\S{1,40} )")
 """A first word that has two more after it."""
 
-_DOUBTFUL = {
-    "number": re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}"),
-    "date": re.compile(r"\d\d?\W+\d\d?\W+\d+"),
-}
 _BULLET = re.compile(r"[•·■-◿☐-☒✓✔➔-➾]\s*")
 
 
@@ -139,13 +132,6 @@ def eligible(passages: Passages, habits: Habits) -> Any:
     return passages.with_digits if habits.typed else np.ones(passages.size, bool)
 
 
-def bounds(passages: Passages, row: int) -> tuple[str, int, int]:
-    """The text that a row is part of, and the row's offsets in it."""
-    if datum := passages.datum_at(row):
-        return datum.text, 0, len(datum.text)
-    return passages.text, *passages.span_at(row)
-
-
 def splits_word(text: str, offset: int) -> bool:
     """Whether an offset is between letters and digits that are written as one word."""
     pair = text[max(offset - 1, 0) : offset + 1]
@@ -155,27 +141,6 @@ def splits_word(text: str, offset: int) -> bool:
 def without_bullet(text: str) -> str:
     bullet = _BULLET.match(text)
     return text[bullet.end() :] if bullet else text
-
-
-def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, int]]:
-    """The mentions in a row. A run has only those that cross from one of its pieces to the next."""
-    text, start, end = bounds(passages, row)
-    spans = [
-        (start + left, start + right)
-        for left, right in forms.mentions(form, text[start : min(end, start + MAX_SCAN)])
-    ]
-    if passages.pieces <= row < passages.visible:
-        spans = [span for span in spans if _crosses(passages, *span, form)]
-    return spans[:MAX_MENTIONS]
-
-
-def _crosses(passages: Passages, start: int, end: int, form: Form) -> bool:
-    """Markup inside a date's number parts two things, as in `<b>1.2.19</b><b>12:44</b>`."""
-    ends = passages.ends
-    seams = ends[bisect_left(ends, start + 1) : bisect_left(ends, end)]
-    if form == "date" and any(passages.text[seam - 1 : seam + 1].isdecimal() for seam in seams):
-        return False
-    return bool(seams)
 
 
 def _texts(passages: Passages, row: int, habits: Habits, cut: bool) -> Iterator[Candidate]:
@@ -197,25 +162,13 @@ def _texts(passages: Passages, row: int, habits: Habits, cut: bool) -> Iterator[
             yield from _fragments(text, row, (start, end, limit), habits, window)
 
 
-def readings(
-    form: Form, mention: str, page: Page, both_ways: bool = True
-) -> dict[Scalar, list[str]]:
-    """Each value that a mention such as `03/04/2024` may spell, with its conventions."""
-    found: dict[Scalar, list[str]] = {}
-    doubtful = both_ways and _DOUBTFUL[form].fullmatch(mention)
-    for convention in ("", *forms.CONVENTIONS[form][:2]) if doubtful else ("",):
-        if (value := forms.read(form, mention, page, convention)) is not None:
-            found.setdefault(value, []).append(convention or USUAL)
-    return found
-
-
 def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
     text, low, high = bounds(passages, row)
-    for start, end in mention_spans(passages, row, habits.form):
-        own, whole = text[start:end], (start, end) == (low, high)
-        for value, ways in readings(habits.form, own, passages.page, habits.both_ways).items():
+    for span in mention_spans(passages, row, habits.form):
+        own, whole = text[slice(*span)], span == (low, high)
+        for value, ways in readings(habits.form, passages, row, span, habits.both_ways).items():
             candidate = Candidate(
-                value, value_key(value), own, row, start, end, ways=tuple(ways), whole=whole
+                value, value_key(value), own, row, *span, ways=tuple(ways), whole=whole
             )
             yield _with_tokens(passages, candidate)
 

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from scrapy_srv.fields.ranking.candidates import Candidate, bounds
-from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.candidates import Candidate
+from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.fields.ranking.series import JOINT, UP_TO_LAST
 
 TIES = ("under its leader's key", "like its leader", "listed with its leader", "its leader's peer")

@@ -1,9 +1,9 @@
-"""Whether a page is of the kind that the ranker was taught on, though it saw no other kind."""
+"""Whether a page is of the kind that the ranker was taught on."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from math import log1p
+from dataclasses import dataclass, field
+from math import fsum, log1p
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple, Self
 
@@ -16,6 +16,10 @@ HALLMARK_SHARE = 0.3
 TOLERANCE = 2.5
 SEVERITY = 1.5
 """The log odds that an answer loses for each unit of strangeness past the tolerance."""
+SIGN_SEVERITY = 5.0
+"""Likewise, for each unit of the log odds that a page is of another kind that was taught."""
+ALWAYS = "page"
+"""The sign that every page has."""
 _LEAST_SPREADS = 0.2, 0.6
 
 
@@ -31,19 +35,24 @@ class Traits(NamedTuple):
         keys = {value.path[0].partition(".")[2].lower() for value in page.json_values}
         return cls(frozenset(view.sieve_blocks["names"].names), frozenset(keys | page.meta.keys()))
 
+    def signs(self) -> list[str]:
+        return [ALWAYS, *(f"name {n}" for n in self.names), *(f"key {key}" for key in self.keys)]
+
 
 @dataclass(frozen=True)
 class Kind:
     """A page is strange if it lacks the hallmarks of the taught pages, and has keys that they lack.
 
     Either alone is common on a new site of the right kind. `centres` and `spreads` say how much
-    of each is usual there.
+    of each is usual there. Where pages of another kind were taught too, `signs` has weights that
+    tell the two apart.
     """
 
     hallmarks: dict[str, float]
     keys: frozenset[str]
     centres: tuple[float, ...]
     spreads: tuple[float, ...]
+    signs: dict[str, float] = field(default_factory=dict)
 
     def doubt(self, view: View) -> float:
         """The log odds to take from every answer on a page."""
@@ -53,7 +62,8 @@ class Kind:
             max(0.0, (measure - centre) / spread)
             for measure, centre, spread in zip(measures, self.centres, self.spreads, strict=True)
         )
-        return SEVERITY * max(0.0, lack * (novelty + 0.5) - TOLERANCE)
+        shown = fsum(self.signs.get(sign, 0) for sign in traits.signs()) if self.signs else 0.0
+        return max(0.0, SEVERITY * (lack * (novelty + 0.5) - TOLERANCE), SIGN_SEVERITY * shown)
 
     @classmethod
     def learn(cls, pages: Sequence[tuple[str, Traits]], sieves: Sequence[Scorer]) -> Self:
@@ -80,7 +90,7 @@ class Kind:
         )
 
     def to_data(self) -> dict[str, Any]:
-        usual = {"centres": list(self.centres), "spreads": list(self.spreads)}
+        usual = {"centres": list(self.centres), "spreads": list(self.spreads), "signs": self.signs}
         return {"hallmarks": self.hallmarks, "keys": sorted(self.keys), **usual}
 
     @classmethod
@@ -88,7 +98,8 @@ class Kind:
         hallmarks = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
         centres, spreads = finite([data["centres"], data["spreads"]]).reshape(2, 2).tolist()
         floored = tuple(map(max, spreads, _LEAST_SPREADS))
-        return cls(hallmarks, frozenset(map(str, data["keys"])), tuple(centres), floored)
+        signs = dict(zip(data["signs"], finite([*data["signs"].values()]).tolist(), strict=True))
+        return cls(hallmarks, frozenset(map(str, data["keys"])), tuple(centres), floored, signs)
 
 
 def _lack(names: Collection[str], hallmarks: dict[str, float]) -> float:

@@ -11,18 +11,11 @@ import numpy as np
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
-from scrapy_srv.fields.ranking.candidates import (
-    USUAL,
-    Candidate,
-    bounds,
-    mention_spans,
-    readings,
-    splits_word,
-    without_bullet,
-)
+from scrapy_srv.fields.ranking.candidates import Candidate, splits_word, without_bullet
 from scrapy_srv.fields.ranking.fitting import UNJUDGED, WRONG
 from scrapy_srv.fields.ranking.linear import Ints
-from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.mentions import USUAL, mention_spans, readings
+from scrapy_srv.fields.ranking.passages import Passages, bounds
 
 MAX_FRAGMENT = 150
 MAX_OCCURRENCES = 50
@@ -105,7 +98,7 @@ class Finder:
             text, low, _ = bounds(passages, row)
             for start, end in mention_spans(passages, row, form):
                 if any(day in text[start:end] for day in days):
-                    for value, ways in readings(form, text[start:end], passages.page).items():
+                    for value, ways in readings(form, passages, row, (start, end)).items():
                         if (number := numbers.get(value_key(value))) is not None:
                             unusual, struck = USUAL not in ways, passages.is_struck(row, start)
                             yield Sighting(

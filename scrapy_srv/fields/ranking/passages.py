@@ -206,6 +206,13 @@ class Passages:
         return [(e.tag, spans[e]) for e in self.page.iter("title", *_HEADINGS) if e in spans]
 
 
+def bounds(passages: Passages, row: int) -> tuple[str, int, int]:
+    """The text that a row is part of, and the row's offsets in it."""
+    if datum := passages.datum_at(row):
+        return datum.text, 0, len(datum.text)
+    return passages.text, *passages.span_at(row)
+
+
 def namesakes_before(numbers: Ints) -> Ints:
     """For each number, how many times it came before."""
     sizes = np.bincount(numbers)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from scrapy_srv.fields.ranking.candidates import Candidate, Window, bounds
-from scrapy_srv.fields.ranking.passages import Passages
+from scrapy_srv.fields.ranking.candidates import Candidate, Window
+from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.fields.ranking.words import at_least, kind_of, outline, rounded, shape_of, stems
 
 

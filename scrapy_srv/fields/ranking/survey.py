@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from scrapy_srv.fields.batches import Item
-from scrapy_srv.fields.ranking.candidates import LEAD_IN, LINE_BREAK, Habits, bounds
+from scrapy_srv.fields.ranking.candidates import LEAD_IN, LINE_BREAK, Habits
 from scrapy_srv.fields.ranking.data import Reach, is_standard
 from scrapy_srv.fields.ranking.furniture import KINDS, furniture
 from scrapy_srv.fields.ranking.labels import Finder, Sighting
-from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages
+from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages, bounds
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
 from scrapy_srv.fields.spec import FieldSpec, Lesson

@@ -1,16 +1,19 @@
 """Take all fields through their courses, parsing each page once a stage and keeping no tree."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from threadpoolctl import threadpool_limits
 
 from scrapy_srv.fields.batches import in_batches
+from scrapy_srv.fields.lessons import part_strangers
 from scrapy_srv.fields.ranking.course import Course, assign_folds, can_fit
 from scrapy_srv.fields.ranking.features import Reading, View
 from scrapy_srv.fields.ranking.field import FieldRanker
 from scrapy_srv.fields.ranking.kind import Kind, Traits
 from scrapy_srv.fields.ranking.labels import Finder
+from scrapy_srv.fields.ranking.strangers import fit_signs
 from scrapy_srv.fields.ranking.studies import Notes, Study
 from scrapy_srv.fields.ranking.survey import survey
 from scrapy_srv.fields.spec import FieldSpec, Lesson
@@ -21,6 +24,7 @@ from scrapy_srv.report import Progress
 def train_fields(
     specs: dict[str, FieldSpec], lessons: Sequence[Lesson], feature_set: str, progress: Progress
 ) -> tuple[Reading, dict[str, FieldRanker], Kind | None]:
+    lessons, strangers = part_strangers(lessons)
     reach, habits, lexicon = survey(specs, lessons)
     own = project_features()
     reading = Reading(reach, lexicon, tuple(feature for feature in own if not feature.relational))
@@ -57,7 +61,11 @@ def train_fields(
     several = len({lesson.site for lesson in lessons}) > 2
     groups = [(lessons[n].site if several else str(n), seen) for n, seen in traits.items()]
     sieves = [field.stages.sieve for field in fields.values()]
-    return reading, fields, Kind.learn(groups, sieves) if fields else None
+    kind = Kind.learn(groups, sieves) if fields else None
+    if kind and strangers:
+        others = [(one.site, Traits.of(View(one.parse(), reading))) for one in strangers]
+        kind = replace(kind, signs=fit_signs(groups, others))
+    return reading, fields, kind
 
 
 def _study(

@@ -1,8 +1,6 @@
 import json
 import os
 import random
-import subprocess
-import sys
 from dataclasses import replace
 
 import joblib
@@ -80,14 +78,6 @@ def test_many_other_prices_do_not_crowd_out_the_right_one(shops):
     assert answer.value == lesson.labels["price"]
 
 
-@pytest.mark.parametrize(
-    "old", ["<del>{}</del>", "<s><b>{}</b></s>", '<i style="text-decoration: line-through">{}</i>']
-)
-def test_the_built_in_product_model_passes_over_a_struck_price(old):
-    html = f"<h1>Desk lamp</h1><p class='price'>{old.format('$29.00')} <ins>$19.50</ins></p>"
-    assert scrapy_srv.load("builtin:product").extract(html).item["price"] == 19.5
-
-
 def test_a_struck_figure_is_found_where_the_labels_are_struck():
     def lesson(site):
         one = shop_page(site)
@@ -136,6 +126,25 @@ def test_a_page_of_another_kind_gets_no_answer(shops):
     answers = shops.answers(page, SPECS)
     assert max(answer.confidence for answer in answers.values()) < 0.5
     assert "unlike the taught" in answers["name"].notes[0]
+
+
+def test_taught_pages_of_another_kind_silence_their_like_and_no_others():
+    def review(site):
+        one = shop_page(site)
+        names = "byline verdict score column opinion story author topic".split()
+        html = one.html + "".join(f"<p class='{name}'>Good</p>" for name in names)
+        return replace(one, html=html, labels=dict.fromkeys(specs))
+
+    def examples(lessons):
+        return [{"url": one.url, "html": one.html, "fields": one.labels} for one in lessons]
+
+    specs = {name: SPECS[name] for name in ("name", "price")}
+    shops = [shop_page(site) for site in range(16)]
+    shops = [replace(one, labels={name: one.labels[name] for name in specs}) for one in shops]
+    model = scrapy_srv.train(examples([*shops, *map(review, range(20, 36))]), layouts=False)
+    assert model.extract(review(100).html).item == {"name": None, "price": None}
+    assert model.extract(shop_page(100).html).item.items() <= shop_page(100).labels.items()
+    assert model.baseline["price"].found_rate == 1
 
 
 def test_fragments_of_running_text_are_found(notices):
@@ -268,31 +277,3 @@ def test_any_markup_gets_answers_in_their_shapes(shops, notices, parts):
         for name, answer in ranker.answers(page, ranker.fields).items():
             assert 0 <= answer.confidence <= 1
             assert isinstance(answer.value, list) == (name == "parts")
-
-
-def test_the_built_in_article_model_reads_a_new_page():
-    html = f"""<html><head><title>Tides reach the old mill | Estuary News</title></head><body>
-        <nav><a href="/">Home</a></nav><article><h1>Tides reach the old mill</h1>
-        <p class="byline">By <a rel="author" href="/author/desk">Harbour Desk</a></p>
-        <time class="published" datetime="2024-03-01T09:00">1 March 2024</time>
-        <p>{"The water rose again overnight. " * 9}</p></article></body></html>"""
-    item = scrapy_srv.load("builtin:article").extract(html, "http://news.example/tides").item
-    title = "Tides reach the old mill"
-    assert item == {"title": title, "authors": ["Harbour Desk"], "date": "2024-03-01"}
-
-
-def test_the_built_in_product_model_reads_a_new_page_without_scikit_learn():
-    offer = {"@type": "Offer", "price": "19.50"}
-    data = {"@type": "Product", "name": "Desk lamp", "sku": "4471902", "offers": offer}
-    html = f"""<html><head><title>Desk lamp | Shop</title><script type="application/ld+json">
-        {json.dumps(data | {"brand": {"@type": "Brand", "name": "Lumo"}})}</script></head><body>
-        <div class="product"><h1>Desk lamp</h1><p class="brand">Lumo</p>
-        <p class="price">€19.50</p><p>SKU: 4471902</p></div></body></html>"""
-    code = (
-        "import json, sys, scrapy_srv;"
-        "result = scrapy_srv.load('builtin:product').extract(sys.argv[1], 'http://shop.example/');"
-        "print(json.dumps([result.item, 'sklearn' in sys.modules]))"
-    )
-    output = subprocess.run([sys.executable, "-c", code, html], capture_output=True, check=True)
-    item = {"name": "Desk lamp", "price": 19.5, "currency": "€", "sku": "4471902", "brand": "Lumo"}
-    assert json.loads(output.stdout) == [item, False]

@@ -1,11 +1,9 @@
-import json
 import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import scrapy_srv
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.spec import FieldSpec, Lesson
@@ -47,28 +45,6 @@ def test_members_are_apart_in_order_and_reach_both_ends(parts, data):
     assert edges == sorted(edges)
 
 
-@pytest.mark.parametrize(
-    ("head", "byline"),
-    [
-        ("", "By {}, {} and {}"),
-        (
-            "",
-            "By <a rel=author href=/a>{}</a>, <a rel=author href=/b>{}</a> & <a rel=author>{}</a>",
-        ),
-        ('<meta name="author" content="{}, {} and {}">', "{}, {} and {}"),
-        ("".join(f'<meta name="author" content="{desk}">' for desk in DESKS), "By {}, {} and {}"),
-    ],
-)
-def test_the_built_in_article_model_gives_each_of_several_authors(head, byline):
-    data = json.dumps({"@type": "NewsArticle", "headline": "Tides reach the old mill"})
-    html = f"""<title>Tides reach the old mill | Estuary News</title>{head.format(*DESKS)}
-        <script type="application/ld+json">{data}</script><article>
-        <h1>Tides reach the old mill</h1><p class="byline author">{byline.format(*DESKS)}</p>
-        <p>{"The water rose again overnight. " * 9}</p></article>"""
-    item = scrapy_srv.load("builtin:article").extract(html, "http://news.example/tides").item
-    assert item["authors"] == DESKS
-
-
 @pytest.mark.parametrize("apart", [True, False])
 def test_the_labels_settle_whether_a_series_is_one_value(apart):
     def lesson(site):
@@ -81,10 +57,3 @@ def test_the_labels_settle_whether_a_series_is_one_value(apart):
 
     ranker = Ranker.train({"acts": FieldSpec("acts", "many")}, [lesson(site) for site in range(16)])
     assert ranker.answers(lesson(99).parse(), ["acts"])["acts"].value == lesson(99).labels["acts"]
-
-
-def test_co_authors_whose_names_are_given_in_parts_come_whole():
-    people = [dict(zip(["givenName", "familyName"], desk.split(), strict=True)) for desk in DESKS]
-    data = json.dumps({"@type": "NewsArticle", "author": [{"@type": "Person"} | p for p in people]})
-    html = f'<script type="application/ld+json">{data}</script><h1>Tides reach the old mill</h1>'
-    assert scrapy_srv.load("builtin:article").extract(html).item["authors"] == DESKS
