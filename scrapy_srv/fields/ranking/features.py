@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from operator import sub
 
 import numpy as np
 
@@ -18,6 +19,10 @@ from scrapy_srv.fields.ranking.spelling import spelling, token_features
 from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Tokens
+
+HUGE_NODE = 500_000
+"""On a page with a longer text node, rules see only the text near a candidate, and no markup."""
+NEAR_TEXT = 300
 
 _INSIDE = 8
 _FROM_FIRST = np.array([0, -1, -2, *range(-CONTEXT, 0)])
@@ -51,6 +56,11 @@ class View:
     @cached_property
     def sieve_blocks(self) -> Blocks:
         return sieve_features(self.passages)
+
+    @cached_property
+    def _longest_node(self) -> int:
+        flow = self.passages.page.flow
+        return max(map(sub, flow.ends, flow.starts), default=0)
 
     def rough_blocks(self, candidates: Sequence[Candidate], habits: Habits) -> dict[str, Block]:
         """The features that candidates share, so that many cost little more than a few."""
@@ -87,6 +97,10 @@ class View:
     def fragment(self, candidate: Candidate) -> Fragment:
         """A candidate as the tokens that SRV's rules and a project's features look at."""
         page, datum = self.passages.page, self.passages.datum_at(candidate.row)
+        if not datum and self._longest_node > HUGE_NODE:
+            low = max(0, candidate.start - NEAR_TEXT)
+            near = Tokens(page, page.flow.text[low : candidate.end + NEAR_TEXT])
+            return near.between(candidate.start - low, candidate.end - low)
         key = candidate.row if datum else -1
         if key not in self._sequences:
             sequence = Tokens(page, datum.text, source_of(datum)) if datum else Tokens(page)

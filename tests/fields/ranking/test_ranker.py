@@ -158,9 +158,10 @@ def test_running_text_gets_srv_rules(notices):
     assert any("some(" in cue for cue in matched)
 
 
-def test_a_value_is_found_deep_in_one_huge_text_node(notices):
+@pytest.mark.parametrize("sentences", [5000, 10_000])
+def test_a_value_is_found_deep_in_one_huge_text_node(notices, sentences):
     lesson, filler = notice(100), words(random.Random(0), 9).capitalize() + ". "
-    assert sure(notices, replace(lesson, html=filler * 5000 + lesson.html)) == lesson.labels
+    assert sure(notices, replace(lesson, html=filler * sentences + lesson.html)) == lesson.labels
 
 
 def test_a_footer_is_skipped_only_if_no_label_needs_it(shops):
