@@ -4,6 +4,7 @@ from functools import cached_property
 
 from scrapy_srv.fields.forms import CONVENTIONS, Form, Scalar, mentions, read
 from scrapy_srv.fields.matching import Haystack, fold, is_boundary
+from scrapy_srv.fields.seams import parted
 from scrapy_srv.page import Page
 
 
@@ -38,8 +39,9 @@ class Presence:
         if form not in self._readings:
             text, found = self.page.flow.text, self._readings.setdefault(form, {})
             for start, end in mentions(form, text):
-                ways = CONVENTIONS[form]
-                for value in {read(form, text[start:end], self.page, way) for way in ways}:
+                whole = parted(self.page.flow, start, end) if form == "number" else None
+                spelling = whole.spelling if whole else text[start:end]
+                for value in {read(form, spelling, self.page, way) for way in CONVENTIONS[form]}:
                     found.setdefault(value, []).append((start, end))
         return self._readings[form]
 

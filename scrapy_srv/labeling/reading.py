@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.fields.forms import Form, Scalar, read
 from scrapy_srv.fields.matching import Haystack
+from scrapy_srv.fields.seams import spelled_in
 from scrapy_srv.page import Element, Page, collapse, text_of
 from scrapy_srv.page.pictures import find_pictures
 
@@ -47,7 +48,8 @@ def cell_at(page: Page, form: Form, element: Element, selected: str | None = Non
         return _address_at(page, element)
     # The browser's selection has no white space between blocks, so take the page's own spelling.
     text = (_as_written(element, selected) or collapse(selected)) if selected else text_of(element)
-    if (value := read(form, text, page)) is not None:
+    spelling = spelled_in(page.flow, element, text) if form == "number" else text
+    if (value := read(form, spelling, page)) is not None:
         return Cell(value, element, text if selected else None)
     for name in () if selected else _VALUE_ATTRIBUTES:
         if (value := read(form, collapse(element.get(name) or ""), page)) is not None:

@@ -9,10 +9,10 @@ from typing import Any
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.amounts import read_amount
 from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.layouts.places import ELEMENT, Place, matcher
+from scrapy_srv.fields.layouts.places import Place, matcher
+from scrapy_srv.fields.layouts.texts import amounts_text, current_text
 from scrapy_srv.fields.matching import is_boundary
 from scrapy_srv.page import Element, Flow, text_of
-from scrapy_srv.page.flow import STRUCK_TAGS
 from scrapy_srv.page.names import selector_of
 
 MAX_REPEATS = 6
@@ -20,7 +20,6 @@ MAX_REPEATS = 6
 NUMBER = "<number>"
 """Stands for any number where a delimiter would be."""
 
-_SHORT = 80
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 ENUMERATOR = re.compile(r"\W*(?:[^\W\d]+ )?\d{1,3}[.):]?\s*")
 
@@ -82,23 +81,29 @@ class Cut:
         return self.start is None and self.end is None
 
     def value(self, place: Place, form: Form) -> Scalar | None:
-        text = self.text(place)
+        text = self.text(place, form)
         return self._read(text, place, form) if text else None
 
+    def _is_amount(self, form: Form) -> bool:
+        return form == "number" and not self.literal
+
     def _read(self, text: str, place: Place, form: Form) -> Scalar | None:
-        if form == "number" and not self.literal:
+        if self._is_amount(form):
             return read_amount(text, self.convention)
         return forms.read(form, text, place.view.page, self.convention)
 
     def values(self, place: Place, form: Form) -> list[Scalar]:
         """A place's values in a list: one, unless a separator was taught."""
-        text = self.text(place)
+        text = self.text(place, form)
         texts = text.split(self.separator) if self.separator else [text]
         values = (self._read(own.strip(), place, form) for own in texts)
         return [value for value in values if value is not None]
 
-    def text(self, place: Place) -> str:
-        text = _without(place.element, self.omit) if self.omit else current_text(place)
+    def text(self, place: Place, form: Form = "text") -> str:
+        if self.omit:
+            text = _without(place.element, self.omit)
+        else:
+            text = amounts_text(place) if self._is_amount(form) else current_text(place)
         if self.enumerated and (number := ENUMERATOR.match(text)):
             text = text[number.end() :]
         if self.start and not self.start.nth:
@@ -146,16 +151,6 @@ def _edge(data: dict[str, Any]) -> Edge:
     if not edge.delimiter or abs(edge.nth) > MAX_REPEATS:
         raise ValueError("a cut has no delimiter, or counts too many")
     return edge
-
-
-def current_text(place: Place) -> str:
-    """A short text without the figure that is struck out beside another, as in a sale."""
-    text = place.text
-    if place.kind != ELEMENT or len(text) > _SHORT or not len(place.element):
-        return text
-    struck = frozenset(place.element.iterdescendants(*STRUCK_TAGS))
-    rest = Flow([place.element], struck).text if struck else ""
-    return rest if _NUMBER.search(rest) else text
 
 
 def _without(element: Element, selectors: tuple[str, ...]) -> str:

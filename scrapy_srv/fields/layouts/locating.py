@@ -21,6 +21,7 @@ from scrapy_srv.fields.matching import (
     value_key,
     words_of,
 )
+from scrapy_srv.fields.seams import parted
 from scrapy_srv.page import Element, collapse
 from scrapy_srv.page.names import MAX_NAME_LENGTH, attributes_of
 
@@ -138,6 +139,10 @@ class Finder:
                 values = forms.readings(form, text[start:end], self.view.page)
                 if form == "number" and not hidden and (amount := amount_at(text, start, end)):
                     values.add(amount)
+                if form == "number" and not hidden and (whole := parted(self.flow, start, end)):
+                    for value in forms.readings(form, whole.spelling, self.view.page):
+                        found[value_key(value)].append((start, whole.end))
+                        values.discard(value)
                 for value in values:
                     found[value_key(value)].append((start, end))
         return self._typed[form, hidden]

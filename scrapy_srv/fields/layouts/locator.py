@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, family_named, may_occur, values_of
-from scrapy_srv.fields.layouts.cuts import Cut, current_text
+from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
     ELEMENT,
@@ -21,6 +21,7 @@ from scrapy_srv.fields.layouts.places import (
     View,
 )
 from scrapy_srv.fields.layouts.surroundings import label_reach
+from scrapy_srv.fields.layouts.texts import current_text
 from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.shapes import value_shape
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from urllib.parse import parse_qsl, unquote
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.page import Element, JsonValue, Page, collapse, text_of
+from scrapy_srv.page import Element, Flow, JsonValue, Page, collapse, text_of
 from scrapy_srv.page.document import MAX_BYTES
 from scrapy_srv.page.names import names_in, names_of
 from scrapy_srv.page.tokens import Tokens
@@ -112,6 +112,7 @@ class View:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.headings: dict[Element, tuple[str, ...]] = {}
+        self.amount_lines: dict[Element, list[str]] = {}
         self.runs: dict[object, list[Place]] = {}
         self._top = Trail(None, "", ())
         self._trails: dict[Element, Trail] = {}
@@ -137,13 +138,21 @@ class View:
         """The visible text, without its case."""
         return self.page.flow.text.casefold()
 
+    def flow(self, element: Element) -> tuple[Flow, int, int]:
+        """Where an element's text is. Once many are read, one walk of the page serves the rest."""
+        self._walks += 1
+        are_many = self._walks > _MANY_WALKS or self._characters > _MANY_CHARACTERS
+        if are_many and "/pre" not in self.trail(element).path and element in self.page.flow.spans:
+            return self.page.flow, *self.page.flow.spans[element]
+        flow = Flow([element])
+        return flow, 0, len(flow.text)
+
     def text(self, element: Element) -> str:
-        """An element's text. Once many are read, one walk of the page serves the rest."""
-        self._walks += bool(len(element))
-        span = None
-        if (self._walks > _MANY_WALKS or self._characters > _MANY_CHARACTERS) and len(element):
-            span = None if "/pre" in self.trail(element).path else self.page.flow.spans.get(element)
-        text = self.page.flow.text[span[0] : span[1]] if span else text_of(element)
+        if len(element):
+            flow, start, end = self.flow(element)
+            text = flow.text[start:end]
+        else:
+            text = text_of(element)
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise PageError(

@@ -115,6 +115,7 @@ class Profile:
                 "spread": round(sqrt(pstdev(lengths) ** 2 + 0.1), 3),
                 "digits": round(fmean(look.digits for look in looks), 3),
                 "capitals": round(fmean(look.capitals for look in looks), 3),
+                "struck": float(any(own and all(map(s.is_struck, own)) for s, own in found)),
                 "count": round(fmean(log(len(labels)) for _, labels in pages), 3),
             },
         )
@@ -142,7 +143,8 @@ def spots_for(scene: Scene, spec: FieldSpec) -> list[Spot]:
 
 
 def values_in(spot: Spot, scene: Scene, spec: FieldSpec) -> list[Any]:
-    values = (forms.read(spec.form, text, scene.page) for text in spot.texts)
+    texts = scene.amount_texts(spot) if spec.form == "number" else spot.texts
+    values = (forms.read(spec.form, text, scene.page) for text in texts)
     return [value for value in values if value is not None]
 
 

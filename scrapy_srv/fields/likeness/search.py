@@ -120,8 +120,10 @@ class Likeness:
         return fmean(name in view.names for name in self.frame) < 0.6
 
     def candidates(self, name: str, scene: Scene) -> list[Spot]:
-        spec = self.specs[name]
-        spots = plausible(spots_for(scene, spec), self.profiles[name])
+        spec, profile = self.specs[name], self.profiles[name]
+        spots = plausible(spots_for(scene, spec), profile)
+        if not profile.sizes.get("struck"):
+            spots = [spot for spot in spots if not scene.is_struck(spot)]
         return spots if spec.form == "text" else [s for s in spots if values_in(s, scene, spec)]
 
     def measure(

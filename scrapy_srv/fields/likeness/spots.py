@@ -14,6 +14,7 @@ from scrapy_srv.fields.layouts.cues import json_branch
 from scrapy_srv.fields.layouts.places import Trail, View
 from scrapy_srv.fields.layouts.surroundings import HEADINGS
 from scrapy_srv.fields.matching import value_key, words_of
+from scrapy_srv.fields.seams import spelled_in
 from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import element_words, name_words
@@ -26,6 +27,7 @@ SAMPLED = 8
 """How many of a list's values stand for all."""
 
 _LABELLED = re.compile(r"([^:：\d]{2,30}(?:\d\d)?)[:：]\s+(?=\S)|(by) ", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _ASIDE = frozenset({"nav", "footer", "aside", "select", "button", "title"})
 _ASIDE_WORDS = frozenset({"nav", "menu", "footer", "related", "sidebar", "comment", "comments"})
 
@@ -114,6 +116,21 @@ class Scene:
         shown = (spot for spot in self.singles if spot.node and "title" not in spot.tags)
         best = max(shown, key=merit, default=None)
         return best.node or 0 if best else 0
+
+    def amount_texts(self, spot: Spot) -> list[str]:
+        """A spot's texts, with their parted numbers in plain spelling."""
+        start = self.flow.starts[spot.node] if spot.node else 0
+        return [
+            text if element is None else spelled_in(self.flow, element, text, start)
+            for text, element in zip(spot.texts, spot.elements, strict=True)
+        ]
+
+    def is_struck(self, spot: Spot) -> bool:
+        """Whether a single text's first figure is struck out, as the price before a sale is."""
+        if spot.node is None or len(spot.texts) > 1 or not _DIGIT.search(spot.texts[0]):
+            return False
+        digit = _DIGIT.search(self.flow.text, self.flow.starts[spot.node])
+        return digit is not None and self.flow.is_struck(digit.start())
 
     def is_one_of_many(self, spot: Spot) -> bool:
         """Whether a spot is one of several alike, as the price on a listing's card is."""

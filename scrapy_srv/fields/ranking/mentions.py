@@ -1,11 +1,12 @@
 """The numbers and dates in a passage, and the values that each may spell."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 
 from scrapy_srv.fields import forms
 from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.ranking.passages import Passages, bounds
+from scrapy_srv.fields.seams import parted
 
 MAX_MENTIONS = 6
 MAX_SCAN = 2000
@@ -15,7 +16,6 @@ _DOUBTFUL = {
     "number": re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}"),
     "date": re.compile(r"\d\d?\W+\d\d?\W+\d+"),
 }
-_WITH_CENTS = re.compile(r"\d+(?:[ .,'’]\d{3})*\d\d")
 
 
 def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, int]]:
@@ -43,12 +43,10 @@ def readings(
     form: Form, passages: Passages, row: int, span: tuple[int, int], both_ways: bool = True
 ) -> dict[Scalar, list[str]]:
     """Each value that a mention such as `03/04/2024` may spell, with its conventions."""
-    page, mention = passages.page, bounds(passages, row)[0][slice(*span)]
-    if row < passages.visible and _WITH_CENTS.fullmatch(mention):
-        # Markup may stand for the decimal mark, as in `19<sup>50</sup>`.
-        cents = span[1] - 2
-        if passages.starts[bisect_right(passages.starts, cents) - 1] == cents:
-            return {int(re.sub(r"\D", "", mention)) / 100: [USUAL]}
+    text, _, limit = bounds(passages, row)
+    page, mention = passages.page, text[slice(*span)]
+    if form == "number" and row < passages.visible and (whole := parted(page.flow, *span, limit)):
+        mention = whole.spelling
     found: dict[Scalar, list[str]] = {}
     doubtful = both_ways and _DOUBTFUL[form].fullmatch(mention)
     for convention in ("", *forms.CONVENTIONS[form][:2]) if doubtful else ("",):

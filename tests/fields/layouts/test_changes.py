@@ -71,6 +71,13 @@ def test_a_whole_redesign(model):
     assert item(model, redesigned_plant_page(PLANT)) == PLANT
 
 
+@pytest.mark.parametrize(("forms", "price"), [({}, "£4.75"), ({"price": "number"}, 4.75)])
+def test_a_redesigned_sale_gives_the_current_price(forms, price):
+    model = scrapy_srv.train(plant_examples(3), forms=forms)
+    page = redesigned_plant_page({**PLANT, "price": "<del>£9.00</del> £4.75"})
+    assert item(model, page)["price"] == price
+
+
 def test_another_site_of_the_same_kind_needs_several_taught_pages():
     page = redesigned_plant_page(PLANT, shop="Garden Depot")
     found = [
