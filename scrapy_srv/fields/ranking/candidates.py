@@ -40,7 +40,7 @@ class Habits:
     it. `declared` says that labels are spelled as in a page's metadata, where that differs
     from its text. `both_ways` says that a mention such as `1.299` is offered in each of its
     readings, and not just in the page's usual one. `current` says that the labels are seldom struck
-    out, as a price from before a sale is.
+    out, as a price from before a sale is, and that a single one is seldom in another page's card.
     """
 
     form: Form = "text"

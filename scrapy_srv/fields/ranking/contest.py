@@ -21,6 +21,8 @@ ROUGH_MARGIN = 3.0
 RULED_OCCURRENCES = 3
 STRUCK_PENALTY = 6.0
 """Off the score of a figure that is struck out, which too few taught sites may have shown."""
+TEASER_PENALTY = 6.0
+"""Likewise off a single figure in another page's card, which wins where the page has no other."""
 
 
 class Contest(NamedTuple):
@@ -64,6 +66,8 @@ class Stages:
         totals = np.add.reduce([*parts.values()]) + self.scorer.bias
         if self.habits.current:
             totals[[view.passages.is_struck(c.row, c.start) for c in candidates]] -= STRUCK_PENALTY
+        if self.habits.current and not self.habits.many:
+            totals[[view.passages.in_teaser(c.row, c.start) for c in candidates]] -= TEASER_PENALTY
         finalists = pool(candidates, totals, self.habits)
         ruled = np.zeros(len(finalists))
         if self.rule_sets:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scrapy_srv.fields.ranking.data import Datum, Reach, read_data
 from scrapy_srv.fields.ranking.furniture import without_furniture
 from scrapy_srv.fields.ranking.linear import Ints
+from scrapy_srv.fields.ranking.teasers import in_teaser
 from scrapy_srv.fields.ranking.words import names_of
 from scrapy_srv.page import Element, Page
 
@@ -97,6 +98,9 @@ class Passages:
 
     def is_struck(self, row: int, offset: int) -> bool:
         return row < self.visible and self.page.flow.is_struck(offset)
+
+    def in_teaser(self, row: int, offset: int) -> bool:
+        return row < self.visible and in_teaser(self.page.flow, offset)
 
     def starts_line(self, piece: int) -> bool:
         return not piece or self.ends_line[piece - 1]

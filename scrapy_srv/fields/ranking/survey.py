@@ -44,6 +44,7 @@ class _Tally:
     listed: int = 0
     unusual: int = 0
     struck: int = 0
+    teased: int = 0
     furnished: Counter[str] = field(default_factory=Counter)
     lead_ins: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
@@ -73,6 +74,9 @@ class _Tally:
         self.hidden += not plain
         self.unusual += all(sighting.unusual for sighting in sightings)
         self.struck += any(sighting.struck for sighting in sightings)
+        if self.spec.form == "number" and self.spec.shape == "one":
+            places = ((one.row, bounds(passages, one.row)[1] + one.depth) for one in sightings)
+            self.teased += all(passages.in_teaser(*place) for place in places)
         if plain and not any(sighting.whole for sighting in plain):
             self.cut += 1
             self.glued += all(sighting.glued for sighting in plain)
@@ -97,7 +101,7 @@ class _Tally:
         many, form = self.spec.shape == "many", self.spec.form
         if form != "text" or not self.needs(self.cut):
             both_ways = form == "date" or self.needs(self.unusual)
-            current = form == "number" and not self.needs(self.struck // 2)
+            current = form == "number" and not self.needs((self.struck + self.teased) // 2)
             return Habits(form, many, both_ways=both_ways, current=current)
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
