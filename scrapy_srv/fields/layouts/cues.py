@@ -204,9 +204,7 @@ def _beside(place: Place) -> Iterable[str]:
     if place.in_head:
         return
     if place.kind == TEXT:
-        after = place.after
-        ahead = next(iter(place.element), None) if after is None else after.getnext()
-        yield f"{_tag_name(after)} < text < {_tag_name(ahead)}"
+        yield f"{_tag_name(place.after)} < text < {_tag_name(place.ahead)}"
     for level, step in enumerate((place.element, *islice(place.element.iterancestors(), 1))):
         yield f"{_tag_name(step.getprevious())} < {'.' * (level + 1)}"
         yield f"{'.' * (level + 1)} < {_tag_name(step.getnext())}"

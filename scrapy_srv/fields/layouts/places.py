@@ -81,6 +81,11 @@ class Place:
         return self._text
 
     @property
+    def ahead(self) -> Element | None:
+        """The child that follows a text node."""
+        return next(iter(self.element), None) if self.after is None else self.after.getnext()
+
+    @property
     def json(self) -> JsonValue:
         return self.view.page.json_values[self.index]
 

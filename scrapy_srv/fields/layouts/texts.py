@@ -31,7 +31,7 @@ def amounts_text(place: Place) -> str:
         end = flow.ends[flow.node_at(flow.spans[cents][0]) - 1]
         if flow.text.endswith(text, 0, end):
             return spelled(flow, end - len(text), end)
-    if place.kind == TEXT or _first_child(element) is None:
+    if place.kind == TEXT or not _has_children(element):
         return text
     if element not in view.amount_lines:
         view.amount_lines[element] = spelled(*view.flow(element)).split("\n")
@@ -51,8 +51,8 @@ def _digits_after(place: Place) -> Element | None:
     """The next element, if it may hold this place's cents. Only then is the whole page read."""
     if place.kind == LINE or not place.text[-1:].isdecimal():
         return None
-    if place.kind == TEXT and (first := _first_child(place.element)) is not None:
-        after = first if place.after is None else place.after.getnext()
+    if place.kind == TEXT and _has_children(place.element):
+        after = place.ahead
     else:
         after = None if (place.element.tail or "").strip() else place.element.getnext()
     if after is None or after.tag in BLOCKS:
@@ -60,6 +60,6 @@ def _digits_after(place: Place) -> Element | None:
     return after if _STARTS_WITH_CENTS.match(after.text or "") else None
 
 
-def _first_child(element: Element) -> Element | None:
+def _has_children(element: Element) -> bool:
     """`len` counts every child, which would be quadratic over an element's lines."""
-    return next(iter(element), None)
+    return next(iter(element), None) is not None
