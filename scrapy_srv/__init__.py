@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from scrapy_srv.errors import SrvError
     from scrapy_srv.fields.srv import feature
     from scrapy_srv.images import image_feature
+    from scrapy_srv.loading import load
     from scrapy_srv.middlewares import skip
-    from scrapy_srv.model import Model, load
-    from scrapy_srv.result import Result
+    from scrapy_srv.model.model import Model
+    from scrapy_srv.model.result import Result
     from scrapy_srv.training import train
 
 __all__ = [
@@ -28,12 +29,12 @@ __all__ = [
 # Every `scrapy` command imports this package, so each name is imported when it is first used.
 _MODULES = {
     "Addon": "addon",
-    "Model": "model",
-    "Result": "result",
+    "Model": "model.model",
+    "Result": "model.result",
     "SrvError": "errors",
     "feature": "fields.srv",
     "image_feature": "images",
-    "load": "model",
+    "load": "loading",
     "skip": "middlewares",
     "train": "training",
 }

@@ -8,8 +8,8 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.conf import build_component_list
 from scrapy.utils.misc import load_object
 
-from scrapy_srv.config import Config, register_features
-from scrapy_srv.startup import shorten_errors
+from scrapy_srv.crawling.config import Config, register_features
+from scrapy_srv.crawling.startup import shorten_errors
 
 
 class Addon:
@@ -35,7 +35,7 @@ class Addon:
             component = load_object(f"scrapy_srv.{path}")
             settings.setdefault_in_component_priority_dict(setting, component, priority)
 
-        add("EXTENSIONS", "extractor.Extractor", 0)
+        add("EXTENSIONS", "crawling.extractor.Extractor", 0)
         add("EXTENSIONS", "extensions.HealthMonitor", 1)
         # Close to the spider, so that the project's own middlewares see filled items.
         add("SPIDER_MIDDLEWARES", "middlewares.ExtractionMiddleware", 950)
@@ -43,7 +43,7 @@ class Addon:
         add("ITEM_PIPELINES", "pipelines.RequiredFieldsPipeline", 50)
         if settings.get("IMAGES_STORE"):
             # Before the offsite and robots.txt middlewares, which must not see a refused request.
-            add("DOWNLOADER_MIDDLEWARES", "guard.AddressGuard", 40)
+            add("DOWNLOADER_MIDDLEWARES", "crawling.guard.AddressGuard", 40)
             if not _has_images_pipeline(settings):
                 add("ITEM_PIPELINES", "pipelines.RelevantImagesPipeline", 100)
         if "csv" not in (exporters := settings.getdict("FEED_EXPORTERS")):

@@ -1,4 +1,4 @@
-"""A CSV exporter for text that strangers wrote."""
+"""A CSV exporter for text that negatives wrote."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from typing import Any
 from scrapy.exporters import CsvItemExporter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from scrapy_srv.rows import quote_formula
+from scrapy_srv.schema.rows import quote_formula
 
 
 class SafeCsvItemExporter(CsvItemExporter):

@@ -15,16 +15,16 @@ from scrapy.utils.asyncio import create_looping_call
 
 from scrapy_srv.collecting.doubt import doubt_of, expected_by
 from scrapy_srv.collecting.secrets import secrets_of
-from scrapy_srv.config import Config
-from scrapy_srv.extractor import Extraction, Extractor, LoadedModel
-from scrapy_srv.fields.spec import site_of
+from scrapy_srv.crawling.config import Config
+from scrapy_srv.crawling.extractor import Extraction, Extractor, LoadedModel
 from scrapy_srv.health.history import History
 from scrapy_srv.health.recorder import Recorder
 from scrapy_srv.health.reference import Reference, Subject
 from scrapy_srv.health.relay import Relay
 from scrapy_srv.health.runs import CLOSED_ON_DRIFT, HEARTBEAT_SECONDS
 from scrapy_srv.health.traits import WORTH_MENTIONING
-from scrapy_srv.health.watch import Sighting, Watch
+from scrapy_srv.health.watch import Observation, Watch
+from scrapy_srv.schema.spec import site_of
 from scrapy_srv.signals import drift_detected, page_extracted
 from scrapy_srv.store import Store
 
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
     from scrapy_srv.health import Finding
-    from scrapy_srv.health.repair import Outcome
+    from scrapy_srv.health.repair import RepairResult
     from scrapy_srv.health.runs import Run
 
 logger = logging.getLogger(__name__)
@@ -91,11 +91,13 @@ class HealthMonitor:
         if not extraction.model.fields:
             return
         watch = await self._watch(extraction.page.url, extraction.loaded)
-        sighting = watch.observe(extraction.page, extraction.result, optional=extraction.optional)
-        if sighting.kind in ("blocked", "gone"):
-            self.stats.inc_value(f"srv/pages/{sighting.kind}")
-        elif sighting.kind != "passed":
-            self._save(extraction, watch.subject, sighting)
+        observation = watch.observe(
+            extraction.page, extraction.result, optional=extraction.optional
+        )
+        if observation.kind in ("blocked", "gone"):
+            self.stats.inc_value(f"srv/pages/{observation.kind}")
+        elif observation.kind != "passed":
+            self._save(extraction, watch.subject, observation)
         self._review(watch)
 
     async def spider_closed(self, reason: str) -> None:
@@ -192,17 +194,17 @@ class HealthMonitor:
                 self.stats.inc_value("srv/repair/promoted", int(bool(outcome.promoted)))
                 self.stats.inc_value("srv/repair/unresolved", len(outcome.unresolved))
 
-    def _save(self, extraction: Extraction, subject: Subject, sighting: Sighting) -> None:
-        if sighting.witness:
+    def _save(self, extraction: Extraction, subject: Subject, observation: Observation) -> None:
+        if observation.witness:
             self._send_page("witness", extraction, subject=subject.key)
-        if sighting.drifted and self._queued[subject] < DRIFTED_PAGES_A_SITE:
+        if observation.drifted and self._queued[subject] < DRIFTED_PAGES_A_SITE:
             self._queued[subject] += 1
             self._queue(extraction, "drift")
-        elif not sighting.drifted and self._is_doubtful(extraction, sighting):
+        elif not observation.drifted and self._is_doubtful(extraction, observation):
             self._queue(extraction, "doubtful")
 
-    def _is_doubtful(self, extraction: Extraction, sighting: Sighting) -> bool:
-        return sighting.kind == "empty" or any(
+    def _is_doubtful(self, extraction: Extraction, observation: Observation) -> bool:
+        return observation.kind == "empty" or any(
             WORTH_MENTIONING <= confidence < self.config.queue_below
             for confidence in extraction.result.confidence.values()
         )
@@ -220,7 +222,7 @@ class HealthMonitor:
             secrets = secrets_of(document) if isinstance(document, Response) else []
             self.recorder.send_page(kind, extraction.page.url, extraction.html, secrets, **more)
 
-    def _repair(self, history: History, run: Run) -> list[Outcome]:
+    def _repair(self, history: History, run: Run) -> list[RepairResult]:
         from scrapy_srv.health.repair import Repair
 
         least = self.config.min_confidence

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from itemadapter import is_item
 from scrapy import Request
 
-from scrapy_srv.extractor import Extractor
-from scrapy_srv.filling import Filler
-from scrapy_srv.guard import AddressGuard
-from scrapy_srv.items import is_empty, shallow_copy, value_of
+from scrapy_srv.crawling.extractor import Extractor
+from scrapy_srv.crawling.filling import Filler
+from scrapy_srv.crawling.guard import AddressGuard
+from scrapy_srv.crawling.items import is_empty, shallow_copy, value_of
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
-    from scrapy_srv.extractor import Extraction
+    from scrapy_srv.crawling.extractor import Extraction
 
 Callback = TypeVar("Callback", bound="Callable[..., Any]")
 

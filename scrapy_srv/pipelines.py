@@ -14,12 +14,12 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.pipelines.images import ImagesPipeline
 from scrapy.utils.misc import arg_to_iter
 
-from scrapy_srv.config import Config
+from scrapy_srv.crawling.config import Config
+from scrapy_srv.crawling.extractor import Extractor
+from scrapy_srv.crawling.filling import Filler
+from scrapy_srv.crawling.guard import ORIGIN, AddressGuard
+from scrapy_srv.crawling.items import assign, is_empty, value_of
 from scrapy_srv.errors import SettingsError
-from scrapy_srv.extractor import Extractor
-from scrapy_srv.filling import Filler
-from scrapy_srv.guard import ORIGIN, AddressGuard
-from scrapy_srv.items import assign, is_empty, value_of
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -94,7 +94,7 @@ class RelevantImagesPipeline(ImagesPipeline):
         super().open_spider()
         if (guard := self.crawler.get_downloader_middleware(AddressGuard)) is None:
             raise SettingsError(
-                f"{type(self).__name__} needs scrapy_srv.guard.AddressGuard, which the add-on "
+                f"{type(self).__name__} needs the AddressGuard, which the add-on "
                 "puts in DOWNLOADER_MIDDLEWARES. Do not disable it."
             )
         self.guard = guard

@@ -7,19 +7,20 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from scrapy_srv.baseline import Baseline
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
 from scrapy_srv.fields.batches import in_batches
-from scrapy_srv.fields.layouts.teaching import Course, teach
-from scrapy_srv.fields.lessons import lesson_of, part_strangers
+from scrapy_srv.fields.layouts.teaching import FittedLayout, teach
 from scrapy_srv.fields.likeness.search import Likeness
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.sites import SiteRules
-from scrapy_srv.fields.spec import Extractor, FieldSpec, Lesson, site_of
 from scrapy_srv.fields.srv import FEATURE_SETS, PlainExtractor
 from scrapy_srv.fields.survey import survey
-from scrapy_srv.model import Model, load
-from scrapy_srv.report import LabelProblem, Progress, TrainingReport
+from scrapy_srv.loading import load
+from scrapy_srv.model.baseline import Baseline
+from scrapy_srv.model.model import Model
+from scrapy_srv.schema.labels import checked_example, split_negatives
+from scrapy_srv.schema.report import LabelProblem, Progress, TrainingReport
+from scrapy_srv.schema.spec import Example, FieldSpec, Stage, site_of
 
 if TYPE_CHECKING:
     from scrapy_srv.images import LabelledPage
@@ -56,17 +57,17 @@ def train(
             f"the feature set {feature_set!r} is not one of {', '.join(FEATURE_SETS)}"
         )
     examples = list(examples)
-    lessons = [lesson_of(example, number) for number, example in enumerate(examples, 1)]
+    checked = [checked_example(raw, number) for number, raw in enumerate(examples, 1)]
     tell = progress or (lambda stage, done, total: None)
     start = base if isinstance(base, Model) else Model() if base is None else load(base)
 
-    labelled = [_in_shapes_of(start, lesson) for lesson in lessons if lesson.labels]
-    names = {name for lesson in labelled for name in lesson.labels}
+    labelled = [_in_shapes_of(start, example) for example in checked if example.labels]
+    names = {name for example in labelled for name in example.labels}
     inherited = {n: s.form for n, s in start.fields.items() if n in names and s.shape != "records"}
     specs, labelled, report = survey(labelled, inherited | dict(forms or {}), tell)
     _check_shapes(specs, start)
     learnable = {name: spec for name, spec in specs.items() if report.fields[name].found}
-    stages: list[Extractor] = []
+    stages: list[Stage] = []
     if learnable and plain:
         rules = PlainExtractor.train(learnable, labelled, feature_set=feature_set, progress=tell)
         known = {(p.url, p.field, str(p.label)) for p in report.problems}
@@ -82,7 +83,7 @@ def train(
     model = Model(start.fields | specs, (*stages, *start.stages), None, start.baseline, report)
     model = replace(model, baseline=start.baseline | _baselines(model, specs, labelled))
     pictured = [
-        pair for pair in zip(examples, lessons, strict=True) if pair[0].get("images") is not None
+        pair for pair in zip(examples, checked, strict=True) if pair[0].get("images") is not None
     ]
     if pictured:
         from scrapy_srv.images import train_filter
@@ -101,11 +102,11 @@ def train(
     return model.with_images("builtin" if is_builtin else start.images)
 
 
-def _in_shapes_of(base: Model, lesson: Lesson) -> Lesson:
-    """A lesson whose one author, say, is a list, if the base model's field is."""
+def _in_shapes_of(base: Model, example: Example) -> Example:
+    """A example whose one author, say, is a list, if the base model's field is."""
     lists = (name for name, spec in base.fields.items() if spec.shape == "many")
-    labels = {name: lesson.values(name) for name in lists if name in lesson.labels}
-    return replace(lesson, labels=lesson.labels | labels)
+    labels = {name: example.values(name) for name in lists if name in example.labels}
+    return replace(example, labels=example.labels | labels)
 
 
 def _check_shapes(specs: dict[str, FieldSpec], base: Model) -> None:
@@ -119,91 +120,95 @@ def _check_shapes(specs: dict[str, FieldSpec], base: Model) -> None:
 
 def _stages(
     specs: dict[str, FieldSpec],
-    lessons: Sequence[Lesson],
+    checked: Sequence[Example],
     base: Model,
     feature_set: str,
     with_layouts: bool,
     progress: Progress,
-) -> list[Extractor]:
+) -> list[Stage]:
     """Layouts for the taught sites, then a ranker for the fields that need more than those."""
-    sites = _by_site(lessons)
+    sites = _by_site(checked)
     flat = {name: spec for name, spec in specs.items() if spec.shape != "records"}
     general = len(sites) >= RANKER_SITES or not with_layouts
     if len(sites) > MANY_SITES and len(flat) == len(specs):
         sites = {site: own for site, own in sites.items() if len(own) > 2}
-    courses: dict[str, Course] = {}
+    by_site: dict[str, FittedLayout] = {}
     if with_layouts:
-        work = partial(_teach_sites, specs, general and len(lessons) >= RANKER_PAGES)
+        work = partial(_teach_sites, specs, general and len(checked) >= RANKER_PAGES)
         pages = sum(map(len, sites.values()))
         for batch in in_batches(work, [*sites.items()], "Learning layouts", progress, pages=pages):
-            courses |= batch
+            by_site |= batch
 
-    weak = [_weak_fields(course) for course in courses.values()]
+    weak = [_weak_fields(fitted_layout) for fitted_layout in by_site.values()]
     ranked = {n: spec for n, spec in flat.items() if general or any(n in own for own in weak)}
     rankers: list[Ranker] = []
-    if ranked and len(lessons) >= RANKER_PAGES:
-        rankers.append(Ranker.train(ranked, lessons, feature_set=feature_set, progress=progress))
+    if ranked and len(checked) >= RANKER_PAGES:
+        rankers.append(Ranker.train(ranked, checked, feature_set=feature_set, progress=progress))
     fitted = [name for ranker in rankers for name in ranker.fields]
-    for course, names in zip(courses.values(), weak, strict=True):
-        course.layout.forget(names.intersection(fitted))
-    layouts = {site: course.layout for site, course in courses.items() if course.layout.rules}
+    for fitted_layout, names in zip(by_site.values(), weak, strict=True):
+        fitted_layout.layout.forget(names.intersection(fitted))
+    layouts = {
+        site: fitted_layout.layout
+        for site, fitted_layout in by_site.items()
+        if fitted_layout.layout.rules
+    }
     alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
-    likeness = Likeness.train(alone, lessons) if alone and with_layouts else None
+    likeness = Likeness.train(alone, checked) if alone and with_layouts else None
     rules = SiteRules(layouts, likeness, yields=bool(fitted or base.fields))
     return [rules, *rankers] if layouts or likeness else [*rankers]
 
 
 def _teach_sites(
-    specs: dict[str, FieldSpec], wary: bool, sites: Sequence[tuple[str, list[Lesson]]]
-) -> dict[str, Course]:
-    return {site: teach(specs, lessons, wary=wary) for site, lessons in sites}
+    specs: dict[str, FieldSpec], wary: bool, sites: Sequence[tuple[str, list[Example]]]
+) -> dict[str, FittedLayout]:
+    return {site: teach(specs, checked, wary=wary) for site, checked in sites}
 
 
-def _weak_fields(course: Course) -> set[str]:
+def _weak_fields(fitted_layout: FittedLayout) -> set[str]:
     """The fields that a ranker would serve better. If most are such, the site has no templates."""
-    weak = {name for name, share in course.accuracy.items() if share < _EXPLAINED}
-    if 2 * len(weak) < len(course.accuracy):
+    weak = {name for name, share in fitted_layout.accuracy.items() if share < _EXPLAINED}
+    if 2 * len(weak) < len(fitted_layout.accuracy):
         return weak
-    return {name for name, share in course.accuracy.items() if share < _FLAWLESS}
+    return {name for name, share in fitted_layout.accuracy.items() if share < _FLAWLESS}
 
 
-def _by_site(lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:
+def _by_site(checked: Sequence[Example]) -> dict[str, list[Example]]:
     sites = defaultdict(list)
-    for lesson in lessons:
-        sites[site_of(lesson.url) or lesson.site].append(lesson)
+    for example in checked:
+        sites[site_of(example.url) or example.site].append(example)
     return sites
 
 
 def _baselines(
-    model: Model, specs: dict[str, FieldSpec], lessons: Sequence[Lesson]
+    model: Model, specs: dict[str, FieldSpec], checked: Sequence[Example]
 ) -> dict[str, Baseline]:
-    lessons, _ = part_strangers(lessons)
-    sample = lessons[:: len(lessons) // _BASELINE_PAGES + 1]
-    results = [model.extract(lesson.html, lesson.url) for lesson in sample]
+    checked, _ = split_negatives(checked)
+    sample = checked[:: len(checked) // _BASELINE_PAGES + 1]
+    results = [model.extract(example.html, example.url) for example in sample]
     return {
-        name: Baseline.measure(name, lessons, [r.confidence[name] for r in results if r.item[name]])
+        name: Baseline.measure(name, checked, [r.confidence[name] for r in results if r.item[name]])
         for name in specs
     }
 
 
 def _labelled_pages(
-    pairs: list[tuple[Mapping[str, Any], Lesson]], report: TrainingReport
+    pairs: list[tuple[Mapping[str, Any], Example]], report: TrainingReport
 ) -> Iterator["LabelledPage"]:
     from scrapy_srv.images import LabelledPage
 
-    for example, lesson in pairs:
-        images, lead = example["images"], example.get("lead_image")
+    for raw, example in pairs:
+        images, lead = raw["images"], raw.get("lead_image")
         if not isinstance(images, list | tuple) or not all(
             isinstance(url, str) for url in (*images, lead or "")
         ):
             raise ExamplesError(
-                f'{lesson.url}: "images" must be a list of URLs, and "lead_image" a URL'
+                f'{example.url}: "images" must be a list of URLs, and "lead_image" a URL'
             )
         try:
-            yield LabelledPage(lesson.parse(), list(images), lead, lesson.site)
+            yield LabelledPage(example.parse(), list(images), lead, example.site)
         except PageError as error:
             report.problems.append(
-                LabelProblem(lesson.url, "images", images, f"is left out, because {error}")
+                LabelProblem(example.url, "images", images, f"is left out, because {error}")
             )
 
 

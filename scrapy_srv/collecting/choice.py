@@ -16,7 +16,7 @@ from scrapy_srv.store.pages import SavedPage, Template
 from scrapy_srv.store.sketch import likeness
 
 if TYPE_CHECKING:
-    from scrapy_srv.model import Model
+    from scrapy_srv.model.model import Model
 
 MAX_TEMPLATES = 40
 CANDIDATES = 20

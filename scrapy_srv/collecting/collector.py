@@ -12,7 +12,7 @@ from scrapy_srv.collecting.sample import offer
 from scrapy_srv.collecting.scope import Scope
 from scrapy_srv.collecting.secrets import secrets_of
 from scrapy_srv.errors import PageError
-from scrapy_srv.model import load
+from scrapy_srv.loading import load
 from scrapy_srv.page import Page
 from scrapy_srv.store import Store
 from scrapy_srv.store.pages import Snapshot

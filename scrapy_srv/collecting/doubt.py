@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from scrapy_srv.model import Model
-    from scrapy_srv.result import Result
+    from scrapy_srv.model.model import Model
+    from scrapy_srv.model.result import Result
 
 
 def doubt_of(result: Result, expected: Mapping[str, float] | None = None) -> float:

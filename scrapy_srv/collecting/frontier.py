@@ -8,7 +8,7 @@ from zlib import crc32
 from w3lib.url import canonicalize_url
 
 from scrapy_srv.collecting.scope import Scope
-from scrapy_srv.fields.spec import site_of
+from scrapy_srv.schema.spec import site_of
 from scrapy_srv.store.credentials import clean_url
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.sketch import url_shape

@@ -8,7 +8,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from scrapy_srv.errors import SettingsError
-from scrapy_srv.fields.spec import site_of
+from scrapy_srv.schema.spec import site_of
 
 Several = str | Iterable[str]
 

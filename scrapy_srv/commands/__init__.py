@@ -70,7 +70,7 @@ class Command(ScrapyCommand):
         super().process_options(args, opts)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from scrapy_srv.config import register_features
+        from scrapy_srv.crawling.config import register_features
 
         assert self.settings is not None
         if isinstance(sys.stdout, io.TextIOWrapper):

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from scrapy_srv.report import Progress, TrainingReport
+from scrapy_srv.schema.report import Progress, TrainingReport
 
 SECONDS_BETWEEN_LOG_LINES = 5
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -11,7 +11,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from scrapy_srv.commands._console import progress_bar
-from scrapy_srv.report import Progress
+from scrapy_srv.schema.report import Progress
 
 # A project's feeds, pipelines and queues belong to its crawls, which a command must not disturb.
 _DOWNLOAD_ONLY: dict[str, object] = {

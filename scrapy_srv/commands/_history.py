@@ -8,7 +8,7 @@ from datetime import timedelta
 from scrapy.settings import Settings
 
 from scrapy_srv.commands._store import add_store, open_store
-from scrapy_srv.config import Config
+from scrapy_srv.crawling.config import Config
 from scrapy_srv.errors import StoreError
 from scrapy_srv.health.history import History
 from scrapy_srv.health.relay import Relay

@@ -7,12 +7,12 @@ from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import warn
 from scrapy_srv.commands._download import download
-from scrapy_srv.config import Config
+from scrapy_srv.crawling.config import Config
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.examples import Example, read_examples
-from scrapy_srv.fields.forms import FORMS
 from scrapy_srv.fields.srv import FEATURE_SETS
-from scrapy_srv.model import load
+from scrapy_srv.loading import load
+from scrapy_srv.schema.files import RawExample, read_examples
+from scrapy_srv.values.forms import FORMS
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -59,7 +59,7 @@ def add_sources(parser: ArgumentParser) -> None:
     add_encoding(parser)
 
 
-def read_sources(opts: Namespace, settings: Settings) -> list[Example]:
+def read_sources(opts: Namespace, settings: Settings) -> list[RawExample]:
     examples = [
         example
         for source in opts.sources
@@ -71,7 +71,7 @@ def read_sources(opts: Namespace, settings: Settings) -> list[Example]:
     return with_pages(examples, settings)
 
 
-def with_pages(examples: list[Example], settings: Settings) -> list[Example]:
+def with_pages(examples: list[RawExample], settings: Settings) -> list[RawExample]:
     """Download the pages that examples lack. One that fails is reported and left out."""
     downloads = download({it["url"]: None for it in examples if "html" not in it}, settings)
     for url, reason in downloads.failures.items():

@@ -12,8 +12,9 @@ from scrapy_srv.commands import _options
 from scrapy_srv.commands._console import printable, warn
 from scrapy_srv.commands._download import download
 from scrapy_srv.errors import ExamplesError, PageError
-from scrapy_srv.examples import Example, is_web_url, read_examples, read_page
-from scrapy_srv.model import Model, load
+from scrapy_srv.loading import load
+from scrapy_srv.model.model import Model
+from scrapy_srv.schema.files import RawExample, is_web_url, read_examples, read_page
 
 _EXAMPLES_SUFFIXES = {".jsonl", ".jl", ".json", ".csv", ".tsv"}
 
@@ -37,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def print_each(
-    opts: Namespace, settings: Settings, describe: Callable[[Model, Example, float], str]
+    opts: Namespace, settings: Settings, describe: Callable[[Model, RawExample, float], str]
 ) -> int:
     """Print what `describe` says of each page, and return 1 if any page failed."""
     model = load(opts.model)
@@ -56,7 +57,7 @@ def print_each(
     return status
 
 
-def _pages(opts: Namespace, settings: Settings) -> Iterator[Example]:
+def _pages(opts: Namespace, settings: Settings) -> Iterator[RawExample]:
     """Saved pages are read one at a time, so that any number of them fits in memory."""
     wanted = [page for name in opts.pages for page in _named(name, opts.encoding)]
     urls = [page["url"] for page in wanted if page.keys() == {"url"}]
@@ -73,7 +74,7 @@ def _pages(opts: Namespace, settings: Settings) -> Iterator[Example]:
             yield page | {"failure": downloads.failures[page["url"]]}
 
 
-def _named(name: str, encoding: str) -> list[Example]:
+def _named(name: str, encoding: str) -> list[RawExample]:
     if is_web_url(name):
         return [{"url": name}]
     if not _EXAMPLES_SUFFIXES.intersection(Path(name.lower()).suffixes[-2:]):
@@ -82,7 +83,7 @@ def _named(name: str, encoding: str) -> list[Example]:
     return [{key: it[key] for key in ("url", "html") if key in it} for it in examples]
 
 
-def _saved(name: str, url: str | None) -> Example:
+def _saved(name: str, url: str | None) -> RawExample:
     if name == "-":
         return {"url": url or "", "html": html_to_unicode(None, sys.stdin.buffer.read())[1]}
     try:

@@ -6,8 +6,8 @@ from pathlib import Path
 from scrapy.settings import Settings
 
 from scrapy_srv.commands._options import add_forms
-from scrapy_srv.config import store_folder
-from scrapy_srv.model import load
+from scrapy_srv.crawling.config import store_folder
+from scrapy_srv.loading import load
 from scrapy_srv.store import DEFAULT_FOLDER, Store
 
 

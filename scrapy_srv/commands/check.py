@@ -6,10 +6,10 @@ from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import printable
 from scrapy_srv.commands._history import add_history, open_history, statuses
-from scrapy_srv.files import replacing
 from scrapy_srv.health import report
 from scrapy_srv.health.history import History
 from scrapy_srv.health.status import Status
+from scrapy_srv.utils.files import replacing
 
 
 def add_arguments(parser: ArgumentParser) -> None:

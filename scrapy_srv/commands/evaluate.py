@@ -15,10 +15,10 @@ from scrapy_srv.commands._console import print_table, printable, progress_bar, w
 from scrapy_srv.commands._options import count
 from scrapy_srv.evaluation import report, splits, summary
 from scrapy_srv.evaluation.experiment import cross_validate, evaluate_model
-from scrapy_srv.evaluation.outcomes import Outcome
-from scrapy_srv.files import replacing
-from scrapy_srv.model import load
-from scrapy_srv.report import Progress
+from scrapy_srv.evaluation.outcomes import ScoredAnswer
+from scrapy_srv.loading import load
+from scrapy_srv.schema.report import Progress
+from scrapy_srv.utils.files import replacing
 
 SPLITS: dict[str, tuple[Callable[..., splits.Plan], tuple[str, ...]]] = {
     "random": (splits.random_splits, ("teach", "repeats", "seed")),
@@ -29,9 +29,9 @@ SPLITS: dict[str, tuple[Callable[..., splits.Plan], tuple[str, ...]]] = {
 
 class Findings(NamedTuple):
     data: dict[str, Any]
-    tables: Sequence[summary.Table]
+    tables: Sequence[summary.SummaryTable]
     charts: Sequence[Sequence[report.Chart]]
-    errors: Sequence[Outcome] | None = None
+    errors: Sequence[ScoredAnswer] | None = None
 
 
 def add_arguments(parser: ArgumentParser) -> None:

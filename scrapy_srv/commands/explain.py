@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from scrapy.settings import Settings
 
 from scrapy_srv.commands import _pages
-from scrapy_srv.examples import Example
-from scrapy_srv.model import Model
+from scrapy_srv.model.model import Model
+from scrapy_srv.schema.files import RawExample
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +17,6 @@ def run(opts: Namespace, settings: Settings) -> int:
     return _pages.print_each(opts, settings, _explain)
 
 
-def _explain(model: Model, page: Example, min_confidence: float) -> str:
+def _explain(model: Model, page: RawExample, min_confidence: float) -> str:
     reasons = model.explain(page["html"], page["url"], min_confidence=min_confidence)
     return f"{page['url']}\n{reasons}\n"

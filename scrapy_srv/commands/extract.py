@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from scrapy.settings import Settings
 
 from scrapy_srv.commands import _pages
-from scrapy_srv.examples import Example
-from scrapy_srv.items import describe
-from scrapy_srv.model import Model
+from scrapy_srv.crawling.items import describe
+from scrapy_srv.model.model import Model
+from scrapy_srv.schema.files import RawExample
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(opts: Namespace, settings: Settings) -> int:
-    def line(model: Model, page: Example, min_confidence: float) -> str:
+    def line(model: Model, page: RawExample, min_confidence: float) -> str:
         result = model.extract(page["html"], page["url"], min_confidence=min_confidence)
         item = {"url": page["url"], **result.item}
         if model.image_filter:

@@ -7,7 +7,7 @@ from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import print_table
 from scrapy_srv.commands._store import add_store, open_store
-from scrapy_srv.model import load
+from scrapy_srv.loading import load
 from scrapy_srv.store import Store, Version
 
 

@@ -11,9 +11,9 @@ from scrapy.settings import Settings
 from scrapy_srv.commands._console import print_table, printable, progress_bar
 from scrapy_srv.commands._download import download
 from scrapy_srv.commands._history import add_history, open_history, statuses
-from scrapy_srv.config import Config
+from scrapy_srv.crawling.config import Config
 from scrapy_srv.health.history import History
-from scrapy_srv.health.repair import Outcome, Repair
+from scrapy_srv.health.repair import Repair, RepairResult
 from scrapy_srv.health.runs import Run, Verdict
 
 ENOUGH_SAVED_PAGES = 20
@@ -56,7 +56,7 @@ def _with_pages(
     return saved
 
 
-def _print(outcome: Outcome) -> None:
+def _print(outcome: RepairResult) -> None:
     print(printable(outcome))
     if outcome.after:
         rows = [(name, outcome.before[name], after) for name, after in outcome.after.items()]

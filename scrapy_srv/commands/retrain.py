@@ -9,7 +9,7 @@ from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import print_report, print_table, progress_bar
 from scrapy_srv.commands._store import add_recipe, add_store, open_store, remember_recipe
-from scrapy_srv.store.retraining import retrain, settings_lines
+from scrapy_srv.retraining.promotion import retrain, settings_lines
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import printable
 from scrapy_srv.commands._options import add_model
-from scrapy_srv.model import load
+from scrapy_srv.loading import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,8 +10,8 @@ from scrapy_srv.commands._console import print_table, warn
 from scrapy_srv.commands._options import add_sources, count, read_sources, with_pages
 from scrapy_srv.commands._store import add_store, open_store
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.examples import Example
-from scrapy_srv.rows import read_rows
+from scrapy_srv.schema.files import RawExample
+from scrapy_srv.schema.rows import read_rows
 from scrapy_srv.store import Origin, Store
 from scrapy_srv.store.credentials import clean_url
 from scrapy_srv.store.feeds import FeedReader, spread
@@ -116,7 +116,7 @@ def _import_feed(opts: Namespace, settings: Settings) -> None:
         _add(store, [example for example in examples if clean_url(example["url"]) not in checked])
 
 
-def _add(store: Store, examples: list[Example]) -> None:
+def _add(store: Store, examples: list[RawExample]) -> None:
     imported = import_examples(store, examples)
     for refusal in imported.refused:
         warn(f"Left out {refusal}")

@@ -7,12 +7,12 @@ from math import prod
 from typing import TypeAlias
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.evaluation.outcomes import Example, Outcome, judge_field
-from scrapy_srv.fields.forms import Scalar, form_of
-from scrapy_srv.fields.spec import as_list
+from scrapy_srv.evaluation.outcomes import RawExample, ScoredAnswer, judge_field
 from scrapy_srv.fields.srv.marking import Document
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Token
+from scrapy_srv.schema.spec import as_list
+from scrapy_srv.values.forms import Scalar, form_of
 
 Phrase: TypeAlias = tuple[str, ...]
 
@@ -20,7 +20,7 @@ Phrase: TypeAlias = tuple[str, ...]
 class TaggedPage:
     """A page's words, and the phrases that are instances of each field, with their values."""
 
-    def __init__(self, example: Example) -> None:
+    def __init__(self, example: RawExample) -> None:
         self.example = example
         try:
             document = Document(Page.of(example["html"], example["url"]))
@@ -63,7 +63,7 @@ class Rote:
                 if len(phrase := words[at : at + length]) == length and phrase in self._values:
                     yield phrase
 
-    def judge(self, page: TaggedPage, min_confidence: float) -> Outcome:
+    def judge(self, page: TaggedPage, min_confidence: float) -> ScoredAnswer:
         found = dict.fromkeys(self._known_in(page.words))
         phrases = sorted(found, key=lambda phrase: (-self._confidence[phrase], -len(phrase)))
         many = isinstance(page.example["fields"][self.name], list)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urljoin
 
-from scrapy_srv.fields.dates import read_date
-from scrapy_srv.fields.forms import CONVENTIONS, form_of, mentions, read_number
-from scrapy_srv.fields.matching import LONG_TEXT_WORDS, same_value, value_key
+from scrapy_srv.values.dates import read_date
+from scrapy_srv.values.forms import CONVENTIONS, form_of, mentions, read_number
+from scrapy_srv.values.matching import LONG_TEXT_WORDS, same_value, value_key
 
 
 def is_empty(value: object) -> bool:
@@ -31,7 +31,7 @@ def readings(label: Any, form: str, url: str) -> Iterator[object]:
         yield from (read_date(text, order) for order in CONVENTIONS["date"] if text)
 
 
-class Labels:
+class Expected:
     """Labels in which to look answers up, without comparing each with each."""
 
     def __init__(self, labels: Sequence[Any], url: str) -> None:
@@ -66,7 +66,7 @@ def right_parts(answers: Sequence[Any], labels: Sequence[Any], url: str) -> list
     """
     records = [as_record(label) for label in labels]
     names = {name for record in records for name in record}
-    columns = {name: Labels([record.get(name) for record in records], url) for name in names}
+    columns = {name: Expected([record.get(name) for record in records], url) for name in names}
     agreement = Counter(
         (number, label)
         for number, answer in enumerate(answers)

@@ -6,11 +6,11 @@ from typing import Any
 
 from scrapy_srv.errors import ExamplesError, TrainingError
 from scrapy_srv.evaluation.baselines import Rote, TaggedPage, expected_guess
-from scrapy_srv.evaluation.outcomes import Example, Outcome, all_checked, judge
+from scrapy_srv.evaluation.outcomes import RawExample, ScoredAnswer, all_checked, judge
 from scrapy_srv.evaluation.scores import Scores, results_of
 from scrapy_srv.evaluation.splits import Plan, Split
-from scrapy_srv.model import MIN_CONFIDENCE, Model
-from scrapy_srv.report import Progress, no_progress
+from scrapy_srv.model.model import MIN_CONFIDENCE, Model
+from scrapy_srv.schema.report import Progress, no_progress
 from scrapy_srv.training import train
 
 CURVE_SPLITS = 3
@@ -32,7 +32,7 @@ class Evaluation:
 
 def evaluate_model(
     model: Model,
-    examples: Sequence[Example],
+    examples: Sequence[RawExample],
     *,
     min_confidence: float = MIN_CONFIDENCE,
     progress: Progress = no_progress,
@@ -50,7 +50,7 @@ def evaluate_model(
 
 
 def cross_validate(
-    examples: Sequence[Example],
+    examples: Sequence[RawExample],
     plan: Plan,
     *,
     min_confidence: float = MIN_CONFIDENCE,
@@ -81,14 +81,14 @@ def cross_validate(
 class _Run:
     """The examples and options of one evaluation, and what went wrong on the way."""
 
-    examples: Sequence[Example]
+    examples: Sequence[RawExample]
     min_confidence: float
     progress: Progress
     training: dict[str, Any] = field(default_factory=dict)
     failures: list[TrainingError] = field(default_factory=list)
     notes: dict[str, None] = field(default_factory=dict)
 
-    def trial(self, split: Split, stage: str) -> list[Outcome]:
+    def trial(self, split: Split, stage: str) -> list[ScoredAnswer]:
         def report(step: str, done: int, total: int) -> None:
             self.progress(f"{stage}: {step.lower()}", done, total)
 
@@ -100,8 +100,8 @@ class _Run:
             return [it for number in split.tested for it in judge(self.examples[number], None)]
         return self.test(model, split.tested, f"{stage}: scoring")
 
-    def test(self, model: Model, numbers: Sequence[int], stage: str) -> list[Outcome]:
-        outcomes: list[Outcome] = []
+    def test(self, model: Model, numbers: Sequence[int], stage: str) -> list[ScoredAnswer]:
+        outcomes: list[ScoredAnswer] = []
         results = results_of(model, (self.examples[n] for n in numbers), self.min_confidence)
         for done, (example, result) in enumerate(results, 1):
             if result is None:
@@ -119,7 +119,7 @@ class _Run:
 
 
 def _learning_curve(
-    run: _Run, splits: Sequence[Split], outcomes: Sequence[list[Outcome]]
+    run: _Run, splits: Sequence[Split], outcomes: Sequence[list[ScoredAnswer]]
 ) -> dict[int, Scores]:
     """The same test pages, after teaching with a half, a quarter, and so on down to one page."""
     used = range(0, len(splits), -(-len(splits) // CURVE_SPLITS))
@@ -134,7 +134,9 @@ def _learning_curve(
     return dict(sorted(curve.items()))
 
 
-def _rote(pages: Sequence[TaggedPage], split: Split, min_confidence: float) -> Iterable[Outcome]:
+def _rote(
+    pages: Sequence[TaggedPage], split: Split, min_confidence: float
+) -> Iterable[ScoredAnswer]:
     taught, tested = ([pages[number] for number in side] for side in split)
     for name in dict.fromkeys(name for page in tested for name in page.instances):
         rote = Rote(name, taught)

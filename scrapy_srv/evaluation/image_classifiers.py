@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError, PageError
-from scrapy_srv.evaluation.outcomes import Example, all_checked
+from scrapy_srv.evaluation.outcomes import RawExample, all_checked
 from scrapy_srv.evaluation.report import Chart, learning_chart
-from scrapy_srv.evaluation.summary import Table, percent
+from scrapy_srv.evaluation.summary import SummaryTable, percent
 from scrapy_srv.images import LabelledPage
 from scrapy_srv.images.comparison import compare
 from scrapy_srv.page import Page
@@ -16,7 +16,7 @@ HEADERS = ("accuracy", "precision", "recall", "F1")
 
 
 def compare_classifiers(
-    examples: Sequence[Example], classifier: str = "default", **options: Any
+    examples: Sequence[RawExample], classifier: str = "default", **options: Any
 ) -> dict[str, Any]:
     """Cross-validate on the examples that have `images`. Keywords go to `images.comparison`."""
     labelled = [example for example in all_checked(examples) if example.get("images") is not None]
@@ -42,26 +42,26 @@ def compare_classifiers(
     return {"method": method.format(**found), "classifier": classifier, **found, "notes": notes}
 
 
-def tables(found: dict[str, Any]) -> Iterator[Table]:
+def tables(found: dict[str, Any]) -> Iterator[SummaryTable]:
     rows = [[row["classifier"], *_measures(row)] for row in found["classifiers"]]
-    yield Table("Classifiers, in %", ["classifier", *HEADERS], rows)
+    yield SummaryTable("Classifiers, in %", ["classifier", *HEADERS], rows)
     if curve := found.get("learning_curve"):
         rows = [
             [str(it["pages"]), percent(it["train"]["f1"]), percent(it["test"]["f1"])]
             for it in curve
         ]
-        yield Table(
+        yield SummaryTable(
             f"Learning curve of {found['classifier']}: F1, in %",
             ["pages taught", "on those", "on others"],
             rows,
         )
     if ablation := found.get("ablation"):
         rows = [[it["without"], *_measures(it), f"{100 * it['f1_change']:+.1f}"] for it in ablation]
-        yield Table(
+        yield SummaryTable(
             f"Ablation of {found['classifier']}, in %", ["without", *HEADERS, "change"], rows
         )
         dropped = [[group] for group in found["without"]] or [["(none)"]]
-        yield Table("Feature selection", ["give these to --image-without"], dropped)
+        yield SummaryTable("Feature selection", ["give these to --image-without"], dropped)
 
 
 def charts(found: dict[str, Any]) -> Iterator[list[Chart]]:

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.evaluation.comparing import as_record, is_empty, readings, right_parts
-from scrapy_srv.fields.lessons import lesson_of
-from scrapy_srv.fields.matching import value_key
-from scrapy_srv.fields.spec import as_list
+from scrapy_srv.model.result import Result
 from scrapy_srv.page.picture_urls import identity
-from scrapy_srv.result import Result
+from scrapy_srv.schema.labels import checked_example
+from scrapy_srv.schema.spec import as_list
+from scrapy_srv.values.matching import value_key
 
-Example: TypeAlias = Mapping[str, Any]
+RawExample: TypeAlias = Mapping[str, Any]
 Scored: TypeAlias = Sequence[tuple[Any, float]]
 
 
@@ -25,7 +25,7 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScoredAnswer:
     """`right`, `given` and `wanted` count the values of `answer`, which is what the item holds.
 
     `predictions` also has those that were too unsure to be in the item, of which `unsure` is the
@@ -49,28 +49,28 @@ class Outcome:
         return self.right == self.given == self.wanted
 
 
-def checked(example: Example, number: int) -> Example:
+def checked(example: RawExample, number: int) -> RawExample:
     """An example with its labels and its site as training reads them. Raises ExamplesError."""
-    lesson = lesson_of(example, number)
+    own = checked_example(example, number)
     if not isinstance(accept := example.get("accept") or {}, Mapping):
-        raise ExamplesError(f'{lesson.url}: "accept" must be a dict')
+        raise ExamplesError(f'{own.url}: "accept" must be a dict')
     urls = [*(example.get("images") or ()), example.get("lead_image") or ""]
     if not all(isinstance(url, str) for url in urls):
-        raise ExamplesError(f'{lesson.url}: "images" and "lead_image" must hold URLs')
+        raise ExamplesError(f'{own.url}: "images" and "lead_image" must hold URLs')
     return {
         **example,
-        "url": lesson.url,
-        "site": lesson.site,
-        "fields": lesson.labels,
+        "url": own.url,
+        "site": own.site,
+        "fields": own.labels,
         "accept": accept,
     }
 
 
-def all_checked(examples: Iterable[Example]) -> list[Example]:
+def all_checked(examples: Iterable[RawExample]) -> list[RawExample]:
     return [checked(example, number) for number, example in enumerate(examples, 1)]
 
 
-def judge(example: Example, result: Result | None) -> Iterator[Outcome]:
+def judge(example: RawExample, result: Result | None) -> Iterator[ScoredAnswer]:
     """An outcome for each label of a checked example. No result means that nothing is answered."""
     for name in example["fields"]:
         evidence = result.evidence.get(name) if result else None
@@ -84,8 +84,8 @@ def judge(example: Example, result: Result | None) -> Iterator[Outcome]:
 
 
 def judge_field(
-    example: Example, name: str, answer: Any, scored: Scored, confidence: float | None = None
-) -> Outcome:
+    example: RawExample, name: str, answer: Any, scored: Scored, confidence: float | None = None
+) -> ScoredAnswer:
     """Compare the item's answer, and all the values considered, with a field's label."""
     url, label = example["url"], example["fields"][name]
     many = isinstance(label, list) or isinstance(answer, list) or len(scored) > 1
@@ -105,7 +105,7 @@ def judge_field(
     ]
     right, given = sum(right_parts(answers, labels, url)), sum(len(as_record(a)) for a in answers)
     unsure = ranked[0] if ranked and not answers else None
-    return Outcome(
+    return ScoredAnswer(
         url, name, many, label, answer, right, given, wanted, predictions, confidence, unsure
     )
 
@@ -119,7 +119,7 @@ def _distinct(label: Any) -> list[Any]:
     return list(values.values())
 
 
-def _judge_images(example: Example, result: Result | None) -> Iterator[Outcome]:
+def _judge_images(example: RawExample, result: Result | None) -> Iterator[ScoredAnswer]:
     """A picture is right by any of its URLs."""
     url = example["url"]
 
@@ -139,7 +139,7 @@ def _judge_images(example: Example, result: Result | None) -> Iterator[Outcome]:
     predictions = [Prediction(it.score, int(n in wanted)) for n, it in enumerate(pictures)]
     counts = len(kept & wanted), len(kept), len(wanted)
     answer = result.images if result else []
-    yield Outcome(url, "images", True, example["images"], answer, *counts, predictions)
+    yield ScoredAnswer(url, "images", True, example["images"], answer, *counts, predictions)
 
     label = example.get("lead_image")
     if label or not wanted:
@@ -147,4 +147,4 @@ def _judge_images(example: Example, result: Result | None) -> Iterator[Outcome]:
         predictions = [Prediction(it.score, int(n == picture_of(label or ""))) for n, it in leads]
         counts = sum(it.right for it in predictions), len(leads), int(bool(label))
         lead = result.lead_image if result else None
-        yield Outcome(url, "lead_image", False, label, lead, *counts, predictions)
+        yield ScoredAnswer(url, "lead_image", False, label, lead, *counts, predictions)

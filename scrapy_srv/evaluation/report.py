@@ -8,9 +8,9 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader
 
 from scrapy_srv.evaluation.experiment import Evaluation
-from scrapy_srv.evaluation.outcomes import Outcome
+from scrapy_srv.evaluation.outcomes import ScoredAnswer
 from scrapy_srv.evaluation.scores import FieldScore
-from scrapy_srv.evaluation.summary import Table, measure_names
+from scrapy_srv.evaluation.summary import SummaryTable, measure_names
 
 ERRORS_SHOWN = 300
 MAX_POINTS = 200
@@ -83,9 +83,9 @@ def _trade_off(name: str, score: FieldScore) -> Line:
 
 def render(
     method: str,
-    tables: Iterable[Table],
+    tables: Iterable[SummaryTable],
     chart_rows: Iterable[Sequence[Chart]],
-    errors: Sequence[Outcome] | None = None,
+    errors: Sequence[ScoredAnswer] | None = None,
     notes: Sequence[str] = (),
 ) -> str:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True)

@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.evaluation.outcomes import Example, Outcome, all_checked, checked, judge
-from scrapy_srv.model import MIN_CONFIDENCE, Model
-from scrapy_srv.result import Result
+from scrapy_srv.evaluation.outcomes import RawExample, ScoredAnswer, all_checked, checked, judge
+from scrapy_srv.model.model import MIN_CONFIDENCE, Model
+from scrapy_srv.model.result import Result
 
 CALIBRATION_BINS = 10
 
@@ -40,7 +40,7 @@ class Bin(NamedTuple):
 class FieldScore:
     """`precision`, `recall` and `f1` are of the items that a crawl would get."""
 
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[ScoredAnswer] = field(default_factory=list)
 
     @property
     def many(self) -> bool:
@@ -111,7 +111,7 @@ class Scores(dict[str, FieldScore]):
     """A score for each labelled field, `images` and `lead_image` among them."""
 
     @classmethod
-    def of(cls, outcomes: Iterable[Outcome]) -> "Scores":
+    def of(cls, outcomes: Iterable[ScoredAnswer]) -> "Scores":
         scores = cls()
         for outcome in outcomes:
             scores.setdefault(outcome.field, FieldScore()).outcomes.append(outcome)
@@ -124,7 +124,7 @@ class Scores(dict[str, FieldScore]):
         return fmean(scored) if scored else 1.0
 
 
-def score_results(pairs: Iterable[tuple[Example, Result | None]]) -> Scores:
+def score_results(pairs: Iterable[tuple[RawExample, Result | None]]) -> Scores:
     """Score results against their examples. A field that a result lacks counts as unanswered."""
     return Scores.of(
         outcome
@@ -134,14 +134,14 @@ def score_results(pairs: Iterable[tuple[Example, Result | None]]) -> Scores:
 
 
 def score_model(
-    model: Model, examples: Iterable[Example], *, min_confidence: float = MIN_CONFIDENCE
+    model: Model, examples: Iterable[RawExample], *, min_confidence: float = MIN_CONFIDENCE
 ) -> Scores:
     return score_results(results_of(model, all_checked(examples), min_confidence))
 
 
 def results_of(
-    model: Model, examples: Iterable[Example], min_confidence: float
-) -> Iterator[tuple[Example, Result | None]]:
+    model: Model, examples: Iterable[RawExample], min_confidence: float
+) -> Iterator[tuple[RawExample, Result | None]]:
     """Each example with its result, which is None if its page is refused."""
     for example in examples:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.evaluation.outcomes import Example, all_checked
+from scrapy_srv.evaluation.outcomes import RawExample, all_checked
 
 MAX_SITE_FOLDS = 10
 
@@ -23,7 +23,7 @@ class Plan(NamedTuple):
 
 
 def random_splits(
-    examples: Sequence[Example], *, teach: int | None = None, repeats: int = 5, seed: int = 0
+    examples: Sequence[RawExample], *, teach: int | None = None, repeats: int = 5, seed: int = 0
 ) -> Plan:
     """Teach with some pages, by default half, and test on the others."""
     total = len(examples)
@@ -35,7 +35,7 @@ def random_splits(
     return Plan(f"{repeats} random split(s), each teaching with {teach} of {total} pages", splits)
 
 
-def site_splits(examples: Sequence[Example], *, folds: int | None = None, seed: int = 0) -> Plan:
+def site_splits(examples: Sequence[RawExample], *, folds: int | None = None, seed: int = 0) -> Plan:
     """Leave each site out in turn or, if there are more sites than folds, each group of sites."""
     sites, chance = _by_site(examples), random.Random(seed)
     if len(sites) < 2 or folds == 1:
@@ -56,7 +56,7 @@ def site_splits(examples: Sequence[Example], *, folds: int | None = None, seed: 
 
 
 def per_site_splits(
-    examples: Sequence[Example], *, teach: int = 3, repeats: int = 1, seed: int = 0
+    examples: Sequence[RawExample], *, teach: int = 3, repeats: int = 1, seed: int = 0
 ) -> Plan:
     """Teach a model with a few pages of one site, and test it on that site's other pages."""
     every_site, chance = _by_site(examples), random.Random(seed)
@@ -74,7 +74,7 @@ def _parted(numbers: Sequence[int], teach: int, chance: random.Random) -> Split:
     return Split(shuffled[:teach], sorted(shuffled[teach:]))
 
 
-def _by_site(examples: Sequence[Example]) -> list[list[int]]:
+def _by_site(examples: Sequence[RawExample]) -> list[list[int]]:
     sites: dict[str, list[int]] = {}
     for number, example in enumerate(all_checked(examples)):
         sites.setdefault(example["site"], []).append(number)

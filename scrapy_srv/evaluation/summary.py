@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scrapy_srv.evaluation.experiment import Evaluation
-from scrapy_srv.evaluation.outcomes import Outcome
+from scrapy_srv.evaluation.outcomes import ScoredAnswer
 from scrapy_srv.evaluation.scores import FieldScore, Point
 
 COVERAGES = {"full": None, "80": 0.8, "20": 0.2}
 NOTHING = "-"
 
 
-class Table(NamedTuple):
+class SummaryTable(NamedTuple):
     title: str
     headers: list[str]
     rows: list[list[str]]
@@ -21,7 +21,7 @@ def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{100 * share:.1f}"
 
 
-def errors(evaluation: Evaluation) -> list[Outcome]:
+def errors(evaluation: Evaluation) -> list[ScoredAnswer]:
     """Outcomes that are not wholly right: wrong values first, surest first, then missing ones."""
     found = (it for score in evaluation.scores.values() for it in score.outcomes if not it.perfect)
     return sorted(found, key=lambda it: (it.given == it.right, -(it.confidence or 0)))
@@ -67,7 +67,7 @@ def measure_names(score: FieldScore) -> tuple[str, str]:
     return ("precision", "recall") if score.many else ("accuracy", "coverage")
 
 
-def tables(evaluation: Evaluation) -> Iterator[Table]:
+def tables(evaluation: Evaluation) -> Iterator[SummaryTable]:
     scores = evaluation.scores
     rows = [
         [name, str(len(it.outcomes)), *map(percent, (it.precision, it.recall, it.f1))]
@@ -76,16 +76,16 @@ def tables(evaluation: Evaluation) -> Iterator[Table]:
     if len(rows) > 1:
         rows.append(["(mean)", "", "", "", percent(scores.f1)])
     title = f"What a crawl gets at confidence {evaluation.min_confidence:g} or more, in %"
-    yield Table(title, ["field", "pages", "precision", "recall", "F1"], rows)
+    yield SummaryTable(title, ["field", "pages", "precision", "recall", "F1"], rows)
     for many, kind in (False, "One a page"), (True, "Many a page"):
         if names := [name for name, score in scores.items() if score.many == many]:
             quality, reach = measure_names(scores[names[0]])
             headers = ["field", f"full {reach}", "near 80%", "near 20%", "Rote", "Guess"]
             rows = [_papers_row(evaluation, name) for name in names]
-            yield Table(f"{kind}: {quality} / {reach}, in %", headers, rows)
+            yield SummaryTable(f"{kind}: {quality} / {reach}, in %", headers, rows)
     if evaluation.learning_curve:
         rows = [[str(n), percent(it.f1)] for n, it in evaluation.learning_curve.items()]
-        yield Table("Learning curve, in %", ["pages taught", "mean F1"], rows)
+        yield SummaryTable("Learning curve, in %", ["pages taught", "mean F1"], rows)
 
 
 def _papers_row(evaluation: Evaluation, name: str) -> list[str]:

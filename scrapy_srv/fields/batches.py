@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from scrapy_srv.fields.srv import project_features
-from scrapy_srv.report import Progress
+from scrapy_srv.schema.report import Progress
 
 MIN_PAGES = 80
 """Fewer pages than this are done sooner than the processes could start."""

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from scrapy_srv.fields.layouts.layout import Layout, Reading
+from scrapy_srv.fields.layouts.layout import Layout, LayoutMatch
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.likeness.search import Likeness
-from scrapy_srv.fields.matching import agreement
-from scrapy_srv.fields.spec import Answer, FieldSpec, as_list, site_of
 from scrapy_srv.page import Element, Page
+from scrapy_srv.schema.spec import Answer, FieldSpec, as_list, site_of
+from scrapy_srv.values.matching import agreement
 
 MAX_TRIED = 8
 """A page from an unknown host, such as a mirror, is tried against at most this many layouts."""
@@ -56,16 +56,16 @@ class SiteRules:
             answers[name] = _merge(answers[name], guess) if name in answers else guess
         return answers
 
-    def _read(self, view: View) -> Reading:
+    def _read(self, view: View) -> LayoutMatch:
         site = site_of(view.page.url)
         if own := self.layouts.get(site):
             return own.read(view)
-        is_stranger = self.yields and not _COPY.fullmatch(site)
-        layouts = () if is_stranger or len(self.layouts) > MAX_TRIED else self.layouts.values()
+        is_other_site = self.yields and not _COPY.fullmatch(site)
+        layouts = () if is_other_site or len(self.layouts) > MAX_TRIED else self.layouts.values()
         return max(
             (own.read(view) for own in layouts if not self.yields or own.is_familiar(view)),
             key=lambda one: one.fit * sum(answer.confidence for answer in one.answers.values()),
-            default=Reading({}),
+            default=LayoutMatch({}),
         )
 
     def describe(self, name: str) -> list[str]:

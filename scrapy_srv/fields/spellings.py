@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import NamedTuple, cast
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.page import Page
+from scrapy_srv.values import forms
+from scrapy_srv.values.forms import Form, Scalar
 
 SERIAL = "serial"
 """The convention of a date that a spreadsheet has saved as a count of days."""

@@ -7,15 +7,15 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from scrapy_srv.errors import ExamplesError, PageError
-from scrapy_srv.fields import forms
 from scrapy_srv.fields.batches import in_batches
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
-from scrapy_srv.fields.lessons import leaves, rewritten, shapes_of
-from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.spellings import Spelling, spellings_of
-from scrapy_srv.report import FieldSummary, LabelProblem, Progress, TrainingReport
+from scrapy_srv.schema.labels import leaves, rewritten, shapes_of
+from scrapy_srv.schema.report import FieldSummary, LabelProblem, Progress, TrainingReport
+from scrapy_srv.schema.spec import Example, FieldSpec
+from scrapy_srv.values import forms
+from scrapy_srv.values.forms import Form, Scalar
 
 Column = tuple[str, str]
 """A field's name and, in a record, the part's."""
@@ -40,27 +40,27 @@ _Readings = dict[Column, dict[Spelling, _Reading]]
 
 class Survey(NamedTuple):
     specs: dict[str, FieldSpec]
-    lessons: list[Lesson]
+    examples: list[Example]
     report: TrainingReport
 
 
-def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progress) -> Survey:
-    shapes = shapes_of(lessons)
+def survey(examples: Sequence[Example], chosen: Mapping[str, str], progress: Progress) -> Survey:
+    shapes = shapes_of(examples)
     columns: dict[Column, list[Scalar]] = defaultdict(list)
-    for lesson in lessons:
-        for name, part, label in leaves(lesson):
+    for example in examples:
+        for name, part, label in leaves(example):
             columns[name, part].append(label)
     _check_forms(chosen, {*shapes, *map(_title, columns)})
     spellings = {
         column: [*spellings_of(labels, chosen.get(_title(column)))]
         for column, labels in columns.items()
     }
-    readings, refused = _look_through(lessons, spellings, progress)
+    readings, refused = _look_through(examples, spellings, progress)
     report = TrainingReport({name: FieldSummary() for name in shapes})
     report.problems += (
-        LabelProblem(lessons[number].url, name, label, f"is left out, because {reason}")
+        LabelProblem(examples[number].url, name, label, f"is left out, because {reason}")
         for number, reason in refused.items()
-        for name, label in lessons[number].labels.items()
+        for name, label in examples[number].labels.items()
     )
 
     values: dict[int, dict[tuple[str, str, Scalar], Scalar | None]] = defaultdict(dict)
@@ -84,8 +84,8 @@ def survey(lessons: Sequence[Lesson], chosen: Mapping[str, str], progress: Progr
             whole=whole and spelling.form == "number",
         )
         (specs[name].parts if part else specs)[part or name] = spec
-    _order_parts(specs, lessons)
-    kept = [rewritten(own, shapes, values[n]) for n, own in enumerate(lessons) if n not in refused]
+    _order_parts(specs, examples)
+    kept = [rewritten(own, shapes, values[n]) for n, own in enumerate(examples) if n not in refused]
     return Survey(specs, kept, report)
 
 
@@ -110,22 +110,22 @@ def _check_forms(chosen: Mapping[str, str], known: set[str]) -> None:
             raise ExamplesError(f"{name}: the form {form!r} is not one of {', '.join(forms.FORMS)}")
 
 
-def _order_parts(specs: dict[str, FieldSpec], lessons: Sequence[Lesson]) -> None:
+def _order_parts(specs: dict[str, FieldSpec], examples: Sequence[Example]) -> None:
     """Give records their parts in the labels' order, those that are always null included."""
     for name, spec in specs.items():
         if spec.shape == "records":
-            for part in dict.fromkeys(p for own in lessons for r in own.values(name) for p in r):
+            for part in dict.fromkeys(p for own in examples for r in own.values(name) for p in r):
                 spec.parts[part] = spec.parts.pop(part, FieldSpec(part))
 
 
 def _look_through(
-    lessons: Sequence[Lesson], spellings: dict[Column, list[Spelling]], progress: Progress
+    examples: Sequence[Example], spellings: dict[Column, list[Spelling]], progress: Progress
 ) -> tuple[_Readings, dict[int, str]]:
     """What became of all labels, and why each page that could not be read was refused."""
-    work, numbered = partial(_look_at_batch, spellings), [*enumerate(lessons)]
+    work, numbered = partial(_look_at_batch, spellings), [*enumerate(examples)]
     readings, refused = work([])
     for later, reasons in in_batches(
-        work, numbered, "Finding labels", progress, pages=len(lessons)
+        work, numbered, "Finding labels", progress, pages=len(examples)
     ):
         refused |= reasons
         for column, options in later.items():
@@ -135,22 +135,22 @@ def _look_through(
 
 
 def _look_at_batch(
-    spellings: dict[Column, list[Spelling]], lessons: Sequence[tuple[int, Lesson]]
+    spellings: dict[Column, list[Spelling]], examples: Sequence[tuple[int, Example]]
 ) -> tuple[_Readings, dict[int, str]]:
     readings = {column: {one: _Reading() for one in own} for column, own in spellings.items()}
     refused = {}
-    for number, lesson in lessons:
+    for number, example in examples:
         try:
-            _look(number, lesson, readings)
+            _look(number, example, readings)
         except PageError as error:
             refused[number] = str(error)
     return readings, refused
 
 
-def _look(number: int, lesson: Lesson, readings: _Readings) -> None:
-    view = View(lesson.parse())
+def _look(number: int, example: Example, readings: _Readings) -> None:
+    view = View(example.parse())
     finder = Finder(view)
-    for name, part, label in leaves(lesson):
+    for name, part, label in leaves(example):
         for spelling, reading in readings[name, part].items():
             value = reading.values[number, label] = spelling.read(label, view.page)
             if value is not None and finder.has(value, spelling.form):
@@ -159,7 +159,7 @@ def _look(number: int, lesson: Lesson, readings: _Readings) -> None:
                 reason = "is not on the page" if value is not None else f"is not a {spelling.form}"
                 title = _title((name, part))
                 reading.lost.append(
-                    LabelProblem(lesson.url, title, label, reason, finder.nearest(label))
+                    LabelProblem(example.url, title, label, reason, finder.nearest(label))
                 )
     view.close()
 

@@ -9,15 +9,15 @@ from heapq import nsmallest
 from typing import TYPE_CHECKING, Any, TypedDict
 from zlib import crc32
 
-from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.matching import value_key
 from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.traits import WORTH_MENTIONING, Traits, columns
 from scrapy_srv.store.credentials import clean_label
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import value_key
 
 if TYPE_CHECKING:
-    from scrapy_srv.model import Model
-    from scrapy_srv.result import Result
+    from scrapy_srv.model.model import Model
+    from scrapy_srv.model.result import Result
 
 SAMPLE = 80
 SURE = 0.7

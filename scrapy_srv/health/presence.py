@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from scrapy_srv.fields.forms import CONVENTIONS, Form, Scalar, mentions, read
-from scrapy_srv.fields.matching import Haystack, fold, is_boundary
-from scrapy_srv.fields.seams import parted
 from scrapy_srv.page import Page
+from scrapy_srv.values.forms import CONVENTIONS, Form, Scalar, mentions, read
+from scrapy_srv.values.matching import Haystack, fold, is_boundary
+from scrapy_srv.values.split_numbers import parted
 
 
 class Presence:

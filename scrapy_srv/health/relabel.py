@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
-from scrapy_srv.fields.forms import CURRENCY, Form, Scalar, mentions, read_number
 from scrapy_srv.health.memory import Entry, is_amount
 from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.traits import columns
-from scrapy_srv.model import Model
+from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
+from scrapy_srv.values.forms import CURRENCY, Form, Scalar, mentions, read_number
 
 NEARBY = 40
 _FORMER = r"was|old|before|previous\w*|former\w*|original\w*|regular|list|rrp|msrp|compare"

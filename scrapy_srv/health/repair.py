@@ -6,19 +6,19 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from scrapy_srv.errors import PageError, TrainingError
-from scrapy_srv.examples import Example
-from scrapy_srv.fields.spec import site_of
 from scrapy_srv.health.history import History
 from scrapy_srv.health.memory import rank
 from scrapy_srv.health.relabel import Case
 from scrapy_srv.health.runs import Verdict
 from scrapy_srv.health.trial import LEAST_PAGES, Score, is_same, score
-from scrapy_srv.model import MIN_CONFIDENCE, Model
+from scrapy_srv.model.model import MIN_CONFIDENCE, Model
 from scrapy_srv.page import Page
-from scrapy_srv.report import Progress
+from scrapy_srv.retraining.training import train_on
+from scrapy_srv.schema.files import RawExample
+from scrapy_srv.schema.report import Progress
+from scrapy_srv.schema.spec import site_of
 from scrapy_srv.store import Origin
 from scrapy_srv.store.sketch import url_shape
-from scrapy_srv.store.training import train_on
 from scrapy_srv.training import train
 
 PAGES_FOR_A_PERSON = 5
@@ -31,7 +31,7 @@ top of the current model, which leaves its other fields exactly as they are."""
 
 
 @dataclass
-class Outcome:
+class RepairResult:
     site: str
     summary: str
     promoted: int | None = None
@@ -76,7 +76,7 @@ class Repair:
         self._min_confidence = min_confidence
         self._progress = progress
 
-    def run(self) -> Outcome:
+    def run(self) -> RepairResult:
         outcome = self._attempt()
         if outcome.unresolved:
             for url, html in list(self._pages.items())[:PAGES_FOR_A_PERSON]:
@@ -84,8 +84,8 @@ class Repair:
                     self._store.pages.queue(url, html, reason="drift", doubt=1)
         return outcome
 
-    def _attempt(self) -> Outcome:
-        outcome = Outcome(self._site, "", unresolved=self._drifted)
+    def _attempt(self) -> RepairResult:
+        outcome = RepairResult(self._site, "", unresolved=self._drifted)
         if objection := self._objection():
             outcome.summary = objection
             return outcome
@@ -126,7 +126,7 @@ class Repair:
                 if case.present and 2 * len(case.present) >= len(known):  # It is the same thing.
                     yield case
 
-    def _improve(self, outcome: Outcome) -> None:
+    def _improve(self, outcome: RepairResult) -> None:
         best = None
         for candidate in self._candidates(outcome.before):
             if best is None or _right(candidate.scores) > _right(best.scores):
@@ -169,20 +169,20 @@ class Repair:
                     break
                 taught = taught - worse  # Their labels misled it, so try again without them.
 
-    def _stored_examples(self) -> tuple[list[Example], list[Example]]:
+    def _stored_examples(self) -> tuple[list[RawExample], list[RawExample]]:
         """The store's labelled pages of the template that changed, and of all others."""
         paths = {url_shape(case.page.url) for case in self._teaching + self._checking}
         # With so many, a URL's first step names a brand or a category, and not a template.
         depths = {path.count("/") for path in paths} if len(paths) > FEW_SECTIONS else set()
-        old: list[Example] = []
-        others: list[Example] = []
+        old: list[RawExample] = []
+        others: list[RawExample] = []
         for example in map(_fields_only, self._store.labels.examples()):
             path = url_shape(example["url"])
             alike = path in paths or path.count("/") in depths
             (old if alike and site_of(example["url"]) == self._site else others).append(example)
         return old, others
 
-    def _ways(self, old: list[Example]) -> list[Way]:
+    def _ways(self, old: list[RawExample]) -> list[Way]:
         """A model that was copied in cannot be rebuilt from the store's labels."""
         labelled = any(label.origin != Origin.MODEL for label in self._store.labels.all())
         if not (labelled and self._version.trained_on):
@@ -190,7 +190,7 @@ class Repair:
         return ["add", "replace", "layer"] if old else ["add", "layer"]
 
     def _train(
-        self, way: Way, taught: set[str], old: list[Example], others: list[Example]
+        self, way: Way, taught: set[str], old: list[RawExample], others: list[RawExample]
     ) -> _Candidate | None:
         examples = [case.example(taught) for case in self._teaching if case.present & taught]
         try:
@@ -210,7 +210,7 @@ class Repair:
         items = [self._item(model, case.page) for case in self._checking]
         return _Candidate(model, list(dict.fromkeys(urls)), self._score(items))
 
-    def _keeps(self, model: Model, examples: list[Example]) -> bool:
+    def _keeps(self, model: Model, examples: list[RawExample]) -> bool:
         """Whether the model is as good as the current one on other sites and templates."""
         old, new = [], []
         for example in examples:
@@ -236,7 +236,7 @@ class Repair:
                 self._store.labels.add_example(example, Origin.MODEL)
         return number
 
-    def _agreed(self, model: Model, case: Case, fields: set[str]) -> Example:
+    def _agreed(self, model: Model, case: Case, fields: set[str]) -> RawExample:
         """The page with those labels that the new model bears out. A list may have grown."""
         item, specs = self._item(model, case.page), model.fields
         return case.example(
@@ -260,7 +260,7 @@ def _split(cases: list[Case]) -> tuple[list[Case], list[Case]]:
     return ordered[::3], [case for number, case in enumerate(ordered) if number % 3]
 
 
-def _fields_only(example: Example, without: Container[str] = ()) -> Example:
+def _fields_only(example: RawExample, without: Container[str] = ()) -> RawExample:
     fields = {name: it for name, it in (example.get("fields") or {}).items() if name not in without}
     return {key: it for key, it in example.items() if "image" not in key} | {"fields": fields}
 

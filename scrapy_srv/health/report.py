@@ -20,7 +20,7 @@ SITES_SHOWN = 200
 
 
 @dataclass(frozen=True)
-class Point:
+class RunPoint:
     """One field in one run."""
 
     run: Run
@@ -40,9 +40,9 @@ def render(history: History, statuses: Iterable[Status]) -> str:
     return template.render(spiders=spiders, promotions=promotions, now=now())
 
 
-def _sites(runs: list[Run], status: Status) -> dict[Subject, dict[str, list[Point]]]:
+def _sites(runs: list[Run], status: Status) -> dict[Subject, dict[str, list[RunPoint]]]:
     """Each site's fields, oldest run first. Drifted sites come first."""
-    sites: dict[Subject, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
+    sites: dict[Subject, dict[str, list[RunPoint]]] = defaultdict(lambda: defaultdict(list))
     for run in reversed(runs):
         for verdict in run.verdicts:
             for column in verdict.tally.keys() - {PAGE}:
@@ -54,7 +54,9 @@ def _sites(runs: list[Run], status: Status) -> dict[Subject, dict[str, list[Poin
     return {subject: dict(sorted(sites[subject].items())) for subject in shown}
 
 
-def _point(run: Run, verdict: Verdict, column: str) -> Point:
+def _point(run: Run, verdict: Verdict, column: str) -> RunPoint:
     counts, field = verdict.tally[column], column.partition(PART)[0]
     finding = next((it for it in verdict.findings if it.field == field), None)
-    return Point(run, share(counts, "found", "seen"), share(counts, "confidence", "found"), finding)
+    return RunPoint(
+        run, share(counts, "found", "seen"), share(counts, "confidence", "found"), finding
+    )

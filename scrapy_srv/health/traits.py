@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from scrapy_srv.baseline import shape_of
 from scrapy_srv.fields.likeness.search import NO_LAYOUT
 from scrapy_srv.fields.sites import SiteRules
-from scrapy_srv.fields.spec import as_list
 from scrapy_srv.health.tally import PAGE, PART, SHAPE, Tally
+from scrapy_srv.model.baseline import shape_of
+from scrapy_srv.schema.spec import as_list
 
 if TYPE_CHECKING:
-    from scrapy_srv.fields.forms import Scalar
-    from scrapy_srv.fields.spec import FieldSpec
-    from scrapy_srv.model import Model
-    from scrapy_srv.result import Result
+    from scrapy_srv.model.model import Model
+    from scrapy_srv.model.result import Result
+    from scrapy_srv.schema.spec import FieldSpec
+    from scrapy_srv.values.forms import Scalar
 
 Traits = dict[str, set[str]]
 """By column. A trait that starts with `value:` ends in the words that describe it in a message."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from scrapy_srv.fields.matching import same_value
-from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.health.traits import columns
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values.matching import same_value
 
 LEAST_PAGES = 5
 LEAST_ACCURACY = 0.95

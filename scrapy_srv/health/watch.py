@@ -18,16 +18,16 @@ from scrapy_srv.store.sketch import url_shape
 
 if TYPE_CHECKING:
     from scrapy_srv.health.reference import Reference, Subject
-    from scrapy_srv.model import Model
+    from scrapy_srv.model.model import Model
+    from scrapy_srv.model.result import Result
     from scrapy_srv.page import Page
-    from scrapy_srv.result import Result
 
 SAMPLE_URLS = 3
 _FAULTS = frozenset({"lost", "swapped", "displaced", "replaced"})
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Observation:
     """What one page turned out to be."""
 
     kind: str
@@ -57,7 +57,7 @@ class Watch:
         self._urls: dict[str, list[str]] = {}
         self._next_check = ENOUGH_PAGES
 
-    def observe(self, page: Page, result: Result, *, optional: bool = False) -> Sighting:
+    def observe(self, page: Page, result: Result, *, optional: bool = False) -> Observation:
         """Count a page. `optional` says that the spider did not know it to hold an item."""
         url, path = clean_url(page.url), url_shape(page.url)
         entry = self._remembered.get(url)
@@ -66,12 +66,12 @@ class Watch:
         self.tally.count(PAGE, [f"path:{path}"] + [f"answered path:{path}"] * answered)
         if not (answered or entry or self._expects_item(path, optional)):
             self.tally.count(PAGE, ["passed"])
-            return Sighting("passed")
+            return Observation("passed")
         fates = memory.compare(entry, result, self.model, Presence(page)) if entry else {}
         kind = self._kind(page, given, fates)
         if kind in ("blocked", "gone"):
             self._count(url, {PAGE: {"seen", kind}})
-            return Sighting(kind)
+            return Observation(kind)
         traits = traits_of(result, self.model, page.title, self._previous)
         for column, found in traits.items():
             found.update(fates.get(column, ()))
@@ -85,7 +85,7 @@ class Watch:
         alarms = [symptom for symptom in self.symptoms if symptom.alarm]
         faulty = any(_FAULTS & found for found in fates.values())
         drifted = any(symptom.shows_in(traits) for symptom in alarms)
-        return Sighting(kind, drifted, witness=bool(entry and (faulty or alarms)))
+        return Observation(kind, drifted, witness=bool(entry and (faulty or alarms)))
 
     def observe_refusal(self, url: str) -> None:
         """Count a response whose status says that the crawler is blocked."""

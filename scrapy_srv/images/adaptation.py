@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from scrapy_srv.images.candidate import Candidate
-from scrapy_srv.images.registry import Feature, features_named
+from scrapy_srv.images.registry import ImageFeature, features_named
 from scrapy_srv.images.table import measure
 from scrapy_srv.images.vocabulary import Weights, read_weights, weigh
-from scrapy_srv.trees import Floats
+from scrapy_srv.utils.trees import Floats
 
 MAX_CLASSES = 8
 MAX_PRIOR = 5.0
@@ -36,7 +36,7 @@ def _site_cues(c: Candidate) -> set[str]:
     return cues
 
 
-def cues_of(candidates: Sequence[Candidate], features: Sequence[Feature]) -> list[set[str]]:
+def cues_of(candidates: Sequence[Candidate], features: Sequence[ImageFeature]) -> list[set[str]]:
     """Each picture's cues. The values of a user's features join them, on a logarithmic scale."""
     values = measure(candidates, features)
     levels = np.copysign(np.log2(1 + 3 * np.abs(values)).round(), values).astype(int).tolist()
@@ -50,7 +50,7 @@ def cues_of(candidates: Sequence[Candidate], features: Sequence[Feature]) -> lis
 class Adaptation:
     """`features` are the user's own, whose values are among the cues."""
 
-    features: list[Feature] = field(default_factory=list)
+    features: list[ImageFeature] = field(default_factory=list)
     relevance: Weights = field(default_factory=dict)
     lead: Weights = field(default_factory=dict)
 

@@ -10,17 +10,19 @@ from scipy.optimize import minimize
 from scrapy_srv.images.adaptation import Adaptation
 from scrapy_srv.images.filter import ImageFilter, general_margins
 from scrapy_srv.images.fitting import sample_weights, weights_by_word, word_matrix
-from scrapy_srv.images.labels import Sample
+from scrapy_srv.images.labels import ImageSample
 from scrapy_srv.images.registry import CUSTOM
 from scrapy_srv.images.table import Flags
 from scrapy_srv.images.vocabulary import Weights
-from scrapy_srv.trees import Floats, sigmoid
+from scrapy_srv.utils.trees import Floats, sigmoid
 
 PENALTY = 0.3
 MAX_CUES = 20_000
 
 
-def adapt(base: ImageFilter, samples: Sequence[Sample], class_weight: float = 1.0) -> ImageFilter:
+def adapt(
+    base: ImageFilter, samples: Sequence[ImageSample], class_weight: float = 1.0
+) -> ImageFilter:
     """The base may itself be adapted; what it has learned is then the starting point."""
     earlier = base.adaptation or Adaptation()
     priors = [earlier.apply(general_margins(base.scorer, s.table), s.cues) for s in samples]

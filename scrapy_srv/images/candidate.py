@@ -1,39 +1,42 @@
-"""One picture in its surroundings: what an image feature is given."""
+"""A page's pictures in their surroundings: what an image feature is given."""
 
 import re
-from typing import TYPE_CHECKING
+from bisect import bisect_left
+from collections import Counter
+from itertools import accumulate
 
-from scrapy_srv.images.geometry import Box, display_size
-from scrapy_srv.images.marks import marks_of
-from scrapy_srv.images.outline import Outline, text_words
-from scrapy_srv.page import Element
+from scrapy_srv.images import geometry
+from scrapy_srv.images.declared import Declared
+from scrapy_srv.images.geometry import Box, display_size, likely_height, measured_box
+from scrapy_srv.images.marks import Mark, marks_of
+from scrapy_srv.images.outline import Outline, Region, text_words
+from scrapy_srv.page import Element, Page
+from scrapy_srv.page.image_sources import ImageSource
 from scrapy_srv.page.picture_urls import IMAGE_FILE, host_and_path
-from scrapy_srv.page.pictures import Picture
-from scrapy_srv.page.sightings import Sighting
-
-if TYPE_CHECKING:
-    from scrapy_srv.images.scene import Scene
+from scrapy_srv.page.pictures import Picture, find_pictures
 
 MAX_BRANCH = 16
 CAPTION_REACH = 15
 TEXT_HEAVY = 400
 ICON_SIZE = 40
+MAX_PLACES = 6
 
+_ELSEWHERE = Mark.RELATED | Mark.CHROME | Mark.OVERLAY
 _LETTERS = re.compile(r"[a-z]{2,}")
 _CAPTION = re.compile(r"aption|redit|opyright|egend|unterschrift")
 
 
-class Place:
-    """Where one sighting is.
+class Location:
+    """Where one source is.
 
     `branch` runs from the image up to, but without, the `fork`: the first ancestor that also holds
     the headline or the body. Names on the branch describe the picture; those above it, the page.
     """
 
-    def __init__(self, outline: Outline, sighting: Sighting) -> None:
-        self.sighting = sighting
-        self.width, self.height = display_size(sighting)
-        region = outline.region(sighting.element)
+    def __init__(self, outline: Outline, source: ImageSource) -> None:
+        self.source = source
+        self.width, self.height = display_size(source)
+        region = outline.region(source.element)
         self.branch = branch = [region]
         marks, fork, spine = region.marks, region.parent, outline.spine
         for _ in range(2 * MAX_BRANCH):
@@ -57,22 +60,22 @@ class Candidate:
 
     box: Box
 
-    def __init__(self, scene: "Scene", picture: Picture, place: Place) -> None:
-        self.scene = scene
-        self.page = scene.outline.page
-        self.outline = scene.outline
+    def __init__(self, context: "PageContext", picture: Picture, place: Location) -> None:
+        self.context = context
+        self.page = context.outline.page
+        self.outline = context.outline
         self.picture = picture
-        self.sighting = place.sighting
-        self.element = place.sighting.element
+        self.source = place.source
+        self.element = place.source.element
         self.width, self.height = place.width, place.height
         self.largest_width = max(place.width, picture.width)
         self.branch, self.fork = place.branch, place.fork
         self.tags, self.marks = place.tags, place.marks
         self.position = place.branch[0].start
-        self.prose_before = scene.outline.prose_before(self.position)
+        self.prose_before = context.outline.prose_before(self.position)
         self.alt = self.element.get("alt", "").strip()
         self.alt_words = text_words(self.alt) if self.alt else set()
-        self._read_url(place.sighting.offers[0][0])
+        self._read_url(place.source.offers[0][0])
         self._read_branch()
         self._read_link(place.branch[0].link)
 
@@ -101,7 +104,7 @@ class Candidate:
         self.links_away = bool(self.href) and not (
             self.links_to_file
             or self.href.startswith(("#", "?", "javascript"))
-            or (len(self.scene.slug) > 5 and self.scene.slug in self.href)
+            or (len(self.context.slug) > 5 and self.context.slug in self.href)
         )
 
     def _find_caption(self) -> Element | None:
@@ -114,3 +117,79 @@ class Candidate:
     @property
     def is_icon_sized(self) -> bool:
         return 0 < max(self.width, self.height) <= ICON_SIZE
+
+
+class PageContext:
+    """Holds no candidate: a cycle would keep the page's tree in memory until a collection."""
+
+    def __init__(self, outline: Outline, pictures: list[Picture]) -> None:
+        self.outline = outline
+        self.pictures = pictures
+        self.host, self.path = host_and_path(outline.page.url)
+        self.slug = self.path.removesuffix(".html").strip("/")
+        self.declared = Declared(outline.page)
+        self.shows_shared = any(self.declared.shared in p.keys for p in pictures)
+        self.links = outline.positions_of("a")
+        self.headings = outline.positions_of("h1", "h2", "h3", "h4", "h5")
+        self.is_measured = measured_box(outline.root.element) is not None
+
+    def survey(self, candidates: list[Candidate]) -> None:
+        self.positions = [c.position for c in candidates]
+        self.looks = Counter([c.look for c in candidates])
+        self.sizes = Counter([(c.width, c.height) for c in candidates])
+        self.widest = max([c.largest_width for c in candidates], default=0)
+        self._lay_out(candidates)
+
+    def _lay_out(self, candidates: list[Candidate]) -> None:
+        """Without measured boxes, stack text and pictures in one column, with chrome beside it."""
+        heights = [likely_height(c.width, c.height) for c in candidates]
+        self._heights_before = [0, *accumulate(heights)]
+        self._boxes: dict[Region, Box] = {}
+        for c, height in zip(candidates, heights, strict=True):
+            c.box = (self.is_measured and measured_box(c.element)) or Box(
+                geometry.COLUMN_WIDTH if c.marks & Mark.CHROME else 0,
+                self._top(c.position),
+                min(c.width or geometry.UNKNOWN_WIDTH, geometry.COLUMN_WIDTH),
+                height,
+            )
+        self.tops = sorted([c.box.y for c in candidates])
+        self.box = self.box_of(self.outline.root)
+        self.headline_box = self.outline.headline and self.box_of(self.outline.headline)
+        self.body_box = self.outline.body and self.box_of(self.outline.body)
+
+    def _top(self, position: int) -> float:
+        pictures = self._heights_before[bisect_left(self.positions, position)]
+        return pictures + self.outline.text_before[position] * geometry.PIXELS_PER_CHARACTER
+
+    def box_of(self, region: Region) -> Box:
+        """A region's measured box, or else an estimate of it."""
+        if region not in self._boxes:
+            box = measured_box(region.element) if self.is_measured else None
+            if box is None:
+                top = self._top(region.start)
+                width = geometry.COLUMN_WIDTH if region.parent else geometry.PAGE_WIDTH
+                box = Box(0, top, width, max(1, self._top(region.end) - top))
+            self._boxes[region] = box
+        return self._boxes[region]
+
+
+def candidates_of(page: Page) -> list[Candidate]:
+    """The page's pictures, in page order."""
+    outline = Outline(page)  # first: its elements stay alive, which makes the next walk cheap
+    pictures = find_pictures(page)
+    places = [_best_place(outline, picture) for picture in pictures]
+    outline.count_pictures([place.branch[0] for place in places])
+    context = PageContext(outline, pictures)
+    candidates = [Candidate(context, *pair) for pair in zip(pictures, places, strict=True)]
+    candidates.sort(key=lambda candidate: candidate.position)
+    context.survey(candidates)
+    return candidates
+
+
+def _best_place(outline: Outline, picture: Picture) -> Location:
+    places = [Location(outline, source) for source in picture.image_sources[:MAX_PLACES]]
+    return min(places, key=_obscurity) if len(places) > 1 else places[0]
+
+
+def _obscurity(place: Location) -> tuple[bool, bool, bool]:
+    return "noscript" in place.tags, bool(place.marks & _ELSEWHERE), 0 < place.width < 200

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapy_srv.trees import Floats, Trees
+from scrapy_srv.utils.trees import Floats, Trees
 
 # BLAS hands a larger product to its threads, which on a busy machine costs 20 times the work.
 ROWS_PER_BLOCK = 32

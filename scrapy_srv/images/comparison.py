@@ -14,11 +14,11 @@ from scrapy_srv.errors import TrainingError
 from scrapy_srv.images.estimators import CLASSIFIERS, MARGIN_SCALE, Fit
 from scrapy_srv.images.filter import ImageFilter
 from scrapy_srv.images.fitting import FOLDS, Dataset, site_folds
-from scrapy_srv.images.labels import LabelledPage, Sample, read_samples
+from scrapy_srv.images.labels import ImageSample, LabelledPage, read_samples
 from scrapy_srv.images.table import Flags
 from scrapy_srv.images.training import feature_groups
-from scrapy_srv.report import Progress
-from scrapy_srv.trees import Floats
+from scrapy_srv.schema.report import Progress
+from scrapy_srv.utils.trees import Floats
 
 CURVE_SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 MIN_GAIN = 0.005
@@ -49,7 +49,7 @@ def compare(
         )
     samples = read_samples(pages, progress)
     with threadpool_limits(1):
-        trial = _Trial(samples, progress)
+        trial = _Experiment(samples, progress)
         scores = {name: trial.run(fits[name]) for name in trial.steps("classifiers", list(fits))}
         scores["always irrelevant"] = _score(samples, [np.zeros_like(s.relevant) for s in samples])
         scores["always relevant"] = _score(samples, [np.ones_like(s.relevant) for s in samples])
@@ -71,11 +71,11 @@ def compare(
 @dataclass
 class _Fold:
     taught: Dataset
-    tested: list[Sample]
+    tested: list[ImageSample]
 
 
-class _Trial:
-    def __init__(self, samples: list[Sample], progress: Progress | None) -> None:
+class _Experiment:
+    def __init__(self, samples: list[ImageSample], progress: Progress | None) -> None:
         if len(samples) < FOLDS:
             raise TrainingError(f"Comparing classifiers needs {FOLDS} pages with image labels.")
         self.samples = samples
@@ -136,12 +136,12 @@ class _Trial:
         return without
 
 
-def _share_of(samples: Sequence[Sample], share: float) -> list[Sample]:
+def _share_of(samples: Sequence[ImageSample], share: float) -> list[ImageSample]:
     order = np.random.default_rng(0).permutation(len(samples))
     return [samples[index] for index in sorted(order[: round(share * len(samples))])]
 
 
-def _score_filters(filters: list[ImageFilter], groups: list[list[Sample]]) -> Scores:
+def _score_filters(filters: list[ImageFilter], groups: list[list[ImageSample]]) -> Scores:
     pairs = [(f, sample) for f, group in zip(filters, groups, strict=True) for sample in group]
     kept = [
         f.decide(sample.table, [])[0] >= f.threshold if len(sample.relevant) else sample.relevant
@@ -150,7 +150,7 @@ def _score_filters(filters: list[ImageFilter], groups: list[list[Sample]]) -> Sc
     return _score([sample for _, sample in pairs], kept)
 
 
-def _score(samples: list[Sample], kept: list[Flags]) -> Scores:
+def _score(samples: list[ImageSample], kept: list[Flags]) -> Scores:
     """A label that is not among its page's pictures counts as a relevant picture missed."""
     given = np.concatenate(kept)
     wanted = np.concatenate([sample.relevant for sample in samples])

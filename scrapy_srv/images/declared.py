@@ -5,9 +5,9 @@ from itertools import islice
 from typing import Any
 
 from scrapy_srv.page import Page
+from scrapy_srv.page.image_sources import resolve_image
 from scrapy_srv.page.json_ld import top_nodes
 from scrapy_srv.page.picture_urls import host_and_path, identity
-from scrapy_srv.page.sightings import resolve_image
 
 MAX_DECLARED = 20
 _NOT_SUBJECTS = ("Organization", "NewsMediaOrganization", "Person", "WebSite")

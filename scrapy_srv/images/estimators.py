@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from scrapy_srv.images.classifiers import Average, Classifier, Kernel, Linear, Vote
 from scrapy_srv.images.table import Flags
-from scrapy_srv.trees import Floats, Trees
+from scrapy_srv.utils.trees import Floats, Trees
 
 Fit = Callable[[Floats, Flags, Floats], Classifier]
 """From rows, labels and sample weights to a classifier."""

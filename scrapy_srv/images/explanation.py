@@ -1,26 +1,22 @@
 """Say why each picture is kept or dropped, in the same way for every classifier."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scrapy_srv.images.candidate import Candidate
-from scrapy_srv.images.scene import candidates_of
-from scrapy_srv.images.scorer import Scorer
+from scrapy_srv.images.candidate import Candidate, candidates_of
+from scrapy_srv.images.filter import ImageFilter, ScoredPicture
+from scrapy_srv.images.scorer import ImageScorer
 from scrapy_srv.images.table import Table, rule_against
 from scrapy_srv.images.vocabulary import Weights, weigh
 from scrapy_srv.page import Page
-from scrapy_srv.trees import Floats
-
-if TYPE_CHECKING:
-    from scrapy_srv.images.filter import ImageFilter, ScoredPicture
+from scrapy_srv.utils.trees import Floats
 
 REASONS = 4
 MIN_EFFECT = 0.05
 
 
-def explain(image_filter: "ImageFilter", page: Page) -> str:
+def explain(image_filter: ImageFilter, page: Page) -> str:
     candidates = candidates_of(page)
     if not candidates:
         return "The page shows no picture."
@@ -33,7 +29,7 @@ def explain(image_filter: "ImageFilter", page: Page) -> str:
     lines = [
         f"{sum(verdict.kept for verdict in verdicts)} of {len(verdicts)} pictures kept, "
         f"at a threshold of {image_filter.threshold:g}, "
-        f"with {'measured' if candidates[0].scene.is_measured else 'estimated'} geometry."
+        f"with {'measured' if candidates[0].context.is_measured else 'estimated'} geometry."
     ]
     for index, verdict in sorted(enumerate(verdicts), key=lambda v: (not v[1].lead, -v[1].score)):
         c = candidates[index]
@@ -49,11 +45,11 @@ def explain(image_filter: "ImageFilter", page: Page) -> str:
     return "\n".join(lines)
 
 
-def _outcome(verdict: "ScoredPicture") -> str:
+def _outcome(verdict: ScoredPicture) -> str:
     return "lead" if verdict.lead else "kept" if verdict.kept else "dropped"
 
 
-def _effects(scorer: Scorer, values: Floats) -> Floats:
+def _effects(scorer: ImageScorer, values: Floats) -> Floats:
     """Each feature's part in each picture's log odds, against a borderline picture's.
 
     It is the mean of what the feature adds alone and what it adds last, since a picture that
@@ -70,7 +66,7 @@ def _effects(scorer: Scorer, values: Floats) -> Floats:
 
 
 def _reasons(
-    scorer: Scorer, values: Floats, effects: Floats, words: dict[str, set[str]]
+    scorer: ImageScorer, values: Floats, effects: Floats, words: dict[str, set[str]]
 ) -> Iterator[str]:
     def describe(column: int) -> str:
         name = scorer.columns[column]
@@ -99,5 +95,5 @@ def _site_notes(weights: Weights, cues: set[str]) -> list[str]:
 
 
 def _company(c: Candidate) -> list[str]:
-    others = c.scene.looks[c.look] - 1
+    others = c.context.looks[c.look] - 1
     return [f"judged together with {others} more of the same markup"] if others else []

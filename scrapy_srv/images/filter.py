@@ -7,12 +7,11 @@ import numpy as np
 
 from scrapy_srv.errors import ModelError
 from scrapy_srv.images.adaptation import Adaptation
-from scrapy_srv.images.candidate import Candidate
-from scrapy_srv.images.scene import candidates_of
-from scrapy_srv.images.scorer import Scorer
+from scrapy_srv.images.candidate import Candidate, candidates_of
+from scrapy_srv.images.scorer import ImageScorer
 from scrapy_srv.images.table import Table
 from scrapy_srv.page import Page, collapse, text_of
-from scrapy_srv.trees import Floats, sigmoid
+from scrapy_srv.utils.trees import Floats, sigmoid
 
 THRESHOLD = 0.4
 RULED_OUT = -8.0
@@ -33,7 +32,7 @@ class ScoredPicture:
 
 @dataclass(frozen=True)
 class ImageFilter:
-    scorer: Scorer
+    scorer: ImageScorer
     adaptation: Adaptation | None = None
     threshold: float = THRESHOLD
 
@@ -50,12 +49,6 @@ class ImageFilter:
         candidates = candidates_of(page)
         scored = self.verdicts(candidates) if candidates else []
         return sorted(scored, key=lambda picture: (not picture.lead, not picture.kept))
-
-    def explain(self, page: Page) -> str:
-        """Why each picture is kept or dropped."""
-        from scrapy_srv.images.explanation import explain
-
-        return explain(self, page)
 
     def verdicts(self, candidates: list[Candidate]) -> list[ScoredPicture]:
         table = Table.of(candidates, self.scorer.features)
@@ -90,12 +83,12 @@ class ImageFilter:
     def from_data(cls, data: Any) -> Self:
         try:
             adaptation = data["adaptation"] and Adaptation.from_data(data["adaptation"])
-            return cls(Scorer.from_data(data), adaptation or None, float(data["threshold"]))
+            return cls(ImageScorer.from_data(data), adaptation or None, float(data["threshold"]))
         except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
             raise ModelError(f"The model's image filter is damaged: {error!r}") from error
 
 
-def general_margins(scorer: Scorer, table: Table) -> tuple[Floats, Floats]:
+def general_margins(scorer: ImageScorer, table: Table) -> tuple[Floats, Floats]:
     relevance, lead = scorer.margins(table)
     relevance[table.ruled_out] = RULED_OUT
     return relevance, lead

@@ -11,11 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from scrapy_srv.errors import TrainingError
 from scrapy_srv.images.classifiers import Linear, Scaler
 from scrapy_srv.images.estimators import Fit, fit_linear
-from scrapy_srv.images.labels import Sample
-from scrapy_srv.images.scorer import Scorer
+from scrapy_srv.images.labels import ImageSample
+from scrapy_srv.images.scorer import ImageScorer
 from scrapy_srv.images.table import Flags
 from scrapy_srv.images.vocabulary import VOCABULARIES, Weights
-from scrapy_srv.trees import Floats
+from scrapy_srv.utils.trees import Floats
 
 FOLDS = 4
 MIN_SITES_PER_WORD = 3
@@ -46,7 +46,7 @@ def weights_by_word(words: Sequence[str], weights: Floats) -> Weights:
 class Dataset:
     """The pictures of many pages and their sparse copies, with the vocabularies they teach."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
+    def __init__(self, samples: Sequence[ImageSample]) -> None:
         self.originals = list(samples)
         self.samples = samples = [*samples, *(copy for s in samples for copy in s.copies)]
         self.features = samples[0].table.features
@@ -64,7 +64,7 @@ class Dataset:
         measured = np.vstack([sample.table.values for sample in samples])
         self.values = np.column_stack([measured, *(scores for _, scores in learned.values())])
 
-    def fit(self, fit: Fit, class_weight: float = 1.0, without: Sequence[str] = ()) -> Scorer:
+    def fit(self, fit: Fit, class_weight: float = 1.0, without: Sequence[str] = ()) -> ImageScorer:
         """`without` names groups of features, or vocabularies, to leave out."""
         groups = [feature.group for feature in self.features] + list(self.vocabularies)
         values = self.values[:, [group not in without for group in groups]]
@@ -78,7 +78,7 @@ class Dataset:
             )
         except ValueError as error:
             raise TrainingError(f"The image classifier cannot be fitted: {error}") from error
-        return Scorer(
+        return ImageScorer(
             [feature for feature in self.features if feature.group not in without],
             {name: words for name, words in self.vocabularies.items() if name not in without},
             scaler,
@@ -143,7 +143,7 @@ class Dataset:
         return fit_linear(rows[chosen], labels, np.ones(len(labels)))
 
 
-def sample_weights(sample: Sample) -> Floats:
+def sample_weights(sample: ImageSample) -> Floats:
     """Forty teasers from one template are not forty pieces of evidence."""
     kinds = list(zip(sample.table.looks.tolist(), sample.relevant.tolist(), strict=True))
     counts = Counter(kinds)

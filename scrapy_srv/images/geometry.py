@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from scrapy_srv.page import Element
+from scrapy_srv.page.image_sources import ImageSource, Role
 from scrapy_srv.page.picture_urls import size_hint
-from scrapy_srv.page.sightings import Role, Sighting
 
 BOX_ATTRIBUTE = "data-srv-box"
 PAGE_WIDTH = 1280
@@ -52,9 +52,9 @@ def measured_box(element: Element) -> Box | None:
     return Box(*map(int, found.groups())) if found else None
 
 
-def display_size(sighting: Sighting) -> tuple[float, float]:
+def display_size(source: ImageSource) -> tuple[float, float]:
     """The measured size, else what the markup states or suggests; 0 for what stays unknown."""
-    element, offers = sighting.element, sighting.offers
+    element, offers = source.element, source.offers
     if element.get(BOX_ATTRIBUTE) and (box := measured_box(element)):
         return box.width, box.height
     width, height = size = _stated_size(element)

@@ -9,15 +9,14 @@ from operator import length_hint
 import numpy as np
 
 from scrapy_srv.images.adaptation import cues_of
-from scrapy_srv.images.candidate import Candidate
-from scrapy_srv.images.registry import CUSTOM, FEATURES, Feature
-from scrapy_srv.images.scene import candidates_of
+from scrapy_srv.images.candidate import Candidate, candidates_of
+from scrapy_srv.images.registry import CUSTOM, FEATURES, ImageFeature
 from scrapy_srv.images.sparse import sparse_copies
 from scrapy_srv.images.table import Flags, Table
 from scrapy_srv.page import Page
+from scrapy_srv.page.image_sources import resolve_image
 from scrapy_srv.page.picture_urls import host_and_path, identity
-from scrapy_srv.page.sightings import resolve_image
-from scrapy_srv.report import LabelProblem, Progress
+from scrapy_srv.schema.report import LabelProblem, Progress
 
 MAX_SUGGESTIONS = 100
 COPY_WEIGHT = 0.3
@@ -34,7 +33,7 @@ class LabelledPage:
 
 
 @dataclass
-class Sample:
+class ImageSample:
     """What training keeps of a labelled page. It holds no part of the tree."""
 
     url: str
@@ -46,7 +45,7 @@ class Sample:
     lead: int | None = None
     missing: int = 0
     weight: float = 1.0
-    copies: list["Sample"] = field(default_factory=list)
+    copies: list["ImageSample"] = field(default_factory=list)
     problems: list[LabelProblem] = field(default_factory=list)
 
     @property
@@ -58,7 +57,9 @@ class Sample:
         self.problems.append(LabelProblem(self.url, name, label, reason, nearest))
 
 
-def read_samples(pages: Iterable[LabelledPage], progress: Progress | None = None) -> list[Sample]:
+def read_samples(
+    pages: Iterable[LabelledPage], progress: Progress | None = None
+) -> list[ImageSample]:
     """One page at a time, so that a caller's generator need not keep the trees."""
     features = list(FEATURES.values())
     total = length_hint(pages)
@@ -70,10 +71,10 @@ def read_samples(pages: Iterable[LabelledPage], progress: Progress | None = None
     return samples
 
 
-def _sample_of(labelled: LabelledPage, features: list[Feature]) -> Sample:
+def _sample_of(labelled: LabelledPage, features: list[ImageFeature]) -> ImageSample:
     page = labelled.page
     candidates = candidates_of(page)
-    sample = Sample(
+    sample = ImageSample(
         page.url,
         labelled.site or host_and_path(page.url)[0],
         Table.of(candidates, features),
@@ -102,16 +103,16 @@ def _sample_of(labelled: LabelledPage, features: list[Feature]) -> Sample:
     return sample
 
 
-def _copy_of(sample: Sample, page: Page, relevant: list[Candidate]) -> Sample:
+def _copy_of(sample: ImageSample, page: Page, relevant: list[Candidate]) -> ImageSample:
     keys = {key for c in relevant for key in c.picture.keys}
     candidates = candidates_of(page)
     labels = np.array([not keys.isdisjoint(c.picture.keys) for c in candidates], dtype=bool)
     table = Table.of(candidates, sample.table.features)
-    return Sample(sample.url, sample.site, table, [], [], labels, weight=COPY_WEIGHT)
+    return ImageSample(sample.url, sample.site, table, [], [], labels, weight=COPY_WEIGHT)
 
 
 class _Finder:
-    def __init__(self, page: Page, candidates: list[Candidate], sample: Sample) -> None:
+    def __init__(self, page: Page, candidates: list[Candidate], sample: ImageSample) -> None:
         self.page = page
         self.sample = sample
         self.indexes = {key: i for i, c in enumerate(candidates) for key in c.picture.keys}

@@ -11,8 +11,8 @@ from lxml import etree
 from scrapy_srv.images.marks import TAG_MARKS, Mark, read_names
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.flow import UNSEEN
+from scrapy_srv.page.image_sources import MAX_URL_LENGTH
 from scrapy_srv.page.names import MAX_NAME_LENGTH
-from scrapy_srv.page.sightings import MAX_URL_LENGTH
 
 PROSE_LENGTH = 60
 """A text node this long is running text rather than a label or a menu entry."""

@@ -14,13 +14,13 @@ CUSTOM = "custom"
 
 
 @dataclass(frozen=True)
-class Feature:
+class ImageFeature:
     name: str
     group: str
     measure: Measure
 
 
-FEATURES: dict[str, Feature] = {}
+FEATURES: dict[str, ImageFeature] = {}
 
 
 def image_feature(measure: M) -> M:
@@ -39,13 +39,13 @@ def feature(group: str) -> Callable[[M], M]:
     """Register a feature in a group, which is the unit of ablation and selection."""
 
     def register(measure: M) -> M:
-        FEATURES[measure.__name__] = Feature(measure.__name__, group, measure)
+        FEATURES[measure.__name__] = ImageFeature(measure.__name__, group, measure)
         return measure
 
     return register
 
 
-def features_named(names: Iterable[str]) -> list[Feature]:
+def features_named(names: Iterable[str]) -> list[ImageFeature]:
     try:
         return [FEATURES[name] for name in names]
     except KeyError as error:

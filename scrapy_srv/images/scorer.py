@@ -6,20 +6,20 @@ from typing import Any, Self
 import numpy as np
 
 from scrapy_srv.images.classifiers import CLIP, Average, Classifier, Linear, Scaler
-from scrapy_srv.images.registry import Feature, features_named
+from scrapy_srv.images.registry import ImageFeature, features_named
 from scrapy_srv.images.table import Table
 from scrapy_srv.images.vocabulary import VOCABULARIES, Weights, read_weights, weigh
-from scrapy_srv.trees import Floats
+from scrapy_srv.utils.trees import Floats
 
 OWN_SHARE = 0.5
 """A picture's own part in its score. The rest is the mean of the pictures that look like it."""
 
 
 @dataclass(frozen=True)
-class Scorer:
+class ImageScorer:
     """`borderline` is the row halfway between the average relevant and irrelevant picture."""
 
-    features: list[Feature]
+    features: list[ImageFeature]
     vocabularies: dict[str, Weights]
     scaler: Scaler
     relevance: Classifier

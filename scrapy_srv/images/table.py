@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from scrapy_srv.images.candidate import Candidate
 from scrapy_srv.images.marks import is_advert_network
-from scrapy_srv.images.registry import Feature
+from scrapy_srv.images.registry import ImageFeature
 from scrapy_srv.images.vocabulary import VOCABULARIES
 from scrapy_srv.page.picture_urls import file_type, is_placeholder
-from scrapy_srv.trees import Floats
+from scrapy_srv.utils.trees import Floats
 
 Flags = NDArray[np.bool_]
 
@@ -20,14 +20,14 @@ Flags = NDArray[np.bool_]
 class Table:
     """One row a picture. Pictures with equal `looks` are judged together."""
 
-    features: Sequence[Feature]
+    features: Sequence[ImageFeature]
     values: Floats
     words: dict[str, list[set[str]]]
     looks: NDArray[np.intp]
     ruled_out: Flags
 
     @classmethod
-    def of(cls, candidates: Sequence[Candidate], features: Sequence[Feature]) -> "Table":
+    def of(cls, candidates: Sequence[Candidate], features: Sequence[ImageFeature]) -> "Table":
         return cls(
             features,
             measure(candidates, features),
@@ -36,7 +36,7 @@ class Table:
             np.array([bool(rule_against(c)) for c in candidates], dtype=bool),
         )
 
-    def columns(self, features: Sequence[Feature]) -> Floats:
+    def columns(self, features: Sequence[ImageFeature]) -> Floats:
         """Training measures every feature, and a scorer may use only some."""
         if features is self.features:
             return self.values
@@ -44,7 +44,7 @@ class Table:
         return self.values[:, [indexes[feature.name] for feature in features]]
 
 
-def measure(candidates: Sequence[Candidate], features: Sequence[Feature]) -> Floats:
+def measure(candidates: Sequence[Candidate], features: Sequence[ImageFeature]) -> Floats:
     """A value that is `None`, or not finite, counts as 0."""
     flat: list[float] = []
     for feature in features:
@@ -56,7 +56,7 @@ def measure(candidates: Sequence[Candidate], features: Sequence[Feature]) -> Flo
 
 def rule_against(c: Candidate) -> str:
     """Why this is not a relevant picture wherever it stands; "" if the classifier must decide."""
-    if is_advert_network(c.host) and not is_advert_network(c.scene.host):
+    if is_advert_network(c.host) and not is_advert_network(c.context.host):
         return "it comes from an advertising or tracking network"
     if len(c.picture.variants) > 1:
         return ""

@@ -6,11 +6,11 @@ from importlib import resources
 
 from scrapy_srv.errors import TrainingError
 from scrapy_srv.images.filter import ImageFilter
-from scrapy_srv.images.labels import LabelledPage, Sample, read_samples
+from scrapy_srv.images.labels import ImageSample, LabelledPage, read_samples
 from scrapy_srv.images.registry import FEATURES
 from scrapy_srv.images.vocabulary import VOCABULARIES
-from scrapy_srv.report import LabelProblem, Progress
-from scrapy_srv.trees import Floats, sigmoid
+from scrapy_srv.schema.report import LabelProblem, Progress
+from scrapy_srv.utils.trees import Floats, sigmoid
 
 CLASSIFIER_NAMES = ("default", "svm", "logistic", "perceptron", "naive-bayes")
 MIN_SITES = 40
@@ -86,7 +86,7 @@ def _check_options(
 
 
 def _train_new(
-    samples: list[Sample], classifier: str, class_weight: float, without: Sequence[str]
+    samples: list[ImageSample], classifier: str, class_weight: float, without: Sequence[str]
 ) -> ImageFilter:
     from scrapy_srv.images.estimators import CLASSIFIERS
     from scrapy_srv.images.fitting import Dataset
@@ -99,7 +99,7 @@ def _train_new(
     return ImageFilter(dataset.fit(CLASSIFIERS[classifier], class_weight, without))
 
 
-def _train_on(base: ImageFilter, samples: list[Sample], class_weight: float) -> ImageFilter:
+def _train_on(base: ImageFilter, samples: list[ImageSample], class_weight: float) -> ImageFilter:
     from scrapy_srv.images.adapting import adapt
     from scrapy_srv.images.fitting import FOLDS
 
@@ -111,7 +111,7 @@ def _train_on(base: ImageFilter, samples: list[Sample], class_weight: float) -> 
     return adapt(base, samples, class_weight)
 
 
-def _report_doubts(sample: Sample, scores: Floats) -> None:
+def _report_doubts(sample: ImageSample, scores: Floats) -> None:
     """Doubtful labels stay in training: a person should look, since the model may be wrong."""
     for url, relevant, score in zip(sample.picture_urls, sample.relevant, scores, strict=True):
         if relevant and score < 1 - SURE:

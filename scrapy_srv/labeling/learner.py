@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from scrapy_srv.collecting.choice import rescore
 from scrapy_srv.errors import SrvError
-from scrapy_srv.model import Model
-from scrapy_srv.report import LabelProblem
+from scrapy_srv.model.model import Model
+from scrapy_srv.retraining.training import base_model, train_on
+from scrapy_srv.schema.report import LabelProblem
 from scrapy_srv.store import Store
-from scrapy_srv.store.training import base_model, train_on
 
 POLL_SECONDS = 1
 """How soon labels that another process saved are noticed."""

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.fields.forms import Form, Scalar, read
-from scrapy_srv.fields.matching import Haystack
-from scrapy_srv.fields.seams import spelled_in
 from scrapy_srv.page import Element, Page, collapse, text_of
 from scrapy_srv.page.pictures import find_pictures
+from scrapy_srv.values.forms import Form, Scalar, read
+from scrapy_srv.values.matching import Haystack
+from scrapy_srv.values.split_numbers import spelled_in
 
 _VALUE_ATTRIBUTES = ("datetime", "content", "value", "alt", "title", "aria-label")
 _WANTED = {"text": "text", "number": "number", "date": "full date", "url": "link or image"}

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
-from scrapy_srv.addresses import is_private
 from scrapy_srv.page import Page
 from scrapy_srv.page.pictures import find_pictures
+from scrapy_srv.utils.addresses import is_private
 
 MAX_ORIGINS = 100
 

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.fields.spec import FieldSpec, as_list
 from scrapy_srv.labeling.reading import Cell, Rows
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.picture_urls import identity
 from scrapy_srv.page.pictures import Picture, find_pictures
+from scrapy_srv.schema.spec import FieldSpec, as_list
 
 Json = dict[str, Any]
 

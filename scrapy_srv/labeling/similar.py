@@ -2,11 +2,11 @@
 
 from typing import TypeAlias
 
-from scrapy_srv.fields.forms import Form
 from scrapy_srv.fields.layouts.places import lineage
-from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.labeling.reading import Cell, Rows, cell_at
 from scrapy_srv.page import Element, Page, text_of
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values.forms import Form
 
 _ALTERNATING = frozenset({"odd", "even", "first", "last", "alt", "active", "selected"})
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.labeling.sheet import Json, Sheet
-from scrapy_srv.model import Model
+from scrapy_srv.model.model import Model
+from scrapy_srv.model.result import Result
 from scrapy_srv.page import Page
-from scrapy_srv.result import Result
+from scrapy_srv.schema.spec import FieldSpec
 
 MIN_GUESS_CONFIDENCE = 0.05
 MAX_PICTURES = 300

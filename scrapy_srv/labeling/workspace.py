@@ -7,7 +7,6 @@ from typing import Any
 
 from scrapy_srv.collecting.choice import next_page
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.fields.spec import FieldSpec, site_of
 from scrapy_srv.labeling import view
 from scrapy_srv.labeling.learner import Learner
 from scrapy_srv.labeling.progress import Reviews
@@ -16,12 +15,14 @@ from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.labeling.sheet import Json, Sheet
 from scrapy_srv.labeling.similar import with_similar
 from scrapy_srv.labeling.suggestion import hidden_values, suggest
-from scrapy_srv.model import Model, load
+from scrapy_srv.loading import load
+from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
+from scrapy_srv.retraining.promotion import retrain, settings_lines
+from scrapy_srv.schema.spec import FieldSpec, site_of
 from scrapy_srv.store import Origin, Store
 from scrapy_srv.store.fields import checked_form
 from scrapy_srv.store.labels import has_values
-from scrapy_srv.store.retraining import retrain, settings_lines
 
 PATIENCE_SECONDS = 0.35
 """How long the second page waits for the first model. A later model fills a page in again."""

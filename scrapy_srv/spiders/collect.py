@@ -10,9 +10,9 @@ from scrapy import Request, signals
 from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.spiders import SitemapSpider
 
-from scrapy_srv.config import store_folder
+from scrapy_srv.crawling.config import store_folder
+from scrapy_srv.crawling.startup import shorten_errors
 from scrapy_srv.errors import SettingsError, StoreError
-from scrapy_srv.startup import shorten_errors
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler

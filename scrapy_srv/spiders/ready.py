@@ -10,9 +10,9 @@ from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy.linkextractors import LinkExtractor
 
 from scrapy_srv.addon import Addon
-from scrapy_srv.config import Config
+from scrapy_srv.crawling.config import Config
+from scrapy_srv.crawling.startup import shorten_errors
 from scrapy_srv.errors import SettingsError
-from scrapy_srv.startup import shorten_errors
 
 if TYPE_CHECKING:
     from scrapy_srv.collecting.scope import Scope

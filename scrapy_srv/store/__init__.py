@@ -12,7 +12,7 @@ from scrapy_srv.store.pages import Outcome, Pages
 from scrapy_srv.store.versions import Version, Versions
 
 if TYPE_CHECKING:
-    from scrapy_srv.model import Model
+    from scrapy_srv.model.model import Model
 
 __all__ = ["DEFAULT_FOLDER", "Origin", "Outcome", "Store", "Version", "current_model"]
 

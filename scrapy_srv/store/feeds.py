@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.examples import Example, is_web_url
-from scrapy_srv.rows import Cells, Row
+from scrapy_srv.schema.files import RawExample, is_web_url
+from scrapy_srv.schema.rows import Cells, Row
 
 _PIPELINE_OUTPUT = frozenset({"images", "files", "file_urls"})
 
@@ -26,8 +26,8 @@ class FeedReader:
     left_out: Counter[str] = field(default_factory=Counter)
     """How often each reason to leave something out came up."""
 
-    def examples(self, rows: Iterable[Row]) -> list[Example]:
-        by_url: dict[str, list[Example]] = {}
+    def examples(self, rows: Iterable[Row]) -> list[RawExample]:
+        by_url: dict[str, list[RawExample]] = {}
         for where, item in rows:
             example = self._example(where, item)
             by_url.setdefault(example["url"], []).append(example)
@@ -40,7 +40,7 @@ class FeedReader:
             raise ExamplesError(f"The feed has no item to import.{reasons}")
         return examples
 
-    def _example(self, where: str, item: dict[str, Any]) -> Example:
+    def _example(self, where: str, item: dict[str, Any]) -> RawExample:
         if isinstance(item, Cells):
             item = self._split_cells(item)
         url = item.get(self.url_field)
@@ -50,7 +50,7 @@ class FeedReader:
                 f'{where}: "{self.url_field}" does not hold the URL of the item\'s page. '
                 f"Name the field that does with --url-field. The item has: {', '.join(item)}."
             )
-        example: Example = {"url": url, "fields": self._labels(item)}
+        example: RawExample = {"url": url, "fields": self._labels(item)}
         if isinstance(item.get(self.html_field), str):
             example["html"] = item[self.html_field]
         if isinstance(item.get(self.images_field), list):
@@ -79,7 +79,7 @@ class FeedReader:
                 self.left_out[f'values of "{name}" that are not text, numbers or lists'] += 1
         return labels
 
-    def _merge(self, same: list[Example]) -> Example | None:
+    def _merge(self, same: list[RawExample]) -> RawExample | None:
         if self.records:
             records = [example["fields"] for example in same]
             if not _is_label(records):
@@ -92,7 +92,7 @@ class FeedReader:
         return same[0]
 
 
-def spread(examples: list[Example], count: int) -> list[Example]:
+def spread(examples: list[RawExample], count: int) -> list[RawExample]:
     """At most `count` examples, from all through the feed, since its start is one aisle."""
     count = min(count, len(examples))
     return [examples[index * len(examples) // count] for index in range(count)]

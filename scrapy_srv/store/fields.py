@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.fields.forms import FORMS, Form, form_of
-from scrapy_srv.fields.lessons import leaves, lesson_of, shapes_of
-from scrapy_srv.fields.spec import FieldSpec, Lesson, as_list
+from scrapy_srv.schema.labels import checked_example, leaves, shapes_of
+from scrapy_srv.schema.spec import Example, FieldSpec, as_list
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.labels import Labels
+from scrapy_srv.values.forms import FORMS, Form, form_of
 
 
 class Fields:
@@ -28,15 +28,15 @@ class Fields:
         """The declared forms of what the examples give a value, as `train` takes them."""
         declared = self._declared()
         forms = {}
-        for lesson in _lessons(examples):
-            for name, part, _ in leaves(lesson):
+        for example in _examples(examples):
+            for name, part, _ in leaves(example):
                 if spec := declared.get(name):
                     forms[f"{name}.{part}" if part else name] = spec.parts.get(part, spec).form
         return forms
 
     def check(self, examples: Iterable[Mapping[str, Any]]) -> None:
         """Raise ExamplesError for labels that, once in the store, would stop every training."""
-        shapes_of(_lessons([*examples, *(label.data for label in self._labels.all())]))
+        shapes_of(_examples([*examples, *(label.data for label in self._labels.all())]))
 
     def declare(self, spec: FieldSpec) -> None:
         with self._db.transaction():
@@ -108,9 +108,9 @@ def checked_form(name: str) -> Form:
     return name
 
 
-def _lessons(examples: Iterable[Mapping[str, Any]]) -> list[Lesson]:
+def _examples(examples: Iterable[Mapping[str, Any]]) -> list[Example]:
     """The labels alone, as training reads them."""
-    return [lesson_of({**example, "html": ""}, n) for n, example in enumerate(examples, 1)]
+    return [checked_example({**example, "html": ""}, n) for n, example in enumerate(examples, 1)]
 
 
 def _check_name(name: str) -> None:

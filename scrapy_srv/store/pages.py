@@ -11,8 +11,8 @@ from hashlib import sha256
 from typing import Self
 
 from scrapy_srv.errors import StoreError
-from scrapy_srv.fields.spec import site_of
 from scrapy_srv.page import Page
+from scrapy_srv.schema.spec import site_of
 from scrapy_srv.store.credentials import clean_html, clean_url
 from scrapy_srv.store.database import Database, now
 from scrapy_srv.store.sketch import Sketch, likeness, url_shape

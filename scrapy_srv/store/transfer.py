@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.examples import Example, write_examples
-from scrapy_srv.files import replacing
+from scrapy_srv.schema.files import RawExample, write_examples
 from scrapy_srv.store import Origin, Store
+from scrapy_srv.utils.files import replacing
 
 
 @dataclass
@@ -54,7 +54,7 @@ def _origin_of(example: Mapping[str, Any]) -> Origin:
     return next((origin for origin in Origin if origin == example.get("origin")), Origin.IMPORT)
 
 
-def _with_paths(examples: Iterable[Example], folder: Path, beside: Path) -> Iterator[Example]:
+def _with_paths(examples: Iterable[RawExample], folder: Path, beside: Path) -> Iterator[RawExample]:
     for example in examples:
         # The byte order mark outranks the charset that the page declares, which is no longer true.
         body = example.pop("html").encode("utf-8-sig")

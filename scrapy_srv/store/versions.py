@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapy_srv.errors import ModelError, StoreError
-from scrapy_srv.model import Model
+from scrapy_srv.model.model import Model
 from scrapy_srv.store.database import Database, now
 
 _CURRENT = "(SELECT version FROM promotions ORDER BY id DESC LIMIT 1)"

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import median
 from time import perf_counter
 
-from scrapy_srv.examples import write_examples
+from scrapy_srv.schema.files import write_examples
 from tests.benchmarks import timing
 from tests.labeling.driving import Labeller, label_command, launch_chromium, open_tab
 

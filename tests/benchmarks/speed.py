@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import scrapy_srv
-from scrapy_srv.examples import read_examples, write_examples
+from scrapy_srv.schema.files import read_examples, write_examples
 from tests.benchmarks import commands, crawls, labelling, python_api
 from tests.benchmarks.timing import Workload
 

@@ -2,7 +2,7 @@
 
 import json
 
-from scrapy_srv.examples import write_examples
+from scrapy_srv.schema.files import write_examples
 from tests.benchmarks import speed
 
 

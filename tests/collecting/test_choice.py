@@ -2,9 +2,9 @@ import pytest
 
 from scrapy_srv.collecting.choice import CANDIDATES, next_page, rescore
 from scrapy_srv.collecting.doubt import doubt_of
-from scrapy_srv.result import Result
+from scrapy_srv.model.result import Result
+from scrapy_srv.retraining.training import train_on
 from scrapy_srv.store import Origin, Store
-from scrapy_srv.store.training import train_on
 from tests.store.helpers import example, product
 
 

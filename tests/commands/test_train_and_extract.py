@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import scrapy_srv
-from scrapy_srv.examples import write_examples
+from scrapy_srv.schema.files import write_examples
 from tests.crawling import product_urls, run_scrapy
 
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 from scrapy.settings import Settings
 
-from scrapy_srv.config import Config, register_features
+from scrapy_srv.crawling.config import Config, register_features
 from scrapy_srv.errors import SettingsError
 from tests.crawling import PageSpider, crawl, run_scrapy
 

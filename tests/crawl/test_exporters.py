@@ -3,8 +3,8 @@ import io
 
 import pytest
 
-from scrapy_srv.examples import read_examples
 from scrapy_srv.exporters import SafeCsvItemExporter
+from scrapy_srv.schema.files import read_examples
 from tests.crawling import PageSpider, crawl
 
 

@@ -14,7 +14,7 @@ from scrapy.spiders import CrawlSpider, Rule
 
 import scrapy_srv
 from scrapy_srv.errors import SettingsError
-from scrapy_srv.model import Model
+from scrapy_srv.model.model import Model
 from tests.crawling import PageSpider, crawl, product_urls
 from tests.servers import Reply
 

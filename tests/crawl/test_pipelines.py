@@ -2,8 +2,8 @@ import pytest
 from scrapy import Spider
 
 from example_project.website.server import draw
-from scrapy_srv import guard
-from scrapy_srv.addresses import is_private
+from scrapy_srv.crawling import guard
+from scrapy_srv.utils.addresses import is_private
 from tests.crawling import PageSpider, crawl, product_urls
 from tests.servers import Reply, redirect
 

@@ -8,8 +8,8 @@ import pytest
 from scrapy.settings import Settings
 
 from scrapy_srv.commands import subcommands
-from scrapy_srv.config import Config
-from scrapy_srv.examples import read_examples
+from scrapy_srv.crawling.config import Config
+from scrapy_srv.schema.files import read_examples
 from tests.crawling import crawl, product_urls
 from tests.docs.pages import ROOT, blocks, page
 

@@ -1,9 +1,9 @@
 """The Python examples run as they are written."""
 
-from scrapy_srv.examples import write_examples
 from scrapy_srv.fields.srv import features_of, project_features, registry
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Tokens
+from scrapy_srv.schema.files import write_examples
 from tests.docs.pages import blocks, page
 
 

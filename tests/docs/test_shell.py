@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from scrapy_srv.commands import subcommands
-from scrapy_srv.examples import write_examples
+from scrapy_srv.schema.files import write_examples
 from tests.crawling import SETTINGS
 from tests.docs.pages import NAMES, blocks, page
 

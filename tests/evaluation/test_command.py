@@ -4,7 +4,7 @@ import lxml.html
 import pytest
 
 from example_project.website import Website
-from scrapy_srv.examples import write_examples
+from scrapy_srv.schema.files import write_examples
 
 HOSTILE = '<script>alert("x")</script>'
 

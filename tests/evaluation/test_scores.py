@@ -4,7 +4,7 @@ from scrapy_srv import Result
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.evaluation import score_results
 from scrapy_srv.images import ScoredPicture
-from scrapy_srv.result import Evidence
+from scrapy_srv.model.result import Evidence
 
 URL = "https://shop.example/a/lamp"
 LONG = " ".join(f"word{number}" for number in range(30))

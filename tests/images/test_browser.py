@@ -7,6 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 
+from scrapy_srv.images.explanation import explain
 from tests.crawling import run_scrapy
 from tests.images.pages import builtin, kept, page_of, story
 from tests.labeling.driving import FLAGS
@@ -91,4 +92,4 @@ def test_only_boxes_are_added_to_the_page(items):
     (photo,) = (image for image in page.iter("img") if image.get("class") == "a")
     assert set(photo.attrib) == {"class", "src", "alt", "data-srv-box"}
     assert photo.get("data-srv-box").split()[2] == "760"
-    assert "with measured geometry" in builtin().explain(page)
+    assert "with measured geometry" in explain(builtin(), page)

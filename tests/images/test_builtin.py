@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scrapy_srv.images.explanation import explain
 from tests.images.pages import PHOTO, PROSE, SITE, builtin, figure, kept, page_of, shell, story
 
 NOT_CONTENT = {
@@ -87,7 +88,7 @@ def test_threshold_trades_precision_for_recall():
 
 
 def test_explanation_gives_each_verdict_its_reasons():
-    text = builtin().explain(page_of(story(PHOTO, NOT_CONTENT["pixel"])))
+    text = explain(builtin(), page_of(story(PHOTO, NOT_CONTENT["pixel"])))
     header, lead, reasons, *_ = text.splitlines()
     assert header == "1 of 6 pictures kept, at a threshold of 0.4, with estimated geometry."
     assert lead.startswith("lead") and lead.endswith("/media/terns.jpg")
@@ -95,7 +96,7 @@ def test_explanation_gives_each_verdict_its_reasons():
     assert "against: it is no larger than an icon" in text
     assert "links_to_another_page = 1 (-" in text
     assert "judged together with 2 more" in text
-    assert builtin().explain(page_of(PROSE)) == "The page shows no picture."
+    assert explain(builtin(), page_of(PROSE)) == "The page shows no picture."
 
 
 def test_page_is_freed_without_a_collection():

@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 import scrapy_srv
 from scrapy_srv.errors import ModelError, TrainingError
 from scrapy_srv.images import ImageFilter, LabelledPage, estimators, image_feature, train_filter
+from scrapy_srv.images.explanation import explain
 from scrapy_srv.images.registry import FEATURES
 from scrapy_srv.images.training import CLASSIFIER_NAMES, MIN_SITES
 from tests.images.pages import PHOTO, SITE, builtin, figure, kept, many_sites, page_of, story
@@ -85,7 +86,7 @@ def test_one_page_adapts_the_builtin_filter_to_its_site():
     assert kept(builtin(), odd_page(9).page) == ["/stock/9.jpg"]
     adapted = reloaded(train_filter([odd_page(1)])[0])
     assert kept(adapted, odd_page(9).page) == ["/maps/9.png"]
-    assert "this site's labels (+" in adapted.explain(odd_page(9).page)
+    assert "this site's labels (+" in explain(adapted, odd_page(9).page)
     elsewhere = page_of(story(PHOTO), "https://other.example/")
     assert kept(adapted, elsewhere) == ["/media/terns.jpg"]
 

@@ -1,7 +1,7 @@
-from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.labeling.reading import read_pick
 from scrapy_srv.labeling.similar import with_similar
 from scrapy_srv.page import Page
+from scrapy_srv.schema.spec import FieldSpec
 
 
 def rest(html, *xpaths, selected=None):

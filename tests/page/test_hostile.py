@@ -9,7 +9,7 @@ import pytest
 import scrapy_srv
 from scrapy_srv.errors import PageError
 from scrapy_srv.fields.layouts import places
-from scrapy_srv.fields.likeness.spots import Scene
+from scrapy_srv.fields.likeness.segments import Segments
 from scrapy_srv.page import Page
 from tests.fields.sites import PLANTS, URL, item, plant_page, teach
 
@@ -39,7 +39,7 @@ def test_json_ld_does_not_multiply(data):
 
 
 def test_nested_lines_do_not_multiply_a_long_text():
-    scene = Scene(places.View(Page.of("<div>Kale<br>" * 150 + "Sow thinly " * 20_000)))
+    scene = Segments(places.View(Page.of("<div>Kale<br>" * 150 + "Sow thinly " * 20_000)))
     assert sum(len(text) for spot in scene.lists for text in spot.texts) < 220_000
 
 

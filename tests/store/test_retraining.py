@@ -1,6 +1,6 @@
 import scrapy_srv
+from scrapy_srv.retraining.promotion import retrain
 from scrapy_srv.store import Origin
-from scrapy_srv.store.retraining import retrain
 from tests.store.helpers import example, label
 
 
@@ -73,7 +73,7 @@ def test_scores_come_only_from_pages_that_were_held_out(store, monkeypatch):
             leaks.append(url in taught[id(model)][1])
         return extract(model, html, url, **options)
 
-    monkeypatch.setattr("scrapy_srv.store.training.train", recording_train)
+    monkeypatch.setattr("scrapy_srv.retraining.training.train", recording_train)
     monkeypatch.setattr(scrapy_srv.Model, "extract", recording_extract)
     retrain(store)
     assert leaks == [False] * 4

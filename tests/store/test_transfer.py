@@ -3,7 +3,7 @@ import json
 import pytest
 
 import scrapy_srv
-from scrapy_srv.examples import read_examples, write_examples
+from scrapy_srv.schema.files import read_examples, write_examples
 from scrapy_srv.store import Origin, Store
 from tests.crawling import run_scrapy
 from tests.store.helpers import example, label, product

@@ -6,15 +6,15 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from scrapy_srv.fields.forms import Scalar
 from scrapy_srv.fields.layouts.cues import JSON_FAMILIES, MARKUP_FAMILIES, URL_FAMILIES, values_of
 from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.cutting import learn_cut
 from scrapy_srv.fields.layouts.locating import Occurrence
 from scrapy_srv.fields.layouts.locator import Hit
 from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
-from scrapy_srv.fields.matching import overlap, same_value
-from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values.forms import Scalar
+from scrapy_srv.values.matching import overlap, same_value
 
 MAX_SEEDS = 60
 
@@ -22,7 +22,7 @@ _LONG = 40
 
 
 @dataclass(eq=False)
-class Taught:
+class PageLabels:
     """One page's labels for one field, with the occurrences of each. No labels: it is absent."""
 
     view: View

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from scrapy_srv.fields.layouts import surroundings
 from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Place, View, lineage
-from scrapy_srv.fields.matching import words_of
-from scrapy_srv.fields.shapes import value_shape
 from scrapy_srv.fields.srv import project_features
 from scrapy_srv.fields.srv.registry import feature_named
 from scrapy_srv.page.names import attributes_of
 from scrapy_srv.page.tokens import Token, Tokens
+from scrapy_srv.values.matching import words_of
+from scrapy_srv.values.shapes import value_shape
 
 PROJECT = "feature "
 """The prefix of the families that stand for a project's own token features."""

@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass
 from itertools import chain, islice
 from typing import Any
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.amounts import read_amount
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.places import Place, matcher
 from scrapy_srv.fields.layouts.texts import amounts_text, current_text
-from scrapy_srv.fields.matching import is_boundary
 from scrapy_srv.page import Element, Flow, text_of
 from scrapy_srv.page.names import selector_of
+from scrapy_srv.values import forms
+from scrapy_srv.values.amounts import read_amount
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import is_boundary
 
 MAX_REPEATS = 6
 

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise, product
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.cuts import ENUMERATOR, MAX_REPEATS, NUMBER, Cut, Edge, spans_of
 from scrapy_srv.fields.layouts.locating import Occurrence
 from scrapy_srv.fields.layouts.places import ELEMENT, TEXT, URL, Place
 from scrapy_srv.fields.layouts.surroundings import COLONS
-from scrapy_srv.fields.matching import fold, same_value, value_key
 from scrapy_srv.page import Flow
 from scrapy_srv.page.names import selector_of
 from scrapy_srv.page.tokens import token_spans
+from scrapy_srv.values import forms
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import fold, same_value, value_key
 
 _DASHES = ("-", "|", "–", "—")
 

@@ -10,9 +10,9 @@ from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
 from scrapy_srv.fields.layouts.places import JSON, View
 from scrapy_srv.fields.layouts.records import RecordsRule
-from scrapy_srv.fields.layouts.rules import Finding, Rule
+from scrapy_srv.fields.layouts.rules import FieldRule, RuleMatch
 from scrapy_srv.fields.layouts.singles import SingleRule
-from scrapy_srv.fields.spec import Answer, FieldSpec
+from scrapy_srv.schema.spec import Answer, FieldSpec
 
 RULES: dict[str, type[SingleRule | ListRule | RecordsRule]] = {
     "one": SingleRule,
@@ -21,18 +21,18 @@ RULES: dict[str, type[SingleRule | ListRule | RecordsRule]] = {
 }
 
 _FITS, _DOUBTFUL = 0.62, 0.38
-_STRANGER_FIT = 0.7
+_UNSEEN_FIELD_FIT = 0.7
 _UNMARKED_TRUST = 0.85
 
 
-class Template(NamedTuple):
+class LayoutTemplate(NamedTuple):
     """Fields that taught pages had together, and the classes and ids around their values."""
 
     fields: tuple[str, ...]
     landmarks: tuple[str, ...]
 
 
-class Reading(NamedTuple):
+class LayoutMatch(NamedTuple):
     """The rules' answers, as if the page were of the taught kind, and the chance that it is.
 
     On an `intact` page, a field that is not in its place is not on the page.
@@ -64,35 +64,35 @@ class Reading(NamedTuple):
 
 @dataclass
 class Layout:
-    rules: dict[str, Rule]
-    templates: list[Template]
+    rules: dict[str, FieldRule]
+    templates: list[LayoutTemplate]
 
-    def read(self, view: View) -> Reading:
+    def read(self, view: View) -> LayoutMatch:
         findings = {name: rule.find(view) for name, rule in self.rules.items()}
         for name in self._unmarked(view, findings):
             findings[name] = self._retry(view, name, findings[name])
         template, share, landmarks = max(
             ((template, *self._match(view, template, findings)) for template in self.templates),
             key=lambda match: (_fit(*match[1:]), match[1]),
-            default=(Template(tuple(self.rules), ()), 1.0, 1.0),
+            default=(LayoutTemplate(tuple(self.rules), ()), 1.0, 1.0),
         )
         # A field that this template was never seen with needs most of its own cues.
         answers = {
             name: finding.answer
-            if name in template.fields or not 0 < finding.fit < _STRANGER_FIT
+            if name in template.fields or not 0 < finding.fit < _UNSEEN_FIELD_FIT
             else replace(finding.answer, confidence=finding.answer.confidence * finding.fit / 2)
             for name, finding in findings.items()
         }
         if _is_listing(findings.values()):
-            return Reading(answers, is_listing=True)
+            return LayoutMatch(answers, is_listing=True)
         fit = _fit(share, landmarks)
         # With its landmarks in place the page is not redesigned, however many fields it lacks.
         intact = fit == 1 if landmarks is None else landmarks > 0.75
         # A page that declares itself the taught kind of thing is one, whatever it looks like.
         is_declared = any(finding.is_declared for finding in findings.values())
-        return Reading(answers, max(fit, 0.9 * is_declared), intact)
+        return LayoutMatch(answers, max(fit, 0.9 * is_declared), intact)
 
-    def _unmarked(self, view: View, findings: dict[str, Finding]) -> list[str]:
+    def _unmarked(self, view: View, findings: dict[str, RuleMatch]) -> list[str]:
         """The fields whose marks are missing because the site has reworded or renamed them all.
 
         One missing label or class, on the other hand, means that its value is missing.
@@ -111,7 +111,7 @@ class Layout:
         renamed = bool(landmarks) and fmean(name in view.names for name in landmarks) < 0.2
         return [name for name in lost if (reworded if name in labelled else renamed)]
 
-    def _retry(self, view: View, name: str, before: Finding) -> Finding:
+    def _retry(self, view: View, name: str, before: RuleMatch) -> RuleMatch:
         found = cast("SingleRule", self.rules[name]).find_unmarked(view)
         answer = replace(found.answer, confidence=found.answer.confidence * _UNMARKED_TRUST)
         is_better = answer.confidence > before.answer.confidence
@@ -122,7 +122,7 @@ class Layout:
         )
 
     def _match(
-        self, view: View, template: Template, findings: dict[str, Finding]
+        self, view: View, template: LayoutTemplate, findings: dict[str, RuleMatch]
     ) -> tuple[float, float | None]:
         """The mean share of the fields' cues and, if that leaves doubt, of the landmarks."""
         names = [
@@ -159,14 +159,14 @@ class Layout:
 
     @classmethod
     def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
-        rules: dict[str, Rule] = {
+        rules: dict[str, FieldRule] = {
             name: RULES[specs[name].shape].from_data(specs[name], rule)
             for name, rule in data["rules"].items()
         }
         if not all(rule.locators for rule in rules.values()):
             raise ValueError("a rule is empty")
         templates = [
-            Template(
+            LayoutTemplate(
                 tuple(rules[name].spec.name for name in t["fields"]),
                 tuple(map(str, t["landmarks"])),
             )
@@ -180,11 +180,11 @@ def _fit(share: float, landmarks: float | None) -> float:
     return min(1.0, max(0.0, (evidence - _DOUBTFUL) / (_FITS - _DOUBTFUL)))
 
 
-def _has_label(finding: Finding) -> bool:
+def _has_label(finding: RuleMatch) -> bool:
     return any(cue.partition("(")[0] in LABELS for cue in finding.answer.matched)
 
 
-def _is_listing(findings: Iterable[Finding]) -> bool:
+def _is_listing(findings: Iterable[RuleMatch]) -> bool:
     """Whether most places are crowded. Counting is dear, so it stops once that is settled."""
     tests = [finding.crowded for finding in findings if finding.crowded]
     needed, left = len(tests) // 2 + 1, len(tests)

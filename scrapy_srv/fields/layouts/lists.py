@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from scrapy_srv.fields.layouts.alignment import Group, Taught, groups_from
+from scrapy_srv.fields.layouts.alignment import Group, PageLabels, groups_from
 from scrapy_srv.fields.layouts.locating import Occurrence
 from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, Place, View
 from scrapy_srv.fields.layouts.rules import (
-    Finding,
+    RuleMatch,
     cover,
     describe,
     element_of,
@@ -20,7 +20,7 @@ from scrapy_srv.fields.layouts.rules import (
     nothing,
 )
 from scrapy_srv.fields.layouts.weighing import weigh_list
-from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.schema.spec import FieldSpec
 
 MAX_TRIALS = 8
 
@@ -39,10 +39,10 @@ class ListRule:
         return [locator for plan in self.plans for locator in plan]
 
     @classmethod
-    def learn(cls, spec: FieldSpec, pages: Sequence[Taught]) -> Self:
+    def learn(cls, spec: FieldSpec, pages: Sequence[PageLabels]) -> Self:
         absent = [page for page in pages if not page.labels]
 
-        def learn(left: list[Taught]) -> list[list[Locator]]:
+        def learn(left: list[PageLabels]) -> list[list[Locator]]:
             options = (learn_list([*left, *absent], spec, in_json=own) for own in (True, False))
             rated = (_rated(plan, left, absent, spec) for plan in options if plan)
             kept = (plan for plan in rated if plan[0].reliability > 0.3)
@@ -51,7 +51,7 @@ class ListRule:
         present = [page for page in pages if any(page.occurrences)]
         return cls(spec, cover(present, learn, lambda plan, p: list_score(plan, [p], spec) >= 0.8))
 
-    def find(self, view: View) -> Finding:
+    def find(self, view: View) -> RuleMatch:
         best = nothing(self.spec, self.locators)
         for plan in self.plans:
             if best.answer.confidence >= min(0.85, plan[0].reliability):
@@ -75,7 +75,7 @@ class ListRule:
 
 
 def _rated(
-    plan: list[Locator], pages: list[Taught], absent: list[Taught], spec: FieldSpec
+    plan: list[Locator], pages: list[PageLabels], absent: list[PageLabels], spec: FieldSpec
 ) -> list[Locator]:
     served = [page for page in pages if find_in_all(plan, page.view, spec.form)]
     score = list_score(plan, [*served, *absent], spec)
@@ -84,7 +84,7 @@ def _rated(
 
 
 def learn_list(
-    pages: Sequence[Taught], spec: FieldSpec, *, in_json: bool, in_records: bool = False
+    pages: Sequence[PageLabels], spec: FieldSpec, *, in_json: bool, in_records: bool = False
 ) -> list[Locator]:
     """Locators whose places together are the list, all in JSON-LD or all in the markup."""
     left = {
@@ -124,7 +124,7 @@ def _unlike(seeds: list[Occurrence]) -> list[Occurrence]:
     return list({look(seed.place): seed for seed in reversed(seeds)}.values())[::-1]
 
 
-def _rival_test(pages: Sequence[Taught], in_records: bool) -> Callable[[Place], bool]:
+def _rival_test(pages: Sequence[PageLabels], in_records: bool) -> Callable[[Place], bool]:
     by_view = {page.view: page for page in pages}
 
     def is_rival(place: Place) -> bool:
@@ -137,7 +137,7 @@ def _rival_test(pages: Sequence[Taught], in_records: bool) -> Callable[[Place], 
 
 
 def _list_locators(
-    groups: list[Group], pages: Sequence[Taught], is_rival: Callable[[Place], bool]
+    groups: list[Group], pages: Sequence[PageLabels], is_rival: Callable[[Place], bool]
 ) -> Iterator[Locator]:
     seen = set()
     for group in groups:
@@ -155,7 +155,7 @@ def _list_locators(
 
 
 def list_score(
-    locators: list[Locator], pages: Sequence[Taught], spec: FieldSpec, in_records: bool = False
+    locators: list[Locator], pages: Sequence[PageLabels], spec: FieldSpec, in_records: bool = False
 ) -> float:
     """The F1 of these locators on the labels that are on their pages."""
     right = total = 0

@@ -9,21 +9,21 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.amounts import amount_at
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.cuts import spans_of
 from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
-from scrapy_srv.fields.matching import (
+from scrapy_srv.page import Element, collapse
+from scrapy_srv.page.names import MAX_NAME_LENGTH, attributes_of
+from scrapy_srv.values import forms
+from scrapy_srv.values.amounts import amount_at
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import (
     Haystack,
     is_boundary,
     overlap,
     value_key,
     words_of,
 )
-from scrapy_srv.fields.seams import parted
-from scrapy_srv.page import Element, collapse
-from scrapy_srv.page.names import MAX_NAME_LENGTH, attributes_of
+from scrapy_srv.values.split_numbers import parted
 
 MAX_OCCURRENCES = 120
 MAX_WRAPPERS = 4
@@ -41,13 +41,13 @@ Span = tuple[int, int]
 class Occurrence:
     """A label in a place. `span` is None where the place holds it with other text in between.
 
-    Occurrences of one `spot` are the same characters, seen as a text node, an element and so on.
+    Occurrences of one `offset` are the same characters, seen as a text node, an element and so on.
     """
 
     place: Place
     span: Span | None
     label: Scalar
-    spot: int
+    offset: int
 
     @property
     def is_whole(self) -> bool:
@@ -247,10 +247,10 @@ class Finder:
         """A word that only a style sheet shows, as in `class="stars Three"`."""
         if not isinstance(label, str) or " " in label or len(label) < 3:
             return
-        for spot, element in enumerate(self._by_class.get(label, [])[:MAX_OCCURRENCES]):
+        for offset, element in enumerate(self._by_class.get(label, [])[:MAX_OCCURRENCES]):
             place = self.view.places([element], "@class")[0]
             if (start := f" {place.text} ".find(f" {label} ")) >= 0:
-                yield Occurrence(place, (start, start + len(label)), label, spot)
+                yield Occurrence(place, (start, start + len(label)), label, offset)
 
     @cached_property
     def _by_class(self) -> dict[str, list[Element]]:

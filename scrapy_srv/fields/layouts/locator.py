@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, family_named, may_occur, values_of
 from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.lookup import Lookup
@@ -22,8 +21,9 @@ from scrapy_srv.fields.layouts.places import (
 )
 from scrapy_srv.fields.layouts.surroundings import label_reach
 from scrapy_srv.fields.layouts.texts import current_text
-from scrapy_srv.fields.matching import value_key
-from scrapy_srv.fields.shapes import value_shape
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import value_key
+from scrapy_srv.values.shapes import value_shape
 
 MIN_SHARE = 0.42
 """With less of the cues' weight than this, a place is no answer."""

@@ -7,13 +7,13 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
-from scrapy_srv.fields.layouts.alignment import Taught
+from scrapy_srv.fields.layouts.alignment import PageLabels
 from scrapy_srv.fields.layouts.lists import learn_list
 from scrapy_srv.fields.layouts.locator import Hit, Locator
 from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
 from scrapy_srv.fields.layouts.rules import (
-    Finding,
+    RuleMatch,
     cover,
     describe,
     element_of,
@@ -22,20 +22,20 @@ from scrapy_srv.fields.layouts.rules import (
     list_reliability,
     nothing,
 )
-from scrapy_srv.fields.matching import same_value
-from scrapy_srv.fields.spec import FieldSpec, Record
 from scrapy_srv.page import Element
+from scrapy_srv.schema.spec import FieldSpec, Record
+from scrapy_srv.values.matching import same_value
 
 Row = dict[str, Hit]
 
 
 @dataclass(eq=False)
-class TaughtRecords:
+class PageRecords:
     """One page's records, and each part's labels as a list of its own."""
 
     view: View
     records: list[Record]
-    parts: dict[str, Taught]
+    parts: dict[str, PageLabels]
 
 
 class Container(NamedTuple):
@@ -61,7 +61,7 @@ class Container(NamedTuple):
 
 
 @dataclass
-class Plan:
+class RecordPlan:
     """`parts` is in the order in which the page shows them.
 
     A record is a `container` or, in JSON-LD, the object at `depth`. With neither, records span
@@ -118,24 +118,24 @@ class Plan:
 @dataclass
 class RecordsRule:
     spec: FieldSpec
-    plans: list[Plan]
+    plans: list[RecordPlan]
 
     @property
     def locators(self) -> list[Locator]:
         return [locator for plan in self.plans for own in plan.parts.values() for locator in own]
 
     @classmethod
-    def learn(cls, spec: FieldSpec, pages: Sequence[TaughtRecords]) -> Self:
+    def learn(cls, spec: FieldSpec, pages: Sequence[PageRecords]) -> Self:
         absent = [page for page in pages if not page.records]
 
-        def learn(left: list[TaughtRecords]) -> list[Plan]:
+        def learn(left: list[PageRecords]) -> list[RecordPlan]:
             options = (_learn_plan(spec, left, absent, in_json) for in_json in (False, True))
             return sorted(filter(None, options), key=lambda plan: -plan.first.reliability)
 
         present = [page for page in pages if page.records]
         return cls(spec, cover(present, learn, lambda plan, p: _score(plan, [p], spec) >= 0.7))
 
-    def find(self, view: View) -> Finding:
+    def find(self, view: View) -> RuleMatch:
         best = nothing(self.spec, self.locators)
         for plan in self.plans:
             if best.answer.confidence < min(0.8, plan.first.reliability) and (
@@ -144,7 +144,7 @@ class RecordsRule:
                 best = max(best, self._finding(plan, rows), key=lambda f: f.answer.confidence)
         return best
 
-    def _finding(self, plan: Plan, rows: list[Row]) -> Finding:
+    def _finding(self, plan: RecordPlan, rows: list[Row]) -> RuleMatch:
         names = self.spec.parts
         records = [{n: row[n].value if n in row else None for n in names} for row in rows]
         elements = [{n: element_of(hit.place) for n, hit in row.items()} for row in rows]
@@ -178,12 +178,12 @@ class RecordsRule:
         return cls(spec, [_plan_from_data(spec, plan) for plan in data])
 
 
-def _plan_from_data(spec: FieldSpec, data: dict[str, Any]) -> Plan:
+def _plan_from_data(spec: FieldSpec, data: dict[str, Any]) -> RecordPlan:
     parts = {
         spec.parts[name].name: [read_locator(locator) for locator in own]
         for name, own in data["parts"].items()
     }
-    plan = Plan(parts, depth=None if data["depth"] is None else int(data["depth"]))
+    plan = RecordPlan(parts, depth=None if data["depth"] is None else int(data["depth"]))
     in_json = {locator.kind == JSON for own in parts.values() for locator in own}
     if not all(parts.values()) or in_json != {plan.depth is not None}:
         raise ValueError(f"a rule of {spec.name!r} is incomplete")
@@ -194,8 +194,8 @@ def _plan_from_data(spec: FieldSpec, data: dict[str, Any]) -> Plan:
 
 
 def _learn_plan(
-    spec: FieldSpec, pages: list[TaughtRecords], absent: list[TaughtRecords], in_json: bool
-) -> Plan | None:
+    spec: FieldSpec, pages: list[PageRecords], absent: list[PageRecords], in_json: bool
+) -> RecordPlan | None:
     learned = {
         name: learn_list(
             [p.parts[name] for p in (*pages, *absent)], part, in_json=in_json, in_records=True
@@ -203,15 +203,18 @@ def _learn_plan(
         for name, part in spec.parts.items()
     }
     parts = {name: locators for name, locators in learned.items() if locators}
-    rows = [row for page in pages for row in _taught_rows(Plan(parts), page, spec)]
+    rows = [row for page in pages for row in _taught_rows(RecordPlan(parts), page, spec)]
     if not rows:
         return None
     parts = {name: parts[name] for name in _shown_order(rows, list(parts))}
     if in_json:
         depths = range(max(len(hit.place.json.owners) for row in rows for hit in row.values()))
-        options = [Plan(parts, depth=depth) for depth in depths]
+        options = [RecordPlan(parts, depth=depth) for depth in depths]
     else:
-        options = [*(Plan(parts, container) for container in _containers(rows)), Plan(parts)]
+        options = [
+            *(RecordPlan(parts, container) for container in _containers(rows)),
+            RecordPlan(parts),
+        ]
     plan = max(options, key=lambda option: round(_score(option, pages, spec), 2))
     served = [page for page in pages if plan.rows(page.view, spec)]
     reliability = list_reliability(_score(plan, [*served, *absent], spec), sum(map(len, rows)))
@@ -223,7 +226,7 @@ def _learn_plan(
     return plan
 
 
-def _taught_rows(plan: Plan, page: TaughtRecords, spec: FieldSpec) -> list[Row]:
+def _taught_rows(plan: RecordPlan, page: PageRecords, spec: FieldSpec) -> list[Row]:
     """The hits that give each taught record."""
     rows: list[Row] = [{} for _ in page.records]
     for name, hits in plan.hits(page.view, spec).items():
@@ -267,7 +270,7 @@ def _common(trails: list[Trail]) -> Container:
     return Container(first.tag, tuple(names)[:1], path)
 
 
-def _score(plan: Plan, pages: Sequence[TaughtRecords], spec: FieldSpec) -> float:
+def _score(plan: RecordPlan, pages: Sequence[PageRecords], spec: FieldSpec) -> float:
     """The F1 of a plan's values. A value is right only beside the others of its record."""
     right = total = 0
     for page in pages:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from scrapy_srv.fields.forms import Form
 from scrapy_srv.fields.layouts.locator import MIN_SHARE, Hit, Locator
 from scrapy_srv.fields.layouts.places import ELEMENT, JSON, URL, Place, View, lineage
-from scrapy_srv.fields.spec import Answer, FieldSpec
 from scrapy_srv.page import Element
+from scrapy_srv.schema.spec import Answer, FieldSpec
+from scrapy_srv.values.forms import Form
 
 MAX_PLANS = 8
 
@@ -16,7 +16,7 @@ Plan = TypeVar("Plan")
 Sheet = TypeVar("Sheet")
 
 
-class Finding(NamedTuple):
+class RuleMatch(NamedTuple):
     """A rule's answer, and what it says about the kind of page.
 
     `fit` is the best share of cues in the page's own content, which excludes its title and meta
@@ -31,13 +31,13 @@ class Finding(NamedTuple):
     is_declared: bool = False
 
 
-class Rule(Protocol):
+class FieldRule(Protocol):
     spec: FieldSpec
 
     @property
     def locators(self) -> Sequence[Locator]: ...
 
-    def find(self, view: View) -> Finding: ...
+    def find(self, view: View) -> RuleMatch: ...
 
     def describe(self) -> Iterator[str]: ...
 
@@ -50,10 +50,10 @@ def chance(locator: Locator, share: float) -> float:
     return locator.reliability * (0.6 + 0.4 * strength)
 
 
-def nothing(spec: FieldSpec, locators: Sequence[Locator]) -> Finding:
+def nothing(spec: FieldSpec, locators: Sequence[Locator]) -> RuleMatch:
     missed = tuple(locators[0].cue_names.values()) if locators else ()
     note = "no place has enough of the taught cues" if locators else "nothing was learned for it"
-    return Finding(Answer(spec.empty(), 0.0, missed=missed, notes=(note,)))
+    return RuleMatch(Answer(spec.empty(), 0.0, missed=missed, notes=(note,)))
 
 
 def element_of(place: Place) -> Element | None:
@@ -110,8 +110,8 @@ def list_reliability(score: float, values: int) -> float:
 
 def list_finding(
     spec: FieldSpec, locator: Locator, hits: list[Hit], value: Any, elements: Any
-) -> Finding:
+) -> RuleMatch:
     share = fmean(hit.share for hit in hits)
     matched, missed = locator.evidence(hits[0].place)
     answer = Answer(value, chance(locator, share), matched, missed, elements)
-    return Finding(answer, 0.0 if locator.is_generic else share, in_markup=locator.kind != JSON)
+    return RuleMatch(answer, 0.0 if locator.is_generic else share, in_markup=locator.kind != JSON)

@@ -6,16 +6,16 @@ from functools import partial
 from math import exp, log, prod
 from typing import Any, NamedTuple, Self
 
-from scrapy_srv.fields.layouts.alignment import Group, Taught, groups_from
+from scrapy_srv.fields.layouts.alignment import Group, PageLabels, groups_from
 from scrapy_srv.fields.layouts.locator import Hit, Locator
 from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, URL, Place, View
-from scrapy_srv.fields.layouts.rules import Finding, chance, describe, element_of, nothing
+from scrapy_srv.fields.layouts.rules import RuleMatch, chance, describe, element_of, nothing
 from scrapy_srv.fields.layouts.surroundings import COLONS, count_twins, is_labelled
 from scrapy_srv.fields.layouts.weighing import weigh_single
-from scrapy_srv.fields.matching import same_value, value_key
-from scrapy_srv.fields.spec import Answer, FieldSpec
 from scrapy_srv.page.names import name_words
+from scrapy_srv.schema.spec import Answer, FieldSpec
+from scrapy_srv.values.matching import same_value, value_key
 
 MAX_TRIALS = 32
 MAX_VOTERS = 5
@@ -33,7 +33,7 @@ class SingleRule:
     locators: list[Locator]
 
     @classmethod
-    def learn(cls, spec: FieldSpec, pages: Sequence[Taught]) -> Self:
+    def learn(cls, spec: FieldSpec, pages: Sequence[PageLabels]) -> Self:
         return cls(spec, _learn_locators(pages, spec))
 
     def prefer(self, preferred: Sequence[bool]) -> None:
@@ -42,7 +42,7 @@ class SingleRule:
         weighed = (_with_odds(locator, 2 if chosen else 0.15) for locator, chosen in pairs)
         self.locators = sorted(weighed, key=lambda locator: -locator.reliability)
 
-    def find(self, view: View) -> Finding:
+    def find(self, view: View) -> RuleMatch:
         votes: list[tuple[Locator, Hit]] = []
         doubt, in_content = 1.0, False
         for locator in self.locators:
@@ -59,12 +59,12 @@ class SingleRule:
         rows = map(content.share, content.at_addresses(view)) if content else ()
         return self._decide(votes)._replace(fit=0.8 * max(rows, default=0.0))
 
-    def find_unmarked(self, view: View) -> Finding:
+    def find_unmarked(self, view: View) -> RuleMatch:
         """The answer from positions alone, for a page whose labels or names have all changed."""
         hits = ((locator, locator.find_unmarked(view, self.spec.form)) for locator in self.locators)
         return self._decide([(locator, hit) for locator, hit in hits if hit])
 
-    def _decide(self, votes: list[tuple[Locator, Hit]]) -> Finding:
+    def _decide(self, votes: list[tuple[Locator, Hit]]) -> RuleMatch:
         if not votes:
             return nothing(self.spec, self.locators)
         # A cut that gives a piece of another rule's whole value has met its delimiter too soon.
@@ -84,7 +84,7 @@ class SingleRule:
         notes += [f"another rule gives {value!r:.80}" for value in sorted(others)]
         matched, missed = locator.evidence(hit.place)
         element = element_of((shown or agreeing)[0][1].place)
-        return Finding(
+        return RuleMatch(
             Answer(hit.value, confidence, matched, missed, element, tuple(notes)),
             fit=max((h.share for voter, h in votes if not voter.is_generic), default=0.0),
             crowded=partial(_is_crowded, *content[0]) if content else None,
@@ -129,25 +129,25 @@ def _doubts(votes: list[tuple[Locator, Hit]]) -> dict[str, float]:
     }
 
 
-class _Trial(NamedTuple):
+class _Hypothesis(NamedTuple):
     group: Group
     locator: Locator
-    right: set[Taught]
+    right: set[PageLabels]
     wrong: int
 
 
-def _learn_locators(pages: Sequence[Taught], spec: FieldSpec) -> list[Locator]:
+def _learn_locators(pages: Sequence[PageLabels], spec: FieldSpec) -> list[Locator]:
     """Several locators for each template, from different occurrences, the most reliable first."""
     left = [page for page in pages if page.labels and page.occurrences[0]]
     pools = [page.occurrences[0] for page in left]
-    chosen: list[_Trial] = []
+    chosen: list[_Hypothesis] = []
     for _ in range(MAX_TEMPLATES):
         if not left:
             break
         groups = groups_from(left[0].occurrences[0], pools, spec, _ALIGNING)
-        trials = [_try_single(group, pages, spec) for group in _varied(groups)]
-        trials = [trial for trial in trials if left[0] in trial.right]
-        ranked = _best_of_each_spot(trials)
+        hypotheses = [_try_single(group, pages, spec) for group in _varied(groups)]
+        hypotheses = [hypothesis for hypothesis in hypotheses if left[0] in hypothesis.right]
+        ranked = _best_at_each_offset(hypotheses)
         voters = ranked[: 2 if chosen else MAX_VOTERS]
         # After a redesign, only the other source may be left.
         for in_json in (True, False):
@@ -156,30 +156,44 @@ def _learn_locators(pages: Sequence[Taught], spec: FieldSpec) -> list[Locator]:
                 for t in ranked
                 if (t.locator.kind == JSON) == in_json and not t.locator.is_generic
             ]
-            voters += [trial for trial in own[: 3 if in_json else 1] if trial not in voters]
+            voters += [
+                hypothesis for hypothesis in own[: 3 if in_json else 1] if hypothesis not in voters
+            ]
         chosen += voters
-        left = [page for page in left[1:] if not any(page in trial.right for trial in voters[:1])]
-    return sorted((trial.locator for trial in chosen), key=lambda locator: -locator.reliability)
+        left = [
+            page
+            for page in left[1:]
+            if not any(page in hypothesis.right for hypothesis in voters[:1])
+        ]
+    return sorted(
+        (hypothesis.locator for hypothesis in chosen), key=lambda locator: -locator.reliability
+    )
 
 
 def _varied(groups: list[Group]) -> list[Group]:
-    """The first groups, with no more than a few from each spot."""
+    """The first groups, with no more than a few from each offset."""
     kept: list[Group] = []
     for group in groups:
-        if sum(other.seed.spot == group.seed.spot for other in kept) < 2:
+        if sum(other.seed.offset == group.seed.offset for other in kept) < 2:
             kept.append(group)
     return kept[:MAX_TRIALS]
 
 
-def _best_of_each_spot(trials: list[_Trial]) -> list[_Trial]:
-    best: dict[int, _Trial] = {}
-    for trial in sorted(trials, key=lambda trial: trial.wrong - len(trial.right)):
-        best.setdefault(trial.group.seed.spot, trial)
+def _best_at_each_offset(hypotheses: list[_Hypothesis]) -> list[_Hypothesis]:
+    best: dict[int, _Hypothesis] = {}
+    for hypothesis in sorted(
+        hypotheses, key=lambda hypothesis: hypothesis.wrong - len(hypothesis.right)
+    ):
+        best.setdefault(hypothesis.group.seed.offset, hypothesis)
     ranked = sorted(best.values(), key=lambda t: (t.wrong - len(t.right), -t.locator.reliability))
-    return [trial for trial in ranked if trial is ranked[0] or trial.locator.reliability > 0.5]
+    return [
+        hypothesis
+        for hypothesis in ranked
+        if hypothesis is ranked[0] or hypothesis.locator.reliability > 0.5
+    ]
 
 
-def _try_single(group: Group, pages: Sequence[Taught], spec: FieldSpec) -> _Trial:
+def _try_single(group: Group, pages: Sequence[PageLabels], spec: FieldSpec) -> _Hypothesis:
     by_view = {page.view: page for page in pages}
     views = [place.view for place in group.places] + [p.view for p in pages if not p.labels]
 
@@ -194,7 +208,7 @@ def _try_single(group: Group, pages: Sequence[Taught], spec: FieldSpec) -> _Tria
     odds = _prior_odds(group, locator, spec) + 2.2 * (1 - rival_share)
     odds += 1.4 * log(len({value_key(page.labels[0]) for page in right}) or 1)
     reliability = (len(right) + 0.5) / (len(right) + 2 * wrong + 0.5) / (1 + exp(-odds))
-    return _Trial(group, replace(locator, reliability=round(reliability, 4)), right, wrong)
+    return _Hypothesis(group, replace(locator, reliability=round(reliability, 4)), right, wrong)
 
 
 def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:

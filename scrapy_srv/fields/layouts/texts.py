@@ -3,9 +3,9 @@
 import re
 
 from scrapy_srv.fields.layouts.places import ELEMENT, LINE, TEXT, Place
-from scrapy_srv.fields.seams import spelled
 from scrapy_srv.page import Element, Flow
 from scrapy_srv.page.flow import BLOCKS, STRUCK_TAGS
+from scrapy_srv.values.split_numbers import spelled
 
 _SHORT = 80
 _LONG = 2000

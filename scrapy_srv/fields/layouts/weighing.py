@@ -32,7 +32,7 @@ def _cues(place: Place, families: Sequence[Family]) -> set[Cue]:
     return {Cue(family.name, value) for family in families for value in values_of(place, family)}
 
 
-class _Tally:
+class _CueCounts:
     """How often each cue occurs among the taught places, and among their rivals."""
 
     def __init__(self, places: Sequence[Place], views: Sequence[View], is_rival: IsRival) -> None:
@@ -88,7 +88,7 @@ def weigh_single(
     places: Sequence[Place], views: Sequence[View], is_rival: IsRival
 ) -> tuple[Locator, float]:
     """A locator for one value a page, and the share of its weight that the best rival gets."""
-    tally = _Tally(places, views, is_rival)
+    tally = _CueCounts(places, views, is_rival)
     weights = {cue: tally.weight(cue) for cue in tally.support}
     labels = _firm_labels(tally)
     for cue in weights:
@@ -114,7 +114,7 @@ def weigh_single(
     return locator, max(map(locator.share, tally.rivals), default=0.0)
 
 
-def _firm_labels(tally: _Tally) -> set[Cue]:
+def _firm_labels(tally: _CueCounts) -> set[Cue]:
     """Labels that are marked up as such, or that alone tell a value from look-alike rows."""
     firm = set()
     trails = {place.trail for place in tally.places}
@@ -129,7 +129,7 @@ def _firm_labels(tally: _Tally) -> set[Cue]:
     return firm
 
 
-def _marks(tally: _Tally, labels: set[Cue]) -> tuple[Cue, ...]:
+def _marks(tally: _CueCounts, labels: set[Cue]) -> tuple[Cue, ...]:
     """The cues that say what a place is, as opposed to where it is, if every place has one."""
     if tally.places[0].kind == JSON:
         return ()
@@ -143,7 +143,7 @@ def _marks(tally: _Tally, labels: set[Cue]) -> tuple[Cue, ...]:
 
 def weigh_list(places: Sequence[Place], views: Sequence[View], is_rival: IsRival) -> Locator:
     """A locator for many values a page. Tests are added by FOIL's gain until no rival passes."""
-    tally = _Tally(places, views, is_rival)
+    tally = _CueCounts(places, views, is_rival)
     locator = tally.locator({c: tally.weight(c) for c in tally.support if c.family in _FOR_LISTS})
     families = list(tally.families.values())
     rivals = [_cues(rival, families) for rival in tally.rivals if locator.share(rival) > 0.35]
@@ -158,7 +158,7 @@ def weigh_list(places: Sequence[Place], views: Sequence[View], is_rival: IsRival
     )
 
 
-def _anchor(tally: _Tally) -> Cue | None:
+def _anchor(tally: _CueCounts) -> Cue | None:
     """The rarest class that every taught place has, or its parent. Masked ones cannot be sought."""
     classes = (
         cue
@@ -173,7 +173,7 @@ def _is_caption(cue: Cue) -> bool:
     return cue.family == "shape" and cue.value.endswith(COLONS)
 
 
-def _best_test(tally: _Tally, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None:
+def _best_test(tally: _CueCounts, rivals: list[set[Cue]]) -> tuple[Cue, bool] | None:
     """The cue that every taught place has, or none has, that best turns rivals away."""
     positives = len(tally.places)
     counts = Counter(cue for cues in rivals for cue in cues)

@@ -22,17 +22,17 @@ from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from scrapy_srv.errors import SrvError, TrainingError
-from scrapy_srv.examples import read_examples
 from scrapy_srv.fields.layouts.places import View
-from scrapy_srv.fields.lessons import lesson_of
 from scrapy_srv.fields.likeness.profile import values_in
 from scrapy_srv.fields.likeness.search import OTHER_SITES_PAGES, Likeness, Weights
-from scrapy_srv.fields.likeness.spots import Scene
-from scrapy_srv.fields.matching import agreement, same_value
-from scrapy_srv.fields.spec import Lesson
+from scrapy_srv.fields.likeness.segments import Segments
 from scrapy_srv.fields.survey import survey
-from scrapy_srv.report import no_progress
-from scrapy_srv.trees import Floats
+from scrapy_srv.schema.files import read_examples
+from scrapy_srv.schema.labels import checked_example
+from scrapy_srv.schema.report import no_progress
+from scrapy_srv.schema.spec import Example
+from scrapy_srv.utils.trees import Floats
+from scrapy_srv.values.matching import agreement, same_value
 
 COMMON_WORDS = 250
 EPISODES_PER_KIND = 70
@@ -43,7 +43,7 @@ class Unit(NamedTuple):
 
     kind: frozenset[str]
     site: str
-    lessons: tuple[Lesson, ...]
+    examples: tuple[Example, ...]
     accepted: tuple[Mapping[str, list[Any]], ...]
 
 
@@ -55,7 +55,7 @@ class Episode(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The measures of one field's spots on one page, and which of them are right."""
+    """The measures of one field's segments on one page, and which of them are right."""
 
     shape: str
     names: list[str]
@@ -63,11 +63,11 @@ class Choice(NamedTuple):
     right: NDArray[np.bool_]
 
 
-def units_of(examples: Iterable[Mapping[str, Any]]) -> list[Unit]:
+def units_of(raw_examples: Iterable[Mapping[str, Any]]) -> list[Unit]:
     groups = defaultdict(list)
-    for number, example in enumerate(examples, 1):
-        lesson = lesson_of(example, number)
-        groups[lesson.site, example.get("layout")].append((lesson, example.get("accept", {})))
+    for number, raw in enumerate(raw_examples, 1):
+        example = checked_example(raw, number)
+        groups[example.site, raw.get("layout")].append((example, raw.get("accept", {})))
     return [
         Unit(
             frozenset(n for own, _ in pages for n in own.labels),
@@ -78,8 +78,8 @@ def units_of(examples: Iterable[Mapping[str, Any]]) -> list[Unit]:
     ]
 
 
-def _scene(lesson: Lesson) -> Scene:
-    return Scene(View(lesson.parse()))
+def _segmented(example: Example) -> Segments:
+    return Segments(View(example.parse()))
 
 
 def common_words(units: Sequence[Unit]) -> frozenset[str]:
@@ -87,7 +87,7 @@ def common_words(units: Sequence[Unit]) -> frozenset[str]:
     per_kind = Counter(unit.kind for unit in units)
     shares: dict[str, float] = defaultdict(float)
     for unit in units:
-        for word in filter(str.isalpha, _scene(unit.lessons[0]).words):
+        for word in filter(str.isalpha, _segmented(unit.examples[0]).words):
             shares[word] += 1 / per_kind[unit.kind]
     return frozenset(sorted(shares, key=lambda word: (-shares[word], word))[:COMMON_WORDS])
 
@@ -100,7 +100,7 @@ def episodes(
 
     @cache
     def teach(index: int) -> Likeness:
-        return _teach(units[index].lessons, common)
+        return _teach(units[index].examples, common)
 
     for kind in dict.fromkeys(unit.kind for unit in units):
         pairs = [
@@ -109,14 +109,14 @@ def episodes(
             for other in units
             if unit.kind == kind and other is not unit
             if (other.kind == kind if same_kind else len(other.kind & kind) < 2)
-            for page in range(min(len(other.lessons), 10))
+            for page in range(min(len(other.examples), 10))
         ]
         chance.shuffle(pairs)
         # Sites of one page teach too little for any site but their own.
         pairs = [
             p
             for p in pairs
-            if units[p[0]].site == p[1].site or len(units[p[0]].lessons) >= OTHER_SITES_PAGES
+            if units[p[0]].site == p[1].site or len(units[p[0]].examples) >= OTHER_SITES_PAGES
         ]
         for index, other, page in pairs[
             : EPISODES_PER_KIND if same_kind else EPISODES_PER_KIND // 2
@@ -128,34 +128,36 @@ def episodes(
 def renamed_episodes(units: Sequence[Unit], common: frozenset[str]) -> Iterator[Episode]:
     """A stand-in for a redesign: a site's first page against its second, its classes forgotten."""
     for unit in units:
-        if len(unit.lessons) > 1 and sum(other.site == unit.site for other in units) == 1:
-            likeness = _teach(unit.lessons[:1], common)
+        if len(unit.examples) > 1 and sum(other.site == unit.site for other in units) == 1:
+            likeness = _teach(unit.examples[:1], common)
             likeness.profiles = {n: replace(own, names={}) for n, own in likeness.profiles.items()}
             yield Episode(unit, likeness, unit, 1)
 
 
-def _teach(lessons: Sequence[Lesson], common: frozenset[str]) -> Likeness:
-    specs, lessons, _ = survey(lessons, {}, no_progress)
-    return Likeness.train(specs, lessons, Weights({}, {}, {}, common))
+def _teach(examples: Sequence[Example], common: frozenset[str]) -> Likeness:
+    specs, examples, _ = survey(examples, {}, no_progress)
+    return Likeness.train(specs, examples, Weights({}, {}, {}, common))
 
 
 def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
-    lesson, likeness = episode.tested.lessons[episode.page], episode.likeness
-    scene = _scene(lesson)
-    for name in filter(lesson.labels.__contains__, likeness.profiles):
-        spec, labels = likeness.specs[name], lesson.values(name)
+    example, likeness = episode.tested.examples[episode.page], episode.likeness
+    segmented = _segmented(example)
+    for name in filter(example.labels.__contains__, likeness.profiles):
+        spec, labels = likeness.specs[name], example.values(name)
         others = episode.tested.accepted[episode.page].get(name, []) if spec.shape == "one" else []
         answers = [labels, *([other] for other in others)]
-        if spots := likeness.candidates(name, scene):
-            values = (values_in(spot, scene, spec) for spot in spots)
+        if segments := likeness.candidates(name, segmented):
+            values = (values_in(segment, segmented, spec) for segment in segments)
             merit = np.array([max(agreement(own, answer) for answer in answers) for own in values])
-            measures = likeness.measure(name, scene, spots, common) | {"bias": np.ones(len(spots))}
+            measures = likeness.measure(name, segmented, segments, common) | {
+                "bias": np.ones(len(segments))
+            }
             right = merit >= max(0.6, merit.max() - 0.1)
             yield Choice(spec.shape, list(measures), np.column_stack([*measures.values()]), right)
 
 
 def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, float]:
-    """A conditional logit: the right spots together against all, with no answer as one more."""
+    """A conditional logit: the right segments together against all, with no answer as one more."""
     rows = np.vstack([np.vstack([choice.rows, np.zeros(len(choice.names))]) for choice in found])
     right = np.concatenate([[*choice.right, not choice.right.any()] for choice in found])
     group = np.repeat(np.arange(len(found)), [len(choice.right) + 1 for choice in found])
@@ -175,16 +177,16 @@ def lifted(weights: Weights, taught: Iterable[Episode]) -> Weights:
     """Shift the odds until confidence is precision: a list short of the best may be right."""
     outcomes: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for episode in taught:
-        lesson, likeness = episode.tested.lessons[episode.page], episode.likeness
-        scene = _scene(lesson)
-        for name in filter(lesson.labels.__contains__, likeness.profiles):
-            if guess := likeness.guess(name, scene, weights):
+        example, likeness = episode.tested.examples[episode.page], episode.likeness
+        segmented = _segmented(example)
+        for name in filter(example.labels.__contains__, likeness.profiles):
+            if guess := likeness.guess(name, segmented, weights):
                 spec = likeness.specs[name]
                 labels = [
-                    *lesson.values(name),
+                    *example.values(name),
                     *episode.tested.accepted[episode.page].get(name, []),
                 ]
-                values = values_in(guess.spot, scene, spec)
+                values = values_in(guess.segment, segmented, spec)
                 right = fmean(any(same_value(v, label) for label in labels) for v in values)
                 outcomes[spec.shape].append((guess.chance, right))
 
@@ -197,9 +199,9 @@ def lifted(weights: Weights, taught: Iterable[Episode]) -> Weights:
 
 
 def kind_row(episode: Episode, weights: Weights) -> dict[str, float]:
-    scene, likeness = _scene(episode.tested.lessons[episode.page]), episode.likeness
+    segmented, likeness = _segmented(episode.tested.examples[episode.page]), episode.likeness
     return likeness.kind_measures(
-        scene, {n: likeness.guess(n, scene, weights) for n in likeness.profiles}
+        segmented, {n: likeness.guess(n, segmented, weights) for n in likeness.profiles}
     )
 
 
@@ -226,7 +228,7 @@ def fit(units: Sequence[Unit]) -> Weights:
     asked = [
         e
         for e in (*alike, *episodes(units, common, same_kind=False))
-        if e.likeness.speaks_of(e.tested.lessons[0].url)
+        if e.likeness.speaks_of(e.tested.examples[0].url)
     ]
     rows = [kind_row(episode, weights) for episode in asked]
     return weights._replace(kind=fit_kind(rows, [e.taught.kind == e.tested.kind for e in asked]))

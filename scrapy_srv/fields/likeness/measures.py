@@ -1,4 +1,4 @@
-"""How like a field's profile some spots are, as numbers that mean the same for every field."""
+"""How like a field's profile some segments are, as numbers that mean the same for every field."""
 
 import re
 from collections import Counter
@@ -12,41 +12,41 @@ import numpy as np
 
 from scrapy_srv.fields.layouts.surroundings import COLONS, HEADINGS
 from scrapy_srv.fields.likeness.profile import Look, Profile, Shares, look_of, traits_of
-from scrapy_srv.fields.likeness.spots import SAMPLED, Scene, Spot, Stems, stems
-from scrapy_srv.fields.matching import value_key
-from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.fields.likeness.segments import SAMPLED, Segment, Segments, Stems, stems
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import name_words
-from scrapy_srv.trees import Floats
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.utils.trees import Floats
+from scrapy_srv.values.matching import value_key
 
 Measures = dict[str, Floats]
-"""Each measure, for each spot."""
+"""Each measure, for each segment."""
 
 _Columns = Iterator[tuple[str, Floats]]
-_MANY_LINES = re.compile(r"(?:.{0,2000}+\n){3}")  # Bounded, as many spots may share an element.
+_MANY_LINES = re.compile(r"(?:.{0,2000}+\n){3}")  # Bounded, as many segments may share an element.
 
 
-def plausible(spots: Iterable[Spot], profile: Profile) -> list[Spot]:
-    """A quick test that spares many spots the measuring."""
+def plausible(segments: Iterable[Segment], profile: Profile) -> list[Segment]:
+    """A quick test that spares many segments the measuring."""
     sizes = profile.sizes
     length, leeway = sizes["length"], 1 + 2 * sizes["spread"]
-    kept = [spot for spot in spots if abs(spot.length - length) <= leeway]
+    kept = [segment for segment in segments if abs(segment.length - length) <= leeway]
     if sizes["count"] > 1:
-        kept = [spot for spot in kept if len(spot.texts) > 1]
+        kept = [segment for segment in kept if len(segment.texts) > 1]
     if sizes["digits"] >= 0.3:
-        kept = [spot for spot in kept if any(map(str.isdigit, "".join(spot.texts)))]
+        kept = [segment for segment in kept if any(map(str.isdigit, "".join(segment.texts)))]
     return kept
 
 
 class Measurer:
-    """Measures some spots against one field. They are in page order, so the first can be told."""
+    """Measures some segments, which are in page order, against one field."""
 
     def __init__(
-        self, spec: FieldSpec, profile: Profile, scene: Scene, spots: Sequence[Spot]
+        self, spec: FieldSpec, profile: Profile, segmented: Segments, segments: Sequence[Segment]
     ) -> None:
-        self.spec, self.profile, self.scene, self.spots = spec, profile, scene, spots
+        self.spec, self.profile, self.segmented, self.segments = spec, profile, segmented, segments
         self.name = stems(" ".join([*name_words(spec.name), *re.findall(r"\d+", spec.name)]))
-        self._is_shown = _column([spot.node is not None for spot in spots])
+        self._is_shown = _column([segment.node is not None for segment in segments])
         self._figures = min(1.0, 4 * profile.sizes["digits"])
 
     def measures(self, common: frozenset[str]) -> Measures:
@@ -54,8 +54,8 @@ class Measurer:
         return dict([*self._looks(common), *self._naming(), *self._setting(), *own])
 
     def _looks(self, common: frozenset[str]) -> _Columns:
-        """The mean over a sample of each spot's texts. Each text is measured once."""
-        samples = [spot.texts[:: len(spot.texts) // SAMPLED + 1] for spot in self.spots]
+        """The mean over a sample of each segment's texts. Each text is measured once."""
+        samples = [segment.texts[:: len(segment.texts) // SAMPLED + 1] for segment in self.segments]
         numbers: dict[str, int] = {}
         rows = [numbers.setdefault(text, len(numbers)) for sample in samples for text in sample]
         counts = np.array(list(map(len, samples)))
@@ -95,22 +95,22 @@ class Measurer:
         yield "other share of capitals", abs(_column(capitals) - sizes["capitals"])
 
     def _naming(self) -> _Columns:
-        profile, spots = self.profile, self.spots
-        by_name, as_taught = self._fit([spot.label for spot in spots], profile.labels)
-        brevity = 1 / np.sqrt([len(spot.label) or 1 for spot in spots])
-        is_marked = _column([spot.is_labelled for spot in spots])
+        profile, segments = self.profile, self.segments
+        by_name, as_taught = self._fit([segment.label for segment in segments], profile.labels)
+        brevity = 1 / np.sqrt([len(segment.label) or 1 for segment in segments])
+        is_marked = _column([segment.is_labelled for segment in segments])
         yield "label has the field's name", by_name * brevity
         yield "label as taught", as_taught * brevity
         yield "a marked label that fits", is_marked * np.maximum(by_name, as_taught)
         yield "a marked label of something else", is_marked * (by_name == 0) * (as_taught < 0.2)
-        by_name, as_taught = self._fit([spot.heading for spot in spots], profile.headings)
+        by_name, as_taught = self._fit([segment.heading for segment in segments], profile.headings)
         yield "heading has the field's name", by_name
         yield "heading as taught", as_taught
-        by_name, as_taught = self._fit([spot.names for spot in spots], profile.names)
+        by_name, as_taught = self._fit([segment.names for segment in segments], profile.names)
         yield "class has the field's name", by_name
         yield "class as taught", as_taught
         yield "declared under a fitting name", (1 - self._is_shown) * np.maximum(by_name, as_taught)
-        by_name, as_taught = self._fit([spot.outer_names for spot in spots], profile.names)
+        by_name, as_taught = self._fit([segment.outer_names for segment in segments], profile.names)
         yield "outer class has the field's name", by_name
         yield "outer class as taught", as_taught
 
@@ -119,31 +119,34 @@ class Measurer:
         return _each(partial(_covers, self.name), found), _each(partial(_best, taught), found)
 
     def _setting(self) -> _Columns:
-        scene, spots = self.scene, self.spots
-        for trait, flags in traits_of(spots, scene).items():
+        segmented, segments = self.segmented, self.segments
+        for trait, flags in traits_of(segments, segmented).items():
             holds, share = _column(flags), self.profile.traits.get(trait, 0.0)
             yield f"{trait}, as taught", holds * share
             yield f"{trait}, not as taught", holds * (1 - share)
-        nodes = _column([spot.node or 0 for spot in spots])
-        distance = (nodes - scene.headline) * self._is_shown
-        echoes = np.array([0, *scene.echoes])
+        nodes = _column([segment.node or 0 for segment in segments])
+        distance = (nodes - segmented.headline) * self._is_shown
+        title_repeats = np.array([0, *segmented.title_repeats])
         yield "far after the headline", np.log1p(distance.clip(0)) / 5
         yield "far before the headline", np.log1p((-distance).clip(0)) / 5
-        since_title = nodes - echoes[echoes.searchsorted(nodes, "right") - 1]
+        since_title = nodes - title_repeats[title_repeats.searchsorted(nodes, "right") - 1]
         yield "far after the title", np.log1p(since_title) / 5
         yield "declared for machines", 1 - self._is_shown
-        yield "in the page's margins", _column([spot.is_aside for spot in spots])
-        yield "part of a line", _column([spot.is_part for spot in spots])
-        yield "many look-alikes", np.log([spot.twins for spot in spots]) / 3
-        yield "a heading", _column([not HEADINGS.isdisjoint(spot.tags) for spot in spots])
+        yield "in the page's margins", _column([segment.is_aside for segment in segments])
+        yield "part of a line", _column([segment.is_part for segment in segments])
+        yield "many look-alikes", np.log([segment.twins for segment in segments]) / 3
+        yield "a heading", _column([not HEADINGS.isdisjoint(segment.tags) for segment in segments])
 
     def _single(self) -> _Columns:
-        scene, profile, title = self.scene, self.profile, self.scene.title
-        keys, texts = [spot.key for spot in self.spots], [spot.texts[0] for spot in self.spots]
+        segmented, profile, title = self.segmented, self.profile, self.segmented.title
+        keys, texts = (
+            [segment.key for segment in self.segments],
+            [segment.texts[0] for segment in self.segments],
+        )
         naming = self.name | {stem for stem, share in profile.labels.items() if share > 0.4}
-        counts = _column(map(scene.counts.get, keys, repeat(0)))
+        counts = _column(map(segmented.counts.get, keys, repeat(0)))
         lengths = _column(map(len, keys))
-        host = scene.page.url.partition("//")[2].partition("/")[0]
+        host = segmented.page.url.partition("//")[2].partition("/")[0]
 
         def among(whole: str | set[str] | Shares) -> Floats:
             return _column(map(whole.__contains__, keys))
@@ -153,8 +156,8 @@ class Measurer:
         yield "itself a label", _column([_is_label(text, naming) for text in texts])
         yield "holds a label", _column([": " in t[:30] or t[:3].lower() == "by " for t in texts])
         yield "repeated", np.log(counts.clip(1)) / 2
-        yield "also declared", among(scene.declared) * (counts > 0)
-        yield "in the page's summary", among(scene.summary) * (lengths > 3)
+        yield "also declared", among(segmented.declared) * (counts > 0)
+        yield "in the page's summary", among(segmented.summary) * (lengths > 3)
         titled = profile.traits.get("in title", 0.0)
         yield "much of the title", titled * among(title) * lengths / (len(title) or 1)
         yield "all of the title", among({title})
@@ -162,55 +165,61 @@ class Measurer:
         yield "later among figures", self._figures * np.log1p(_column(self._earlier())) / 2
 
     def _earlier(self) -> Iterator[int]:
-        """How many spots of the page's own content have each spot's shape, and come before it."""
+        """For each segment, how many earlier ones in the page's own content have its shape."""
         seen: Counter[str] = Counter()
-        for spot in self.spots:
-            shape = look_of(spot.texts[0]).shape
+        for segment in self.segments:
+            shape = look_of(segment.texts[0]).shape
             yield seen[shape]
-            seen[shape] += spot.node is not None and not spot.is_aside
+            seen[shape] += segment.node is not None and not segment.is_aside
 
     def _list(self) -> _Columns:
-        spots, sizes, declared = self.spots, self.profile.sizes, self.scene.declared
-        counts = _column([len(spot.texts) for spot in spots])
+        segments, sizes, declared = self.segments, self.profile.sizes, self.segmented.declared
+        counts = _column([len(segment.texts) for segment in segments])
         excess = np.log(counts) - sizes["count"]
         yield "more values", excess.clip(0)
         yield "fewer values", (-excess).clip(0)
-        yield "all its look-alikes", _column([spot.coverage for spot in spots])
+        yield "all its look-alikes", _column([segment.coverage for segment in segments])
         yield "a single value", _column(counts == 1)
-        yield "list items", _column([not spot.tags.isdisjoint(("li", "tr")) for spot in spots])
-        keys = [list(map(value_key, spot.texts)) for spot in spots]
+        yield (
+            "list items",
+            _column([not segment.tags.isdisjoint(("li", "tr")) for segment in segments]),
+        )
+        keys = [list(map(value_key, segment.texts)) for segment in segments]
         yield "repeats itself", 1 - _column([len(set(own)) for own in keys]) / counts
         yield "links", self._share(self._is_link, SAMPLED)
         shares = [fmean([key in declared for key in own[:3]]) for own in keys]
         yield "also declared", _column(shares) * self._is_shown
-        excess = _column([_spread(spot.texts[: 2 * SAMPLED]) for spot in spots]) - sizes["spread"]
+        excess = (
+            _column([_spread(segment.texts[: 2 * SAMPLED]) for segment in segments])
+            - sizes["spread"]
+        )
         yield "more varied lengths", excess.clip(0)
         yield "less varied lengths", (-excess).clip(0)
         yield "leaves out some of each row", self._share(self._left_out, SAMPLED)
         yield "many lines each", self._share(self._has_many_lines, 3)
-        labels = [sum(text.endswith(":") for text in spot.texts) for spot in spots]
+        labels = [sum(text.endswith(":") for text in segment.texts) for segment in segments]
         yield "has labels among its values", _column(labels) / counts
 
     def _share(self, test: Callable[[Element], bool], most: int) -> Floats:
-        """The share of each spot's first elements that pass a test."""
-        samples = (spot.elements[:most] for spot in self.spots)
+        """The share of each segment's first elements that pass a test."""
+        samples = (segment.elements[:most] for segment in self.segments)
         return _column([fmean([e is not None and test(e) for e in own]) for own in samples])
 
     def _is_link(self, element: Element) -> bool:
-        spans = self.scene.flow.spans
+        spans = self.segmented.flow.spans
         link = next(element.iter("a"), None)
         return link is not None and spans.get(link) == spans.get(element)
 
     def _left_out(self, element: Element) -> bool:
         """Whether an element is part of a list item that has more words."""
-        spans = self.scene.flow.spans
+        spans = self.segmented.flow.spans
         row = next(element.iterancestors("li"), None)
         if row is None or element not in spans:
             return False
         return (spans[row][1] - spans[row][0]) - (spans[element][1] - spans[element][0]) > 10
 
     def _has_many_lines(self, element: Element) -> bool:
-        flow = self.scene.flow
+        flow = self.segmented.flow
         return bool(_MANY_LINES.match(flow.text, *flow.spans.get(element, (0, 0))))
 
 

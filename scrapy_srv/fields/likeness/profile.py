@@ -10,11 +10,11 @@ from math import log, sqrt
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple, Self
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.likeness.spots import Scene, Spot
-from scrapy_srv.fields.matching import agreement, value_key, words_of
-from scrapy_srv.fields.shapes import value_shape
-from scrapy_srv.fields.spec import FieldSpec
+from scrapy_srv.fields.likeness.segments import Segment, Segments
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values import forms
+from scrapy_srv.values.matching import agreement, value_key, words_of
+from scrapy_srv.values.shapes import value_shape
 
 MAX_ENTRIES = 150
 
@@ -57,17 +57,19 @@ def look_of(text: str) -> Look:
     )
 
 
-def traits_of(spots: Sequence[Spot], scene: Scene) -> dict[str, list[bool]]:
-    """Yes-or-no facts about each spot that tend to hold for a field on every site, or on none."""
-    title, headline = scene.title, scene.headline
+def traits_of(segments: Sequence[Segment], segmented: Segments) -> dict[str, list[bool]]:
+    """Yes-or-no facts about each segment that hold for a field on most sites, or on few."""
+    title, headline = segmented.title, segmented.headline
     return {
-        "in title": [len(spot.key) > 2 and spot.key in title for spot in spots],
-        "opens title": [len(spot.key) > 2 and title.startswith(spot.key) for spot in spots],
-        "headline": [spot.node == headline for spot in spots],
-        "h1": ["h1" in spot.tags for spot in spots],
-        "link": ["a" in spot.tags for spot in spots],
-        "labelled": [spot.is_labelled for spot in spots],
-        "ordered": ["ol" in spot.tags for spot in spots],
+        "in title": [len(segment.key) > 2 and segment.key in title for segment in segments],
+        "opens title": [
+            len(segment.key) > 2 and title.startswith(segment.key) for segment in segments
+        ],
+        "headline": [segment.node == headline for segment in segments],
+        "h1": ["h1" in segment.tags for segment in segments],
+        "link": ["a" in segment.tags for segment in segments],
+        "labelled": [segment.is_labelled for segment in segments],
+        "ordered": ["ol" in segment.tags for segment in segments],
     }
 
 
@@ -86,11 +88,13 @@ class Profile:
     sizes: Shares
 
     @classmethod
-    def learn(cls, spec: FieldSpec, pages: Sequence[tuple[Scene, list[Any]]]) -> Self:
-        found = [(scene, holding(scene, spec, labels)) for scene, labels in pages]
+    def learn(cls, spec: FieldSpec, pages: Sequence[tuple[Segments, list[Any]]]) -> Self:
+        found = [(segmented, holding(segmented, spec, labels)) for segmented, labels in pages]
         texts = [str(label).lstrip(":： ") for _, labels in pages for label in labels]
         if spec.form != "text":
-            texts = [text for _, own in found for spot in own[:1] for text in spot.texts] or texts
+            texts = [
+                text for _, own in found for segment in own[:1] for text in segment.texts
+            ] or texts
         looks = [look_of(text) for text in texts]
         repeated = Counter(map(value_key, texts))
         lengths = [look.length for look in looks]
@@ -107,8 +111,8 @@ class Profile:
                 _around(own, "names") | _around(own, "outer_names", 0.5) for _, own in found
             ),
             traits=_shares(
-                {name: 1.0 for name, holds in traits_of(own, scene).items() if any(holds)}
-                for scene, own in found
+                {name: 1.0 for name, holds in traits_of(own, segmented).items() if any(holds)}
+                for segmented, own in found
             ),
             sizes={
                 "length": round(fmean(lengths), 3),
@@ -138,30 +142,36 @@ class Profile:
         return profile
 
 
-def spots_for(scene: Scene, spec: FieldSpec) -> list[Spot]:
-    return scene.singles if spec.shape == "one" else scene.singles + scene.lists
+def segments_for(segmented: Segments, spec: FieldSpec) -> list[Segment]:
+    return segmented.singles if spec.shape == "one" else segmented.singles + segmented.lists
 
 
-def values_in(spot: Spot, scene: Scene, spec: FieldSpec) -> list[Any]:
-    texts = scene.amount_texts(spot) if spec.form == "number" else spot.texts
-    values = (forms.read(spec.form, text, scene.page) for text in texts)
+def values_in(segment: Segment, segmented: Segments, spec: FieldSpec) -> list[Any]:
+    texts = segmented.amount_texts(segment) if spec.form == "number" else segment.texts
+    values = (forms.read(spec.form, text, segmented.page) for text in texts)
     return [value for value in values if value is not None]
 
 
-def holding(scene: Scene, spec: FieldSpec, labels: list[Any]) -> list[Spot]:
-    spots = spots_for(scene, spec)
-    return [spot for spot in spots if agreement(values_in(spot, scene, spec), labels) > 0.6]
+def holding(segmented: Segments, spec: FieldSpec, labels: list[Any]) -> list[Segment]:
+    segments = segments_for(segmented, spec)
+    return [
+        segment
+        for segment in segments
+        if agreement(values_in(segment, segmented, spec), labels) > 0.6
+    ]
 
 
-def _around(spots: list[Spot], attribute: str, weight: float = 1.0) -> Shares:
-    """The stems around a value's spots. Where there are many, most are there by chance."""
+def _around(segments: list[Segment], attribute: str, weight: float = 1.0) -> Shares:
+    """The stems around a value's segments. Where there are many, most are there by chance."""
     found: Shares = {}
-    for spot in spots:
-        is_firm = spot.is_labelled and attribute == "label"
+    for segment in segments:
+        is_firm = segment.is_labelled and attribute == "label"
         share = (
-            weight if is_firm else weight / sqrt(len(spots)) * (0.5 if attribute == "label" else 1)
+            weight
+            if is_firm
+            else weight / sqrt(len(segments)) * (0.5 if attribute == "label" else 1)
         )
-        for stem in getattr(spot, attribute):
+        for stem in getattr(segment, attribute):
             found[stem] = max(share, found.get(stem, 0))
     return found
 

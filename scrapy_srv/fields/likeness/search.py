@@ -14,12 +14,12 @@ import numpy as np
 
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.likeness.measures import Measurer, Measures, plausible
-from scrapy_srv.fields.likeness.profile import Profile, holding, spots_for, values_in
-from scrapy_srv.fields.likeness.spots import Scene, Spot
-from scrapy_srv.fields.matching import value_key, words_of
-from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson, site_of
+from scrapy_srv.fields.likeness.profile import Profile, holding, segments_for, values_in
+from scrapy_srv.fields.likeness.segments import Segment, Segments
 from scrapy_srv.page import Page
 from scrapy_srv.page.names import names_of
+from scrapy_srv.schema.spec import Answer, Example, FieldSpec, site_of
+from scrapy_srv.values.matching import value_key, words_of
 
 NO_LAYOUT = "layout(as taught)"
 """The cue that every answer found by likeness lacks."""
@@ -51,7 +51,7 @@ def shipped_weights() -> Weights:
 
 
 class Guess(NamedTuple):
-    spot: Spot
+    segment: Segment
     measures: dict[str, float]
     chance: float
 
@@ -69,44 +69,53 @@ class Likeness:
 
     @classmethod
     def train(
-        cls, specs: dict[str, FieldSpec], lessons: Sequence[Lesson], weights: Weights | None = None
+        cls,
+        specs: dict[str, FieldSpec],
+        examples: Sequence[Example],
+        weights: Weights | None = None,
     ) -> Self:
-        lessons = [lesson for lesson in lessons if any(lesson.values(name) for name in specs)]
-        sample = lessons[:: len(lessons) // (MAX_PAGES + 1) + 1]
-        scenes = [(Scene(View(lesson.parse())), lesson) for lesson in sample]
+        examples = [example for example in examples if any(example.values(name) for name in specs)]
+        sample = examples[:: len(examples) // (MAX_PAGES + 1) + 1]
+        segmented_pages = [(Segments(View(example.parse())), example) for example in sample]
         taught = {
-            name: [(scene, labels) for scene, lesson in scenes if (labels := lesson.values(name))]
+            name: [
+                (segmented, labels)
+                for segmented, example in segmented_pages
+                if (labels := example.values(name))
+            ]
             for name, spec in specs.items()
             if spec.shape != "records" and spec.form != "url"
         }
         profiles = {
             name: Profile.learn(specs[name], pages) for name, pages in taught.items() if pages
         }
-        near: dict[Scene, list[Spot]] = defaultdict(list)
+        near: dict[Segments, list[Segment]] = defaultdict(list)
         for name, pages in taught.items():
-            for scene, labels in pages:
-                near[scene] += holding(scene, specs[name], labels)[:4]
-        frames = Counter(name for scene, _ in scenes for name in _frame(scene.page))
+            for segmented, labels in pages:
+                near[segmented] += holding(segmented, specs[name], labels)[:4]
+        frames = Counter(
+            name for segmented, _ in segmented_pages for name in _frame(segmented.page)
+        )
         return cls(
             specs,
             profiles,
             _topic(near, (weights or shipped_weights()).common),
-            sorted(name for name, count in frames.items() if count > 0.6 * len(scenes)),
-            sorted({site_of(lesson.url) for lesson in lessons}),
-            len(lessons),
+            sorted(name for name, count in frames.items() if count > 0.6 * len(segmented_pages)),
+            sorted({site_of(example.url) for example in examples}),
+            len(examples),
         )
 
     def search(self, view: View, names: Iterable[str]) -> tuple[dict[str, Answer], float]:
         """The likeliest values if the page is of the taught kind, and the chance of that."""
-        scene, weights = Scene(view), shipped_weights()
-        guesses = {name: self.guess(name, scene, weights) for name in names}
-        evidence = self.kind_measures(scene, guesses).items()
+        segmented, weights = Segments(view), shipped_weights()
+        guesses = {name: self.guess(name, segmented, weights) for name in names}
+        evidence = self.kind_measures(segmented, guesses).items()
         kind = 1 / (1 + exp(-sum(weights.kind[name] * value for name, value in evidence)))
-        found = [own.spot for own in guesses.values() if own and own.chance > 0.3]
-        singles = [spot for spot in found if len(spot.texts) == 1]
-        if 2 * sum(map(scene.is_one_of_many, singles)) > len(singles):
+        found = [own.segment for own in guesses.values() if own and own.chance > 0.3]
+        singles = [segment for segment in found if len(segment.texts) == 1]
+        if 2 * sum(map(segmented.is_one_of_many, singles)) > len(singles):
             kind = 0.0
-        return {n: self._answer(n, scene, own, kind) for n, own in guesses.items() if own}, kind
+        return {n: self._answer(n, segmented, own, kind) for n, own in guesses.items() if own}, kind
 
     def speaks_of(self, url: str) -> bool:
         return site_of(url) in self.sites or self.pages >= OTHER_SITES_PAGES
@@ -119,28 +128,32 @@ class Likeness:
             return site_of(view.page.url) not in self.sites
         return fmean(name in view.names for name in self.frame) < 0.6
 
-    def candidates(self, name: str, scene: Scene) -> list[Spot]:
+    def candidates(self, name: str, segmented: Segments) -> list[Segment]:
         spec, profile = self.specs[name], self.profiles[name]
-        spots = plausible(spots_for(scene, spec), profile)
+        segments = plausible(segments_for(segmented, spec), profile)
         if not profile.sizes.get("struck"):
-            spots = [spot for spot in spots if not scene.is_struck(spot)]
-        return spots if spec.form == "text" else [s for s in spots if values_in(s, scene, spec)]
+            segments = [segment for segment in segments if not segmented.is_struck(segment)]
+        return (
+            segments
+            if spec.form == "text"
+            else [s for s in segments if values_in(s, segmented, spec)]
+        )
 
     def measure(
-        self, name: str, scene: Scene, spots: list[Spot], common: frozenset[str]
+        self, name: str, segmented: Segments, segments: list[Segment], common: frozenset[str]
     ) -> Measures:
-        return Measurer(self.specs[name], self.profiles[name], scene, spots).measures(common)
+        return Measurer(self.specs[name], self.profiles[name], segmented, segments).measures(common)
 
-    def guess(self, name: str, scene: Scene, weights: Weights) -> Guess | None:
-        """The likeliest value. Its spots pool their odds, against all others and none."""
-        spec, spots = self.specs[name], self.candidates(name, scene)
-        if not spots:
+    def guess(self, name: str, segmented: Segments, weights: Weights) -> Guess | None:
+        """The likeliest value. Its segments pool their odds, against all others and none."""
+        spec, segments = self.specs[name], self.candidates(name, segmented)
+        if not segments:
             return None
         own = weights.one if spec.shape == "one" else weights.many
-        measures = self.measure(name, scene, spots, weights.common)
+        measures = self.measure(name, segmented, segments, weights.common)
         chances = np.exp(sum(own[cue] * column for cue, column in measures.items()) + own["bias"])
         leaders = np.argsort(-chances, kind="stable")[:12]
-        keys = [set(map(value_key, values_in(spots[at], scene, spec))) for at in leaders]
+        keys = [set(map(value_key, values_in(segments[at], segmented, spec))) for at in leaders]
         odds = list(zip(keys, chances[leaders].tolist(), strict=True))
         # A list is chosen by the F1 to expect of it, and its confidence is the precision.
         merits = [sum(c * len(own & k) / (len(own) + len(k)) for k, c in odds) for own in keys]
@@ -149,13 +162,15 @@ class Likeness:
         wrong = 1 + float(chances.sum()) - right
         right *= exp(own.get("lift", 0.0))
         winner = {cue: float(column[leaders[best]]) for cue, column in measures.items()}
-        return Guess(spots[leaders[best]], winner, right / (right + wrong))
+        return Guess(segments[leaders[best]], winner, right / (right + wrong))
 
-    def kind_measures(self, scene: Scene, guesses: dict[str, Guess | None]) -> dict[str, float]:
+    def kind_measures(
+        self, segmented: Segments, guesses: dict[str, Guess | None]
+    ) -> dict[str, float]:
         """The evidence that a page is about the same kind of thing as the taught ones."""
         chances = sorted(guess.chance if guess else 0.0 for guess in guesses.values())
         found = [guess.measures for guess in guesses.values() if guess and guess.chance > 0.3]
-        shared = sum(share for word, share in self.topic.items() if word in scene.words)
+        shared = sum(share for word, share in self.topic.items() if word in segmented.words)
         named = ("label has the field's name", "label as taught", "class has the field's name")
         return {
             "bias": 1.0,
@@ -165,19 +180,19 @@ class Likeness:
             "topic": log(0.01 + shared / (sum(self.topic.values()) or 1)),
         }
 
-    def _answer(self, name: str, scene: Scene, guess: Guess, kind: float) -> Answer:
+    def _answer(self, name: str, segmented: Segments, guess: Guess, kind: float) -> Answer:
         spec = self.specs[name]
         is_single = spec.shape == "one"
         weights = shipped_weights().one if is_single else shipped_weights().many
         worth = {cue: weights.get(cue, 0.0) * value for cue, value in guess.measures.items()}
         ranked = sorted(worth, key=lambda cue: -worth[cue])
-        values = values_in(guess.spot, scene, spec)
+        values = values_in(guess.segment, segmented, spec)
         return Answer(
             values[0] if is_single else values,
             guess.chance,
             matched=tuple(f"likeness({cue})" for cue in ranked[:4] if worth[cue] > 0),
             missed=(NO_LAYOUT,),
-            elements=guess.spot.elements[0] if is_single else guess.spot.elements,
+            elements=guess.segment.elements[0] if is_single else guess.segment.elements,
             notes=(
                 "found by its likeness to the taught values",
                 f"the page is {kind:.0%} likely to be of the taught kind",
@@ -233,15 +248,17 @@ def _frame(page: Page) -> set[str]:
     return {*names[:count], *names[len(names) - count :]}
 
 
-def _topic(near: dict[Scene, list[Spot]], common: frozenset[str]) -> dict[str, float]:
+def _topic(near: dict[Segments, list[Segment]], common: frozenset[str]) -> dict[str, float]:
     """The telling words of most pages, above all those in the title and near the values."""
     counts: Counter[str] = Counter()
-    for scene, spots in near.items():
+    for segmented, segments in near.items():
         nodes = {
-            n for s in spots if s.node for n in range(s.node - _NEAR_NODES, s.node + _NEAR_NODES)
+            n for s in segments if s.node for n in range(s.node - _NEAR_NODES, s.node + _NEAR_NODES)
         }
-        texts = (scene.flow.node_text(node)[:100] for node in nodes if 0 <= node < scene.size)
-        close = set(words_of(" ".join([scene.page.title, *texts])))
+        texts = (
+            segmented.flow.node_text(node)[:100] for node in nodes if 0 <= node < segmented.size
+        )
+        close = set(words_of(" ".join([segmented.page.title, *texts])))
         counts.update(sorted(w for w in close if len(w) > 2 and w.isalpha() and w not in common))
     shares = ((word, count / len(near)) for word, count in counts.most_common(_TOPIC_WORDS))
     return {word: round(share, 2) for word, share in shares if share > 0.25}

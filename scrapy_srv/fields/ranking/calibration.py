@@ -1,4 +1,4 @@
-"""Fit a judge to the finalists of pages that the earlier stages had not seen."""
+"""Fit a calibrator to the pooled_values of pages that the earlier cascade had not seen."""
 
 from collections import Counter
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from scrapy_srv.fields.ranking.judge import Judge
+from scrapy_srv.fields.ranking.calibrator import Calibrator
 from scrapy_srv.fields.ranking.linear import Floats
 from scrapy_srv.fields.ranking.pooling import MEASURES
-from scrapy_srv.trees import Trees, sigmoid
+from scrapy_srv.utils.trees import Trees, sigmoid
 
 MIN_TREE_ROWS = 150
-"""The fewest right finalists, and wrong ones, for which the judge has trees."""
+"""The fewest right pooled_values, and wrong ones, for which the calibrator has trees."""
 FREEDOM = 0.1
 """How far each weight may stray from `USUAL`, as the inverse of a penalty."""
 USUAL = {
@@ -21,17 +21,17 @@ USUAL = {
     "behind best": 0.15, "occurrences": 0.2, "score in both": 0.15,
     "inside a better value": -1.2, "around a better value": -0.5,
 }  # fmt: skip
-"""The proportions of a typical judge's weights. Few labels only scale them."""
+"""The proportions of a typical calibrator's weights. Few labels only scale them."""
 PRIOR_PAGES = 2.0
-"""How many pages' worth of belief the judge starts with, that the scorer's odds are right."""
+"""How many pages' worth of belief the calibrator starts with, that the scorer's odds are right."""
 
 
-def fit_judge(table: Floats, verdicts: Any, sites: list[str]) -> Judge:
+def fit_calibrator(table: Floats, verdicts: Any, sites: list[str]) -> Calibrator:
     sizes = Counter(sites)
     shares = np.array([sizes[site] ** -0.5 for site in sites])
     shares /= shares.mean()
-    # Each finalist also counts a little as right and as wrong, by the scorer's own odds. That
-    # keeps a few flawless pages from making the judge certain.
+    # Each pooled value also counts a little as right and as wrong, by the scorer's own odds. That
+    # keeps a few flawless pages from making the calibrator certain.
     beliefs = sigmoid(table[:, MEASURES.index("share")])
     prior = PRIOR_PAGES / max(1, verdicts.sum()) * shares
     rights = shares * verdicts + prior * beliefs
@@ -57,4 +57,4 @@ def fit_judge(table: Floats, verdicts: Any, sites: list[str]) -> Judge:
             random_state=0,
         )
         trees = Trees.from_estimator(boosted.fit(table, verdicts), table)
-    return Judge(weights.round(4), round(bias, 4), trees)
+    return Calibrator(weights.round(4), round(bias, 4), trees)

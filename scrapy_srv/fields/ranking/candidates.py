@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.matching import value_key
 from scrapy_srv.fields.ranking.mentions import mention_spans, readings
 from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of
+from scrapy_srv.values import forms
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import value_key
 
 CONTEXT = 4
 """The tokens kept on either side of a candidate."""
@@ -28,7 +28,7 @@ _BULLET = re.compile(r"[•·■-◿☐-☒✓✔➔-➾]\s*")
 
 
 @dataclass(frozen=True)
-class Habits:
+class CandidateOptions:
     """How a field's values lie on pages, which says what candidates are worth making.
 
     `depth` is the length of the shortlist, whose rows score within `margin` of the best.
@@ -84,7 +84,7 @@ class Window(NamedTuple):
     ends: list[int]
 
 
-class Candidate(NamedTuple):
+class Span(NamedTuple):
     """One occurrence of a value. Its offsets are in the page's text, or in its datum's.
 
     It is `whole` if it is all of its passage, or one member of a series. It runs from token
@@ -104,16 +104,16 @@ class Candidate(NamedTuple):
     whole: bool = False
 
 
-def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> list[Candidate]:
+def candidates_in(passages: Passages, rows: Iterable[int], options: CandidateOptions) -> list[Span]:
     """The candidates of some rows. Earlier rows get the first share of the fragments."""
-    found: dict[tuple[int, int, int, str], Candidate] = {}
-    allowance = habits.fragments
+    found: dict[tuple[int, int, int, str], Span] = {}
+    allowance = options.fragments
     for row in rows:
-        if habits.typed:
-            offered = list(_mentions(passages, row, habits))
+        if options.typed:
+            offered = list(_mentions(passages, row, options))
         else:
             cut = allowance > 0 and not passages.pieces <= row < passages.visible
-            offered = list(_texts(passages, row, habits, cut))
+            offered = list(_texts(passages, row, options, cut))
             allowance -= cut * len(offered)
         for candidate in offered:
             place = (
@@ -127,9 +127,9 @@ def candidates_in(passages: Passages, rows: Iterable[int], habits: Habits) -> li
     return list(found.values())
 
 
-def eligible(passages: Passages, habits: Habits) -> Any:
+def eligible(passages: Passages, options: CandidateOptions) -> Any:
     """Whether each row could offer a value at all."""
-    return passages.with_digits if habits.typed else np.ones(passages.size, bool)
+    return passages.with_digits if options.typed else np.ones(passages.size, bool)
 
 
 def splits_word(text: str, offset: int) -> bool:
@@ -143,66 +143,64 @@ def without_bullet(text: str) -> str:
     return text[bullet.end() :] if bullet else text
 
 
-def _texts(passages: Passages, row: int, habits: Habits, cut: bool) -> Iterator[Candidate]:
+def _texts(passages: Passages, row: int, options: CandidateOptions, cut: bool) -> Iterator[Span]:
     """A row's whole text, or each member of its series, and if it is `cut`, their fragments."""
     text, low, high = bounds(passages, row)
-    after = CONTEXT + habits.tokens * habits.runs_on
+    after = CONTEXT + options.tokens * options.runs_on
     window = _window(passages, row, low, high, after) if cut else None
     if (lead_in := LEAD_IN.match(text, low, high)) and lead_in[
         1
-    ].lower() in habits.lead_ins.split():
+    ].lower() in options.lead_ins.split():
         low = lead_in.end()
-    for start, end in members(text, low, high) if habits.in_series else [(low, high)]:
+    for start, end in members(text, low, high) if options.in_series else [(low, high)]:
         own = without_bullet(text[start:end])
-        if (value := forms.read(habits.form, own, passages.page)) is not None:
-            whole = Candidate(value, value_key(value), own, row, end - len(own), end, whole=True)
-            yield _with_tokens(passages, whole, window) if habits.cuts else whole
+        if (value := forms.read(options.form, own, passages.page)) is not None:
+            whole = Span(value, value_key(value), own, row, end - len(own), end, whole=True)
+            yield _with_tokens(passages, whole, window) if options.cuts else whole
         if window:
-            limit = len(text) if habits.runs_on and end == high else end
-            yield from _fragments(text, row, (start, end, limit), habits, window)
+            limit = len(text) if options.runs_on and end == high else end
+            yield from _fragments(text, row, (start, end, limit), options, window)
 
 
-def _mentions(passages: Passages, row: int, habits: Habits) -> Iterator[Candidate]:
+def _mentions(passages: Passages, row: int, options: CandidateOptions) -> Iterator[Span]:
     text, low, high = bounds(passages, row)
-    for span in mention_spans(passages, row, habits.form):
+    for span in mention_spans(passages, row, options.form):
         own, whole = text[slice(*span)], span == (low, high)
-        for value, ways in readings(habits.form, passages, row, span, habits.both_ways).items():
-            candidate = Candidate(
+        for value, ways in readings(options.form, passages, row, span, options.both_ways).items():
+            candidate = Span(
                 value, value_key(value), own, row, *span, ways=tuple(ways), whole=whole
             )
             yield _with_tokens(passages, candidate)
 
 
 def _fragments(
-    text: str, row: int, span: tuple[int, int, int], habits: Habits, window: Window
-) -> Iterator[Candidate]:
+    text: str, row: int, span: tuple[int, int, int], options: CandidateOptions, window: Window
+) -> Iterator[Span]:
     """The fragments that start between a span's first two offsets, and end by its third."""
     start, end, _ = span
     kinds = [*map(kind_of, window.words)]
     glued = [False] * (len(kinds) + 1)
-    if not habits.splits_words:
+    if not options.splits_words:
         glued[:-1] = [start < at != end and splits_word(text, at) for at in window.starts]
     opening, past, stop = (bisect_left(window.starts, offset) for offset in span)
     for first in range(opening, past):
-        if kinds[first] not in habits.opens or glued[first]:
+        if kinds[first] not in options.opens or glued[first]:
             continue
-        for last in range(first, min(first + habits.tokens, stop)):
-            if kinds[last] not in habits.holds:
+        for last in range(first, min(first + options.tokens, stop)):
+            if kinds[last] not in options.holds:
                 break
-            if kinds[last] in habits.closes and not glued[last + 1]:
+            if kinds[last] in options.closes and not glued[last + 1]:
                 left, right = window.starts[first], window.ends[last]
                 own = text[left:right]
                 value = own.replace("\n", " ")
-                yield Candidate(value, value_key(value), own, row, left, right, window, first, last)
+                yield Span(value, value_key(value), own, row, left, right, window, first, last)
 
 
-def _with_tokens(
-    passages: Passages, candidate: Candidate, window: Window | None = None
-) -> Candidate:
+def _with_tokens(passages: Passages, candidate: Span, window: Window | None = None) -> Span:
     start, end = candidate.start, candidate.end
     window = window or _window(passages, candidate.row, start, end, CONTEXT)
     first, last = bisect_left(window.starts, start), bisect_left(window.starts, end) - 1
-    return Candidate(*candidate[:6], window, min(first, last), last, *candidate[9:])
+    return Span(*candidate[:6], window, min(first, last), last, *candidate[9:])
 
 
 def _window(passages: Passages, row: int, start: int, end: int, after: int) -> Window:

@@ -19,7 +19,7 @@ class Reach:
 
     `longest` is the length of the longest passage. `attributes` has words of the names of the
     attributes to read, where `*` stands for all. `prose` splits long text nodes into pieces.
-    `skipped` has the kinds of furniture that are left out.
+    `skipped` has the kinds of boilerplate that are left out.
     """
 
     longest: int = 300

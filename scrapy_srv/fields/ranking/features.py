@@ -1,4 +1,4 @@
-"""The second stage: rich features of the few candidates that the sieve let through."""
+"""The second stage: rich features of the few candidates that the prefilter let through."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ from operator import sub
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.candidates import CONTEXT, Candidate, Habits, Window
+from scrapy_srv.fields.ranking.candidates import CONTEXT, CandidateOptions, Span, Window
+from scrapy_srv.fields.ranking.cooccurrence import Cooccurrence, comparisons
 from scrapy_srv.fields.ranking.data import Reach
-from scrapy_srv.fields.ranking.echoes import Echoes, comparisons
 from scrapy_srv.fields.ranking.linear import NO_BAG, Block, Blocks
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.places import Places, source_of
-from scrapy_srv.fields.ranking.sieve import sieve_features
+from scrapy_srv.fields.ranking.prefilter import prefilter_features
 from scrapy_srv.fields.ranking.spelling import spelling, token_features
 from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.page import Page
@@ -35,7 +35,7 @@ _TOKEN_ROLES = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class FeatureOptions:
     """What all fields read: how much of a page, the common words, and the project's features."""
 
     reach: Reach
@@ -43,58 +43,60 @@ class Reading:
     features: tuple[Feature, ...] = ()
 
 
-class View:
+class PageFeatures:
     """One page as the ranker sees it. Whatever fields can share is computed once."""
 
-    def __init__(self, page: Page, reading: Reading) -> None:
+    def __init__(self, page: Page, reading: FeatureOptions) -> None:
         self.passages = Passages(page, reading.reach)
         self.places = Places(self.passages)
-        self._echoes = Echoes(self.places)
+        self._cooccurrence = Cooccurrence(self.places)
         self._reading = reading
         self._sequences: dict[int, Tokens] = {}
 
     @cached_property
-    def sieve_blocks(self) -> Blocks:
-        return sieve_features(self.passages)
+    def prefilter_blocks(self) -> Blocks:
+        return prefilter_features(self.passages)
 
     @cached_property
     def _longest_node(self) -> int:
         flow = self.passages.page.flow
         return max(map(sub, flow.ends, flow.starts), default=0)
 
-    def rough_blocks(self, candidates: Sequence[Candidate], habits: Habits) -> dict[str, Block]:
+    def rough_blocks(
+        self, candidates: Sequence[Span], options: CandidateOptions
+    ) -> dict[str, Block]:
         """The features that candidates share, so that many cost little more than a few."""
         rows = {row: n for n, row in enumerate(dict.fromkeys(c.row for c in candidates))}
         shared: dict[int, int] = {}
-        described = [self.places.features(row, habits) for row in rows]
+        described = [self.places.features(row, options) for row in rows]
         index = [[shared.setdefault(bag, len(shared)) for bag in bags] for bags in described]
         places = np.array(index)[[rows[candidate.row] for candidate in candidates]]
         roles = ("",) * places.shape[1]
-        if habits.fragments:
+        if options.fragments:
             # An element's name says more of its whole text than of a part.
             whole = np.array([[candidate.whole] for candidate in candidates])
             places = np.hstack([places, np.where(whole, places, NO_BAG)])
             roles += ("whole",) * len(roles)
         blocks = {"place": Block.of(map(self.places.bags.__getitem__, shared), places, roles)}
-        if habits.cuts:
+        if options.cuts:
             blocks["tokens"] = self._tokens(candidates)
         return blocks
 
     def fine_blocks(
-        self, candidates: Sequence[Candidate], among: Sequence[Candidate], habits: Habits
+        self, candidates: Sequence[Span], among: Sequence[Span], options: CandidateOptions
     ) -> Blocks:
         """The features of some candidates' own text and values, `among` all of the field's."""
         bags = [spelling(self.passages, c) + self._own_features(c) for c in candidates]
-        if habits.form == "number":
+        if options.form == "number":
             compared = dict(zip(map(id, among), comparisons(among, self.passages), strict=True))
             for bag, candidate in zip(bags, candidates, strict=True):
                 bag += compared[id(candidate)]
         blocks = {"text": Block.of(bags, range(len(candidates)), ("",))}
-        if not habits.itemised:
-            blocks["value"] = self._echoes.block(candidates, among)
+        if not options.itemised:
+            blocks["value"] = self._cooccurrence.block(candidates, among)
         return blocks
 
-    def fragment(self, candidate: Candidate) -> Fragment:
+    def fragment(self, candidate: Span) -> Fragment:
         """A candidate as the tokens that SRV's rules and a project's features look at."""
         page, datum = self.passages.page, self.passages.datum_at(candidate.row)
         if not datum and self._longest_node > HUGE_NODE:
@@ -107,7 +109,7 @@ class View:
             self._sequences[key] = sequence
         return self._sequences[key].between(candidate.start, candidate.end)
 
-    def _own_features(self, candidate: Candidate) -> list[str]:
+    def _own_features(self, candidate: Span) -> list[str]:
         if not self._reading.features or not (tokens := self.fragment(candidate)):
             return []
         places = {"first": tokens[:1], "last": tokens[-1:], "some": tokens[:_INSIDE]}
@@ -120,7 +122,7 @@ class View:
         )
         return list(dict.fromkeys(found))
 
-    def _tokens(self, candidates: Sequence[Candidate]) -> Block:
+    def _tokens(self, candidates: Sequence[Span]) -> Block:
         words: list[str] = []
         offsets: dict[int, int] = {}
         places: list[int] = []

@@ -5,21 +5,21 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, Self, TypeVar
 
-from scrapy_srv.fields.ranking.candidates import Candidate, Habits
-from scrapy_srv.fields.ranking.contest import Contest, Stages
-from scrapy_srv.fields.ranking.features import View
-from scrapy_srv.fields.ranking.judge import Judge
+from scrapy_srv.fields.ranking.calibrator import Calibrator
+from scrapy_srv.fields.ranking.candidates import CandidateOptions, Span
+from scrapy_srv.fields.ranking.cascade import Cascade, Ranking
+from scrapy_srv.fields.ranking.features import PageFeatures
 from scrapy_srv.fields.ranking.linear import Floats, Scorer
 from scrapy_srv.fields.ranking.passages import Passages
-from scrapy_srv.fields.ranking.pooling import Finalist
-from scrapy_srv.fields.spec import Answer, FieldSpec
+from scrapy_srv.fields.ranking.pooling import PooledValue
 from scrapy_srv.fields.srv import RuleSet
-from scrapy_srv.trees import sigmoid
+from scrapy_srv.schema.spec import Answer, FieldSpec
+from scrapy_srv.utils.trees import sigmoid
 
 IN_LIST = 0.4
 """The chance at which a value joins a list. Under a half, since a missing value is an error too."""
 UNDERSTATEMENT = 0.7
-"""The judge learned from scorers that had fewer pages than the final one. On unseen sites that
+"""The calibrator learned from scorers that had fewer pages than the final one. On unseen sites that
 leaves a middling best chance about a tenth too low, and a high one as it is."""
 CUES = 6
 
@@ -29,17 +29,17 @@ Options = TypeVar("Options")
 @dataclass(frozen=True)
 class FieldRanker:
     spec: FieldSpec
-    stages: Stages
-    judge: Judge
+    cascade: Cascade
+    calibrator: Calibrator
 
-    def answer(self, view: View, sieved: Floats, doubt: float) -> Answer:
-        held = self.stages.contest(view, sieved)
+    def answer(self, view: PageFeatures, prefiltered: Floats, doubt: float) -> Answer:
+        held = self.cascade.rank(view, prefiltered)
         if held is None:
             return Answer(self.spec.empty(), 0.0, notes=("Nothing on the page could be a value.",))
         many, passages = self.spec.shape == "many", view.passages
         ranked = self._ranked(held, doubt)
         chosen = _apart(ranked, passages) if many else ranked[:1]
-        places = _listed(chosen, passages, self.stages.habits)
+        places = _listed(chosen, passages, self.cascade.options)
         values = [place.value for place in places]
         elements = [passages.element_at(place.row) for place in places]
         matched, missed = self._cues(view, held, chosen[0])
@@ -57,47 +57,51 @@ class FieldRanker:
         )
 
     def describe(self) -> list[str]:
-        rules = [line for own in self.stages.rule_sets for line in own.describe(self.spec.name)]
-        cues = [f"{weight:+.2f}  {cue}" for cue, weight in self.stages.scorer.strongest(20)]
+        rules = [line for own in self.cascade.rule_sets for line in own.describe(self.spec.name)]
+        cues = [f"{weight:+.2f}  {cue}" for cue, weight in self.cascade.scorer.strongest(20)]
         return [*rules, "% the ranker's strongest features\n" + "\n".join(cues)]
 
-    def _ranked(self, held: Contest, doubt: float) -> list[Finalist]:
-        chances = sigmoid(self.judge.log_odds(held.measures) - doubt)
+    def _ranked(self, held: Ranking, doubt: float) -> list[PooledValue]:
+        chances = sigmoid(self.calibrator.log_odds(held.measures) - doubt)
         if self.spec.shape == "one":
             chances /= max(1, chances.sum())
         best = chances.argmax()
         chances[best] += UNDERSTATEMENT * chances[best] * (1 - chances[best]) ** 2
-        for value, chance in zip(held.finalists, chances.tolist(), strict=True):
+        for value, chance in zip(held.pooled_values, chances.tolist(), strict=True):
             value.chance = chance
-        return sorted(held.finalists, key=lambda value: -value.chance)
+        return sorted(held.pooled_values, key=lambda value: -value.chance)
 
     def _cues(
-        self, view: View, held: Contest, value: Finalist
+        self, view: PageFeatures, held: Ranking, value: PooledValue
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The weightiest features for a value, with the rules that it matches, and against it."""
-        terms = self.stages.scorer.terms(held.blocks, value.number)
+        terms = self.cascade.scorer.terms(held.blocks, value.number)
         cues = sorted(terms, key=terms.__getitem__)
         good = [cue for cue in cues[: -CUES - 1 : -1] if terms[cue] > 0]
-        rules = self.stages.matching_rules(view, value.best)[:2]
+        rules = self.cascade.matching_rules(view, value.best)[:2]
         return (*good, *rules), tuple(f"not {cue}" for cue in cues[: CUES // 2] if terms[cue] < 0)
 
     def to_data(self) -> dict[str, Any]:
         return {
-            "habits": asdict(self.stages.habits),
-            "rules": [rules.to_data() for rules in self.stages.rule_sets],
-            "judge": self.judge.to_data(),
-            "scorer": self.stages.scorer.to_data(),
-            "sieve": self.stages.sieve.to_data(),
+            "habits": asdict(self.cascade.options),
+            "rules": [rules.to_data() for rules in self.cascade.rule_sets],
+            "judge": self.calibrator.to_data(),
+            "scorer": self.cascade.scorer.to_data(),
+            "sieve": self.cascade.prefilter.to_data(),
         }
 
     @classmethod
     def from_data(cls, data: Any, spec: FieldSpec) -> Self:
-        habits = options_from(Habits(), data["habits"])
-        if (habits.form, habits.many) != (spec.form, spec.shape == "many"):
+        options = options_from(CandidateOptions(), data["habits"])
+        if (options.form, options.many) != (spec.form, spec.shape == "many"):
             raise ValueError(f"{spec.name!r} was fitted in another form or shape")
-        sieve, scorer = Scorer.from_data(data["sieve"]), Scorer.from_data(data["scorer"])
+        prefilter, scorer = Scorer.from_data(data["sieve"]), Scorer.from_data(data["scorer"])
         rule_sets = [RuleSet.from_data(rules) for rules in data["rules"]]
-        return cls(spec, Stages(habits, sieve, scorer, rule_sets), Judge.from_data(data["judge"]))
+        return cls(
+            spec,
+            Cascade(options, prefilter, scorer, rule_sets),
+            Calibrator.from_data(data["judge"]),
+        )
 
 
 def options_from(defaults: Options, data: Any) -> Options:
@@ -109,7 +113,7 @@ def options_from(defaults: Options, data: Any) -> Options:
     return type(defaults)(**values)
 
 
-def _as_written(value: Finalist, passages: Passages, declared: bool = False) -> Candidate:
+def _as_written(value: PooledValue, passages: Passages, declared: bool = False) -> Span:
     """A value's best occurrence outside a URL, which may have changed its case.
 
     With `declared`, the spelling in the page's metadata goes before the one that it shows.
@@ -122,9 +126,9 @@ def _as_written(value: Finalist, passages: Passages, declared: bool = False) -> 
     return min(written, key=lambda c: declared and c.row < passages.visible, default=value.best)
 
 
-def _apart(ranked: list[Finalist], passages: Passages) -> list[Finalist]:
+def _apart(ranked: list[PooledValue], passages: Passages) -> list[PooledValue]:
     """The likely values that overlap no likelier one, or else the likeliest alone."""
-    chosen: list[Finalist] = []
+    chosen: list[PooledValue] = []
     taken: dict[int, bytearray] = {}
     for value in ranked:
         if chosen and value.chance < IN_LIST:
@@ -140,18 +144,18 @@ def _apart(ranked: list[Finalist], passages: Passages) -> list[Finalist]:
     return chosen
 
 
-def _listed(chosen: list[Finalist], passages: Passages, habits: Habits) -> list[Candidate]:
+def _listed(chosen: list[PooledValue], passages: Passages, options: CandidateOptions) -> list[Span]:
     """The values as the look-alikes that have most of them give them. Only whole items repeat."""
     if len(chosen) == 1:
-        return [_as_written(chosen[0], passages, habits.declared)]
+        return [_as_written(chosen[0], passages, options.declared)]
     kin = passages.kin
     homes = Counter(k for v in chosen for k in dict.fromkeys(kin[c.row] for c in v.occurrences))
     home = homes.most_common(1)[0][0]
 
-    def at_home(candidate: Candidate) -> bool:
-        return kin[candidate.row] == home and (candidate.whole or habits.cuts)
+    def at_home(candidate: Span) -> bool:
+        return kin[candidate.row] == home and (candidate.whole or options.cuts)
 
-    def position(candidate: Candidate) -> tuple[int, int]:
+    def position(candidate: Span) -> tuple[int, int]:
         return max(candidate.row, passages.visible - 1), candidate.start
 
     groups = [
@@ -159,5 +163,5 @@ def _listed(chosen: list[Finalist], passages: Passages, habits: Habits) -> list[
         for value in chosen
     ]
     # Where most values recur, the page has the list twice.
-    copied = habits.cuts or 2 * sum(len(group) > 1 for group in groups) > len(groups)
+    copied = options.cuts or 2 * sum(len(group) > 1 for group in groups) > len(groups)
     return sorted((c for group in groups for c in (group[:1] if copied else group)), key=position)

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize, sparse
 
-from scrapy_srv.fields.ranking.linear import BAG, Block, Blocks, Floats, Ints, Scorer, Table
+from scrapy_srv.fields.ranking.linear import BAG, Block, Blocks, Floats, Ints, Scorer, WeightTable
 
 WRONG = -1
 """The mark of a wrong candidate. A right one is marked with the number of its label."""
-UNJUDGED = -2
+IGNORED = -2
 """The mark of a candidate that is too nearly right to count either way."""
 
 MIN_PAGES = 2
@@ -30,7 +30,7 @@ class Coded(NamedTuple):
     roles: tuple[str, ...]
 
 
-class Sample(NamedTuple):
+class CodedPage(NamedTuple):
     """One page's candidates, and whether each is shown. A wrong one stands for `exp(boost)`."""
 
     blocks: dict[str, Coded]
@@ -50,7 +50,7 @@ class Coder:
     def code(self, blocks: Blocks, rows: Ints) -> dict[str, Coded]:
         return {name: self._code(name, block, rows) for name, block in blocks.items()}
 
-    def adopt(self, samples: Sequence[Sample], other: "Coder") -> Iterator[Sample]:
+    def adopt(self, samples: Sequence[CodedPage], other: "Coder") -> Iterator[CodedPage]:
         """Samples that another coder numbered, in this one's numbers."""
         ours = {name: self._number(name, [*names]) for name, names in other.numbers.items()}
         for sample in samples:
@@ -124,7 +124,7 @@ def _trusted(coded: list[Coded], sites: list[str], width: int) -> tuple[Ints, An
     return kept, scale.astype(np.float32)[:, None]
 
 
-class _Contests:
+class _Loss:
     """The loss. Each label, with all of its occurrences, competes with its page's wrong candidates.
 
     "No answer" scores zero and competes too. It also has to beat the wrong candidates, as it
@@ -133,7 +133,7 @@ class _Contests:
     only one kind. No site weighs more than `SITE_PAGES` pages, however many it has.
     """
 
-    def __init__(self, samples: Sequence[Sample], absence: float) -> None:
+    def __init__(self, samples: Sequence[CodedPage], absence: float) -> None:
         marks = np.concatenate([sample.marks for sample in samples])
         pages = np.repeat(np.arange(len(samples)), [len(sample.marks) for sample in samples])
         sites = Counter(sample.site for sample in samples)
@@ -181,13 +181,13 @@ class Settings(NamedTuple):
     steps: int
 
 
-def fit(samples: Sequence[Sample], coder: Coder, settings: Settings) -> Scorer:
+def fit(samples: Sequence[CodedPage], coder: Coder, settings: Settings) -> Scorer:
     sites = [sample.site for sample in samples]
     designs = {
         name: _Design([sample.blocks[name] for sample in samples], sites, list(numbers))
         for name, numbers in coder.numbers.items()
     }
-    contests = _Contests(samples, settings.absence)
+    criterion = _Loss(samples, settings.absence)
     cuts = np.cumsum([design.size for design in designs.values()])
 
     panels = np.ones((1, len(designs)), np.float32)
@@ -199,7 +199,7 @@ def fit(samples: Sequence[Sample], coder: Coder, settings: Settings) -> Scorer:
     def objective(flat: Floats) -> tuple[float, Floats]:
         *parts, biases = np.split(flat, cuts)
         scores = np.array([d.scores(p) for d, p in zip(designs.values(), parts, strict=True)])
-        losses, slopes = zip(*map(contests.loss, panels @ scores + biases[:, None]), strict=True)
+        losses, slopes = zip(*map(criterion.loss, panels @ scores + biases[:, None]), strict=True)
         pulls = np.array(slopes) * votes[:, None]
         gradients = map(_Design.gradient, designs.values(), panels.T @ pulls)
         gradient = np.concatenate([*gradients, pulls.sum(axis=1)])
@@ -210,7 +210,7 @@ def fit(samples: Sequence[Sample], coder: Coder, settings: Settings) -> Scorer:
     best = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
     *parts, bias = np.split(best, cuts)
     tables = {
-        name: Table(design.names, design.roles, design.weights(part).astype(float))
+        name: WeightTable(design.names, design.roles, design.weights(part).astype(float))
         for (name, design), part in zip(designs.items(), parts, strict=True)
     }
     return Scorer(tables, float(bias[0]))
@@ -222,5 +222,5 @@ def average(scorers: Sequence[Scorer], floor: float) -> Scorer:
     for kind, table in Scorer.stacked(scorers).tables.items():
         weights = table.weights.mean(axis=2).round(3) + 0  # The sum drops the sign of a zero.
         kept = np.flatnonzero(np.abs(weights).max(axis=1) >= floor)
-        tables[kind] = Table([table.names[row] for row in kept], table.roles, weights[kept])
+        tables[kind] = WeightTable([table.names[row] for row in kept], table.roles, weights[kept])
     return Scorer(tables, round(sum(scorer.bias for scorer in scorers) / len(scorers), 3))

@@ -7,12 +7,12 @@ from math import fsum, log1p
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple, Self
 
-from scrapy_srv.fields.ranking.features import View
+from scrapy_srv.fields.ranking.features import PageFeatures
 from scrapy_srv.fields.ranking.linear import Scorer, finite
 
-HALLMARK_WEIGHT = 0.3
-HALLMARK_SHARE = 0.3
-"""A hallmark has this weight in some field's sieve, and is on this share of the sites."""
+INDICATOR_WEIGHT = 0.3
+INDICATOR_SHARE = 0.3
+"""A indicator has this weight in some field's prefilter, and is on this share of the sites."""
 TOLERANCE = 2.5
 SEVERITY = 1.5
 """The log odds that an answer loses for each unit of strangeness past the tolerance."""
@@ -30,10 +30,12 @@ class Traits(NamedTuple):
     keys: frozenset[str]
 
     @classmethod
-    def of(cls, view: View) -> Self:
+    def of(cls, view: PageFeatures) -> Self:
         page = view.passages.page
         keys = {value.path[0].partition(".")[2].lower() for value in page.json_values}
-        return cls(frozenset(view.sieve_blocks["names"].names), frozenset(keys | page.meta.keys()))
+        return cls(
+            frozenset(view.prefilter_blocks["names"].names), frozenset(keys | page.meta.keys())
+        )
 
     def signs(self) -> list[str]:
         return [ALWAYS, *(f"name {n}" for n in self.names), *(f"key {key}" for key in self.keys)]
@@ -41,23 +43,23 @@ class Traits(NamedTuple):
 
 @dataclass(frozen=True)
 class Kind:
-    """A page is strange if it lacks the hallmarks of the taught pages, and has keys that they lack.
+    """A page is strange if it lacks the taught pages' indicators, and has keys that they lack.
 
     Either alone is common on a new site of the right kind. `centres` and `spreads` say how much
     of each is usual there. Where pages of another kind were taught too, `signs` has weights that
     tell the two apart.
     """
 
-    hallmarks: dict[str, float]
+    indicators: dict[str, float]
     keys: frozenset[str]
     centres: tuple[float, ...]
     spreads: tuple[float, ...]
     signs: dict[str, float] = field(default_factory=dict)
 
-    def doubt(self, view: View) -> float:
+    def doubt(self, view: PageFeatures) -> float:
         """The log odds to take from every answer on a page."""
         traits = Traits.of(view)
-        measures = _lack(traits.names, self.hallmarks), log1p(len(traits.keys - self.keys))
+        measures = _lack(traits.names, self.indicators), log1p(len(traits.keys - self.keys))
         lack, novelty = (
             max(0.0, (measure - centre) / spread)
             for measure, centre, spread in zip(measures, self.centres, self.spreads, strict=True)
@@ -66,24 +68,24 @@ class Kind:
         return max(0.0, SEVERITY * (lack * (novelty + 0.5) - TOLERANCE), SIGN_SEVERITY * shown)
 
     @classmethod
-    def learn(cls, pages: Sequence[tuple[str, Traits]], sieves: Sequence[Scorer]) -> Self:
+    def learn(cls, pages: Sequence[tuple[str, Traits]], prefilters: Sequence[Scorer]) -> Self:
         """Each page comes with its group, which is its site if there are several."""
         names = Counter(name for _, name in {(g, name) for g, own in pages for name in own.names})
         keys = Counter(key for _, key in {(group, key) for group, own in pages for key in own.keys})
-        least = HALLMARK_SHARE * len({group for group, _ in pages})
-        hallmarks: dict[str, float] = {}
-        for table in (sieve.tables["names"] for sieve in sieves):
+        least = INDICATOR_SHARE * len({group for group, _ in pages})
+        indicators: dict[str, float] = {}
+        for table in (prefilter.tables["names"] for prefilter in prefilters):
             for name, weight in zip(table.names, table.weights[:, :3].sum(1).tolist(), strict=True):
-                if names[name] > least and weight > hallmarks.get(name, HALLMARK_WEIGHT):
-                    hallmarks[name] = round(weight, 2)
+                if names[name] > least and weight > indicators.get(name, INDICATOR_WEIGHT):
+                    indicators[name] = round(weight, 2)
         # A key is known if two groups have it, so a page's own group must be a third.
         measures = (
-            [_lack(own.names, hallmarks) for _, own in pages],
+            [_lack(own.names, indicators) for _, own in pages],
             [log1p(sum(keys[key] < 3 for key in own.keys)) for _, own in pages],
         )
         spreads = map(max, map(pstdev, measures), _LEAST_SPREADS)
         return cls(
-            hallmarks,
+            indicators,
             frozenset(key for key, groups in keys.items() if groups > 1),
             tuple(round(fmean(measure), 3) for measure in measures),
             tuple(round(spread, 3) for spread in spreads),
@@ -91,17 +93,17 @@ class Kind:
 
     def to_data(self) -> dict[str, Any]:
         usual = {"centres": list(self.centres), "spreads": list(self.spreads), "signs": self.signs}
-        return {"hallmarks": self.hallmarks, "keys": sorted(self.keys), **usual}
+        return {"hallmarks": self.indicators, "keys": sorted(self.keys), **usual}
 
     @classmethod
     def from_data(cls, data: Any) -> Self:
-        hallmarks = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
+        indicators = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
         centres, spreads = finite([data["centres"], data["spreads"]]).reshape(2, 2).tolist()
         floored = tuple(map(max, spreads, _LEAST_SPREADS))
         signs = dict(zip(data["signs"], finite([*data["signs"].values()]).tolist(), strict=True))
-        return cls(hallmarks, frozenset(map(str, data["keys"])), tuple(centres), floored, signs)
+        return cls(indicators, frozenset(map(str, data["keys"])), tuple(centres), floored, signs)
 
 
-def _lack(names: Collection[str], hallmarks: dict[str, float]) -> float:
-    missing = sum(weight for name, weight in hallmarks.items() if name not in names)
-    return missing / (sum(hallmarks.values()) or 1)
+def _lack(names: Collection[str], indicators: dict[str, float]) -> float:
+    missing = sum(weight for name, weight in indicators.items() if name not in names)
+    return missing / (sum(indicators.values()) or 1)

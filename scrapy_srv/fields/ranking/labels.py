@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.forms import Form, Scalar
-from scrapy_srv.fields.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
-from scrapy_srv.fields.ranking.candidates import Candidate, splits_word, without_bullet
-from scrapy_srv.fields.ranking.fitting import UNJUDGED, WRONG
+from scrapy_srv.fields.ranking.candidates import Span, splits_word, without_bullet
+from scrapy_srv.fields.ranking.fitting import IGNORED, WRONG
 from scrapy_srv.fields.ranking.linear import Ints
 from scrapy_srv.fields.ranking.mentions import USUAL, mention_spans, readings
 from scrapy_srv.fields.ranking.passages import Passages, bounds
+from scrapy_srv.values import forms
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
 
 MAX_FRAGMENT = 150
 MAX_OCCURRENCES = 50
 _DIGIT = re.compile(r"\d")
 
 
-class Sighting(NamedTuple):
+class LabelRow(NamedTuple):
     """A row that is label number `label`, or in which it starts, `depth` characters in."""
 
     label: int
@@ -36,20 +36,20 @@ class Sighting(NamedTuple):
     struck: bool = False
 
 
-class Finder:
+class RowFinder:
     """Finds labels on one page."""
 
     def __init__(self, passages: Passages) -> None:
         self.passages = passages
 
-    def find(self, labels: Sequence[Scalar], form: Form) -> list[Sighting]:
+    def find(self, labels: Sequence[Scalar], form: Form) -> list[LabelRow]:
         if form in forms.CONVENTIONS:
             return list(self._mentions(labels, form))
         if form == "url":
             return list(self._links(labels))
-        found: list[Sighting] = []
+        found: list[LabelRow] = []
         for number, label in enumerate(map(str, labels)):
-            found += (Sighting(number, row, True, 0, label) for row in self._wholes(label))
+            found += (LabelRow(number, row, True, 0, label) for row in self._wholes(label))
             if len(label) <= MAX_FRAGMENT:
                 found += self._fragments(number, label)
         return found
@@ -71,7 +71,7 @@ class Finder:
             return rows
         return [row for row, text in enumerate(self._texts) if _nearly(text, label)]
 
-    def _fragments(self, number: int, label: str) -> Iterator[Sighting]:
+    def _fragments(self, number: int, label: str) -> Iterator[LabelRow]:
         passages = self.passages
         pattern = re.compile(r"\s*".join(map(re.escape, label.split())), re.IGNORECASE)
         for match, _ in zip(pattern.finditer(passages.text), range(MAX_OCCURRENCES), strict=False):
@@ -81,13 +81,13 @@ class Finder:
             opens = not depth or is_boundary(passages.text, start)
             if opens and (end == passages.ends[row] or is_boundary(passages.text, end)):
                 runs_on = end > passages.ends[row]
-                yield Sighting(number, row, False, depth, match[0], _is_glued(match), runs_on)
+                yield LabelRow(number, row, False, depth, match[0], _is_glued(match), runs_on)
         for row, datum in enumerate(passages.data, passages.visible):
             found = pattern.search(datum.text)
             if found and all(is_boundary(datum.text, edge) for edge in found.span()):
-                yield Sighting(number, row, False, 0, found[0], _is_glued(found))
+                yield LabelRow(number, row, False, 0, found[0], _is_glued(found))
 
-    def _mentions(self, labels: Sequence[Scalar], form: Form) -> Iterator[Sighting]:
+    def _mentions(self, labels: Sequence[Scalar], form: Form) -> Iterator[LabelRow]:
         passages = self.passages
         numbers = {value_key(label): number for number, label in enumerate(labels)}
         # Reading a date is slow, so only those with a label's day in them are read.
@@ -101,18 +101,18 @@ class Finder:
                     for value, ways in readings(form, passages, row, (start, end)).items():
                         if (number := numbers.get(value_key(value))) is not None:
                             unusual, struck = USUAL not in ways, passages.is_struck(row, start)
-                            yield Sighting(
+                            yield LabelRow(
                                 number, row, False, start - low, unusual=unusual, struck=struck
                             )
 
-    def _links(self, labels: Sequence[Scalar]) -> Iterator[Sighting]:
+    def _links(self, labels: Sequence[Scalar]) -> Iterator[LabelRow]:
         numbers = {label: number for number, label in enumerate(labels)}
         for row, text in enumerate(self._texts):
             if " " not in text and (url := self.passages.page.resolve(text)) in numbers:
-                yield Sighting(numbers[url], row, True)
+                yield LabelRow(numbers[url], row, True)
 
 
-def label_of(candidate: Candidate, labels: Sequence[Scalar], keys: dict[str, int]) -> int:
+def label_of(candidate: Span, labels: Sequence[Scalar], keys: dict[str, int]) -> int:
     """The number of the label that a candidate gives, or `WRONG`."""
     if candidate.key in keys:
         return keys[candidate.key]
@@ -123,15 +123,15 @@ def label_of(candidate: Candidate, labels: Sequence[Scalar], keys: dict[str, int
     return WRONG
 
 
-def marks_of(candidates: Sequence[Candidate], labels: Sequence[Scalar]) -> Ints:
-    """Mark each candidate. Beside an exact spelling, one with stray signs is unjudged."""
+def marks_of(candidates: Sequence[Span], labels: Sequence[Scalar]) -> Ints:
+    """Mark each candidate. Beside an exact spelling, one with stray signs is ignored."""
     keys = {value_key(label): number for number, label in enumerate(labels)}
     marks = np.array([label_of(candidate, labels, keys) for candidate in candidates], dtype=np.intp)
     right = np.flatnonzero(marks >= 0).tolist()
     spelled = [fold(label) if isinstance(label, str) else "" for label in labels]
     loose = {n for n in right if spelled[marks[n]] not in ("", fold(str(candidates[n].value)))}
     exact = {marks[n] for n in right if n not in loose}
-    marks[[n for n in loose if marks[n] in exact]] = UNJUDGED
+    marks[[n for n in loose if marks[n] in exact]] = IGNORED
     return marks
 
 

@@ -40,7 +40,7 @@ class Block(NamedTuple):
 Blocks: TypeAlias = Mapping[str, Block]
 
 
-class Table:
+class WeightTable:
     """The weights of one block: a row for each feature name, and a column for each role."""
 
     def __init__(self, names: Sequence[str], roles: Sequence[str], weights: Floats) -> None:
@@ -52,7 +52,7 @@ class Table:
         self._padded = np.vstack([np.zeros((2, *weights.shape[1:])), self.weights])
 
     @classmethod
-    def stacked(cls, tables: Sequence["Table"]) -> Self:
+    def stacked(cls, tables: Sequence["WeightTable"]) -> Self:
         """One table with a third axis, whose scores have a column for each of these."""
         names = sorted({name for table in tables for name in table.names})
         rows = {name: row for row, name in enumerate(names)}
@@ -85,7 +85,7 @@ class Table:
 class Scorer:
     """A score for each candidate, on a scale where giving no answer scores zero."""
 
-    def __init__(self, tables: dict[str, Table], bias: float) -> None:
+    def __init__(self, tables: dict[str, WeightTable], bias: float) -> None:
         self.tables = tables
         self.bias = bias
 
@@ -94,7 +94,7 @@ class Scorer:
         """Several scorers as one, which looks each feature up only once."""
         kinds = scorers[0].tables
         return cls(
-            {kind: Table.stacked([one.tables[kind] for one in scorers]) for kind in kinds}, 0
+            {kind: WeightTable.stacked([one.tables[kind] for one in scorers]) for kind in kinds}, 0
         )
 
     def scores(self, blocks: Blocks) -> Floats:
@@ -143,7 +143,7 @@ class Scorer:
     @classmethod
     def from_data(cls, data: Any) -> Self:
         tables = {
-            block: Table(
+            block: WeightTable(
                 list(table["weights"]),
                 table["roles"],
                 finite(" ".join(table["weights"].values()).split()).reshape(

@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_left
 
-from scrapy_srv.fields import forms
-from scrapy_srv.fields.forms import Form, Scalar
 from scrapy_srv.fields.ranking.passages import Passages, bounds
-from scrapy_srv.fields.seams import parted
+from scrapy_srv.values import forms
+from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.split_numbers import parted
 
 MAX_MENTIONS = 6
 MAX_SCAN = 2000
@@ -33,10 +33,12 @@ def mention_spans(passages: Passages, row: int, form: Form) -> list[tuple[int, i
 def _crosses(passages: Passages, start: int, end: int, form: Form) -> bool:
     """Markup inside a date's number parts two things, as in `<b>1.2.19</b><b>12:44</b>`."""
     ends = passages.ends
-    seams = ends[bisect_left(ends, start + 1) : bisect_left(ends, end)]
-    if form == "date" and any(passages.text[seam - 1 : seam + 1].isdecimal() for seam in seams):
+    boundaries = ends[bisect_left(ends, start + 1) : bisect_left(ends, end)]
+    if form == "date" and any(
+        passages.text[boundary - 1 : boundary + 1].isdecimal() for boundary in boundaries
+    ):
         return False
-    return bool(seams)
+    return bool(boundaries)
 
 
 def readings(

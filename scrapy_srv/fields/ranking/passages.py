@@ -7,8 +7,8 @@ from itertools import chain, count, repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from scrapy_srv.fields.ranking.boilerplate import without_boilerplate
 from scrapy_srv.fields.ranking.data import Datum, Reach, read_data
-from scrapy_srv.fields.ranking.furniture import without_furniture
 from scrapy_srv.fields.ranking.linear import Ints
 from scrapy_srv.fields.ranking.teasers import in_teaser
 from scrapy_srv.fields.ranking.words import names_of
@@ -34,7 +34,7 @@ class Passages:
     """
 
     def __init__(self, page: Page, reach: Reach) -> None:
-        self.page = page = without_furniture(page, reach.skipped)
+        self.page = page = without_boilerplate(page, reach.skipped)
         self._prose = reach.prose
         self.text = page.flow.text
         self.starts, self.ends, self.holders = _pieces(page, reach)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.candidates import Habits
+from scrapy_srv.fields.ranking.candidates import CandidateOptions
 from scrapy_srv.fields.ranking.data import MAX_KEY, Datum
 from scrapy_srv.fields.ranking.linear import Ints
 from scrapy_srv.fields.ranking.passages import Passages, namesakes_before
@@ -31,7 +31,7 @@ class Places:
         self.bags: list[Bag] = [()]
         self._numbers: dict[Bag | tuple[str, int], int] = {(): EMPTY}
 
-    def features(self, row: int, habits: Habits) -> list[int]:
+    def features(self, row: int, options: CandidateOptions) -> list[int]:
         """The numbers of a row's `bags`."""
         passages, once = self.passages, self._once
         if datum := passages.datum_at(row):
@@ -48,9 +48,9 @@ class Places:
                 once(self._ancestry, above),
                 once(self._position, first),
                 once(self._heading, passages.headings.item(first)),
-                EMPTY if habits.itemised else once(self._neighbours, row),
+                EMPTY if options.itemised else once(self._neighbours, row),
             ]
-        return [*bags, once(self._of_kin, passages.kin.item(row))] if habits.many else bags
+        return [*bags, once(self._of_kin, passages.kin.item(row))] if options.many else bags
 
     def source(self, row: int) -> str:
         """A short name for where a row is, such as `meta og:title` or `h1`."""

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from scrapy_srv.fields.ranking.candidates import Candidate, Habits
-from scrapy_srv.fields.ranking.fellows import PEER, TIES, fellows
+from scrapy_srv.fields.ranking.candidates import CandidateOptions, Span
+from scrapy_srv.fields.ranking.groups import PEER, TIES, memberships
 from scrapy_srv.fields.ranking.linear import Floats, Ints
 from scrapy_srv.fields.ranking.passages import Passages
-from scrapy_srv.trees import sigmoid
+from scrapy_srv.utils.trees import sigmoid
 
-FINALISTS = 6
-LIST_FINALISTS = 30
+TOP_VALUES = 6
+TOP_LIST_VALUES = 30
 LIST_MARGIN = 9.0
 """How far behind the best value an item of a long list may be."""
 UNHEARD = -8.0
@@ -29,74 +29,81 @@ MEASURES = (
     "neighbours' score",
     *(f"{name} behind its leader" for name in _GAPS), *TIES,
 )  # fmt: skip
-"""A value with fellows has its leader's measures, but for the last, which compare the two."""
+"""A value with memberships has its leader's measures, but for the last, which compare the two."""
 
 
 @dataclass(eq=False)
-class Finalist:
+class PooledValue:
     """A value's occurrences and their scores, best first. `number` is the best one's."""
 
     number: int
-    occurrences: list[Candidate] = field(default_factory=list)
+    occurrences: list[Span] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
     score: float = 0.0
     chance: float = 0.0
 
     @property
-    def best(self) -> Candidate:
+    def best(self) -> Span:
         return self.occurrences[0]
 
 
-def pool(candidates: Sequence[Candidate], scores: Floats, habits: Habits) -> list[Finalist]:
+def pool(
+    candidates: Sequence[Span], scores: Floats, options: CandidateOptions
+) -> list[PooledValue]:
     """The best values, best first. A value's odds are the sum of its occurrences' odds."""
-    values: dict[str, Finalist] = {}
+    values: dict[str, PooledValue] = {}
     own = scores.clip(-50, 50).tolist()
     for number in np.argsort(-scores, kind="stable").tolist():
         candidate = candidates[number]
-        value = values.get(candidate.key) or values.setdefault(candidate.key, Finalist(number))
+        value = values.get(candidate.key) or values.setdefault(candidate.key, PooledValue(number))
         value.occurrences.append(candidate)
         value.scores.append(own[number])
     for value in values.values():
         value.score = log(sum(map(exp, value.scores)))
     ranked = sorted(values.values(), key=lambda value: -value.score)
-    if not habits.many:
-        return ranked[:FINALISTS]
-    rest = [v for v in ranked[LIST_FINALISTS:] if v.score > ranked[0].score - LIST_MARGIN]
-    return ranked[:LIST_FINALISTS] + rest
+    if not options.many:
+        return ranked[:TOP_VALUES]
+    rest = [v for v in ranked[TOP_LIST_VALUES:] if v.score > ranked[0].score - LIST_MARGIN]
+    return ranked[:TOP_LIST_VALUES] + rest
 
 
 def measure(
-    finalists: Sequence[Finalist], passages: Passages, given: list[Floats], habits: Habits
+    pooled_values: Sequence[PooledValue],
+    passages: Passages,
+    given: list[Floats],
+    options: CandidateOptions,
 ) -> Floats:
-    """A row of `MEASURES` for each finalist. The earlier stages have `given` the first few."""
-    pooled = np.array([value.score for value in finalists])
-    rows = np.array([value.best.row for value in finalists])
-    grouped = habits.many and habits.cuts
-    company = fellows([value.occurrences for value in finalists], passages) if grouped else []
-    leaders = np.array([one.leader for one in company] or range(len(finalists)))
+    """A row of `MEASURES` for each pooled value. The earlier cascade have `given` the first few."""
+    pooled = np.array([value.score for value in pooled_values])
+    rows = np.array([value.best.row for value in pooled_values])
+    grouped = options.many and options.cuts
+    company = (
+        memberships([value.occurrences for value in pooled_values], passages) if grouped else []
+    )
+    leaders = np.array([one.leader for one in company] or range(len(pooled_values)))
     # Fellows are not rivals, so only each group's leader takes a share.
     leads = leaders == np.arange(len(leaders))
     odds = np.exp(pooled) * leads
     second = pooled[leads][1] if leads.sum() > 1 else UNHEARD
     rivals = np.where(leaders, pooled[0], second)
-    shown, in_data = np.array([_by_source(value, passages) for value in finalists]).T
+    shown, in_data = np.array([_by_source(value, passages) for value in pooled_values]).T
     columns = [
         *given,
         pooled,
         (pooled - rivals).clip(-10, 10),
         pooled - np.log(1 + (odds.sum() - odds).clip(0)),
         pooled - pooled[0],
-        [value.scores[0] for value in finalists],
-        np.log([len(value.scores) for value in finalists]),
+        [value.scores[0] for value in pooled_values],
+        np.log([len(value.scores) for value in pooled_values]),
         np.isfinite(shown),
         np.isfinite(in_data),
         shown.clip(UNHEARD),
         in_data.clip(UNHEARD),
         np.minimum(shown, in_data).clip(UNHEARD),
-        *_nesting(finalists, habits),
-        *(_company(pooled, rows, passages) if habits.many else ()),
+        *_nesting(pooled_values, options),
+        *(_company(pooled, rows, passages) if options.many else ()),
     ]
-    table = np.zeros((len(finalists), len(MEASURES)))
+    table = np.zeros((len(pooled_values), len(MEASURES)))
     table[:, : len(columns)] = np.array(columns, dtype=float).T
     if grouped:
         gaps = (table[leaders] - table)[:, [*map(MEASURES.index, _GAPS)]].clip(-10, 10)
@@ -107,7 +114,7 @@ def measure(
     return table
 
 
-def _by_source(value: Finalist, passages: Passages) -> tuple[float, float]:
+def _by_source(value: PooledValue, passages: Passages) -> tuple[float, float]:
     """The best score of a value where it is shown, and where it is in data."""
     best = [-inf, -inf]
     for candidate, score in zip(value.occurrences[::-1], value.scores[::-1], strict=True):
@@ -115,13 +122,15 @@ def _by_source(value: Finalist, passages: Passages) -> tuple[float, float]:
     return best[0], best[1]
 
 
-def _nesting(finalists: Sequence[Finalist], habits: Habits) -> tuple[list[bool], list[bool]]:
+def _nesting(
+    pooled_values: Sequence[PooledValue], options: CandidateOptions
+) -> tuple[list[bool], list[bool]]:
     """Whether each value is part of a better one, and whether it has a better one as a part."""
     inside, around = [], []
-    leaders = [value.best for value in finalists[:LIST_FINALISTS]]
-    for rank, value in enumerate(finalists):
+    leaders = [value.best for value in pooled_values[:TOP_LIST_VALUES]]
+    for rank, value in enumerate(pooled_values):
         own, better = value.best, leaders[:rank]
-        if habits.itemised:
+        if options.itemised:
             # One item of a list may well repeat another's words.
             better = [c for c in better if c.start < own.end and own.start < c.end]
         inside.append(any(own.key in other.key for other in better))

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from scrapy_srv.fields.ranking.candidates import Candidate, Window
+from scrapy_srv.fields.ranking.candidates import Span, Window
 from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.fields.ranking.words import at_least, kind_of, outline, rounded, shape_of, stems
 
 
-def spelling(passages: Passages, candidate: Candidate) -> list[str]:
+def spelling(passages: Passages, candidate: Span) -> list[str]:
     if candidate.window is None:
         return _of_passage(candidate.text)
     return [*_of_tokens(candidate, candidate.window), *_of_edges(passages, candidate)]
@@ -25,7 +25,7 @@ def _of_passage(text: str) -> list[str]:
     ]
 
 
-def _of_tokens(candidate: Candidate, window: Window) -> list[str]:
+def _of_tokens(candidate: Span, window: Window) -> list[str]:
     text, words, first, end = candidate.text, window.words, candidate.first, candidate.last + 1
     shapes = [*map(shape_of, words[first:end])] or [""]
     kinds = "".join(sorted(set(map(kind_of, words[first:end]))))
@@ -44,7 +44,7 @@ def _of_tokens(candidate: Candidate, window: Window) -> list[str]:
     ]
 
 
-def _of_edges(passages: Passages, candidate: Candidate) -> Iterator[str]:
+def _of_edges(passages: Passages, candidate: Span) -> Iterator[str]:
     text, low, high = bounds(passages, candidate.row)
     start, end = candidate.start, candidate.end
     opens = _edge(text[start - 1 : start], text[start - 2 : start - 1], start == low)

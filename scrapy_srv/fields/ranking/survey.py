@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from scrapy_srv.fields.batches import Item
-from scrapy_srv.fields.ranking.candidates import LEAD_IN, LINE_BREAK, Habits
+from scrapy_srv.fields.ranking.boilerplate import KINDS, boilerplate
+from scrapy_srv.fields.ranking.candidates import LEAD_IN, LINE_BREAK, CandidateOptions
 from scrapy_srv.fields.ranking.data import Reach, is_standard
-from scrapy_srv.fields.ranking.furniture import KINDS, furniture
-from scrapy_srv.fields.ranking.labels import Finder, Sighting
+from scrapy_srv.fields.ranking.labels import LabelRow, RowFinder
 from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages, bounds
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
-from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.page import Element
+from scrapy_srv.schema.spec import Example, FieldSpec
 
 PAGES = 150
 """How many labelled pages are surveyed for each field."""
@@ -24,13 +24,13 @@ WORTHWHILE = 0.04
 MAX_FRAGMENT_TOKENS = 20
 LEXICON_SIZE = 4000
 
-Furnishing: TypeAlias = dict[Element, str]
+BoilerplateKinds: TypeAlias = dict[Element, str]
 
 _LOWER_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,20}(?=[ ,])")
 
 
 @dataclass
-class _Tally:
+class _LabelCounts:
     """What was seen of one field's labels."""
 
     spec: FieldSpec
@@ -45,45 +45,45 @@ class _Tally:
     unusual: int = 0
     struck: int = 0
     teased: int = 0
-    furnished: Counter[str] = field(default_factory=Counter)
+    in_boilerplate: Counter[str] = field(default_factory=Counter)
     lead_ins: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
     attributes: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
-    def add(self, finder: Finder, lesson: Lesson, kinds: Furnishing) -> None:
-        labels, form = lesson.values(self.spec.name), self.spec.form
+    def add(self, finder: RowFinder, example: Example, kinds: BoilerplateKinds) -> None:
+        labels, form = example.values(self.spec.name), self.spec.form
         by_label = defaultdict(list)
-        for sighting in finder.find(labels, form):
-            by_label[sighting.label].append(sighting)
-        for sightings in by_label.values():
-            self._add_label(finder.passages, sightings, lesson.url, kinds)
+        for label_row in finder.find(labels, form):
+            by_label[label_row.label].append(label_row)
+        for label_rows in by_label.values():
+            self._add_label(finder.passages, label_rows, example.url, kinds)
 
     def _add_label(
-        self, passages: Passages, sightings: list[Sighting], source: str, kinds: Furnishing
+        self, passages: Passages, label_rows: list[LabelRow], source: str, kinds: BoilerplateKinds
     ) -> None:
         plain = []
-        for sighting in sightings:
-            datum = passages.datum_at(sighting.row)
+        for label_row in label_rows:
+            datum = passages.datum_at(label_row.row)
             if datum is None or is_standard(datum):
-                plain.append(sighting)
-            elif sighting.whole or (self.spec.form != "text" and not sighting.depth):
+                plain.append(label_row)
+            elif label_row.whole or (self.spec.form != "text" and not label_row.depth):
                 for word in set(name_stems(datum.key)) - {"data"}:
                     self.attributes[word].add(source)
-        self.furnished.update(_only_in_furniture(passages, plain, kinds))
+        self.in_boilerplate.update(_only_in_boilerplate(passages, plain, kinds))
         self.found += 1
         self.hidden += not plain
-        self.unusual += all(sighting.unusual for sighting in sightings)
-        self.struck += any(sighting.struck for sighting in sightings)
+        self.unusual += all(label_row.unusual for label_row in label_rows)
+        self.struck += any(label_row.struck for label_row in label_rows)
         if self.spec.form == "number" and self.spec.shape == "one":
-            places = ((one.row, bounds(passages, one.row)[1] + one.depth) for one in sightings)
+            places = ((one.row, bounds(passages, one.row)[1] + one.depth) for one in label_rows)
             self.teased += all(passages.in_teaser(*place) for place in places)
-        if plain and not any(sighting.whole for sighting in plain):
+        if plain and not any(label_row.whole for label_row in plain):
             self.cut += 1
-            self.glued += all(sighting.glued for sighting in plain)
-            self.ran_on += all(sighting.runs_on for sighting in plain)
-            self.deep += min(sighting.depth for sighting in plain) > PIECE_LENGTH
+            self.glued += all(label_row.glued for label_row in plain)
+            self.ran_on += all(label_row.runs_on for label_row in plain)
+            self.deep += min(label_row.depth for label_row in plain) > PIECE_LENGTH
         self.lead_ins.update({word for one in plain if (word := _lead_in(passages, one))})
-        self.spellings.append(text := (plain or sightings)[0].text)
+        self.spellings.append(text := (plain or label_rows)[0].text)
         if len(members(text, 0, len(text))) > 1:
             self.joined += 1
         else:
@@ -97,12 +97,12 @@ class _Tally:
             return set()
         return {word for word, pages in self.attributes.items() if len(pages) > 1}
 
-    def habits(self) -> Habits:
+    def options(self) -> CandidateOptions:
         many, form = self.spec.shape == "many", self.spec.form
         if form != "text" or not self.needs(self.cut):
             both_ways = form == "date" or self.needs(self.unusual)
             current = form == "number" and not self.needs((self.struck + self.teased) // 2)
-            return Habits(form, many, both_ways=both_ways, current=current)
+            return CandidateOptions(form, many, both_ways=both_ways, current=current)
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
             for text in self.spellings
@@ -111,11 +111,11 @@ class _Tally:
         lengths = sorted(map(len, kinds))
         median = lengths[len(lengths) // 2]
         if median > MAX_FRAGMENT_TOKENS or (median > 4 and not self.needs(self.cut // 4)):
-            return Habits(form, many)
+            return CandidateOptions(form, many)
         firsts = Counter(text.partition(" ")[0].lower() for text in self.spellings)
         lead_ins = (word for word, count in self.lead_ins.items() if count > 1 + 4 * firsts[word])
         running = 2 * self.cut > self.found
-        return Habits(
+        return CandidateOptions(
             form,
             many,
             fragments=40 + 900 * self.cut // self.found,
@@ -131,18 +131,20 @@ class _Tally:
         )
 
 
-def _lead_in(passages: Passages, sighting: Sighting) -> str:
+def _lead_in(passages: Passages, label_row: LabelRow) -> str:
     """The one word, if any, that a row has before a label."""
-    text, start, end = bounds(passages, sighting.row)
+    text, start, end = bounds(passages, label_row.row)
     match = LEAD_IN.match(text, start, end)
-    return match[1].lower() if match and len(match[0]) == sighting.depth else ""
+    return match[1].lower() if match and len(match[0]) == label_row.depth else ""
 
 
-def _only_in_furniture(passages: Passages, found: list[Sighting], kinds: Furnishing) -> set[str]:
-    """The kinds of furniture that a label is in, unless it is also somewhere else."""
+def _only_in_boilerplate(
+    passages: Passages, found: list[LabelRow], kinds: BoilerplateKinds
+) -> set[str]:
+    """The kinds of boilerplate that a label is in, unless it is also somewhere else."""
     needed: set[str] = set()
-    for sighting in [one for one in found if one.whole] or found:
-        element = passages.element_at(sighting.row)
+    for label_row in [one for one in found if one.whole] or found:
+        element = passages.element_at(label_row.row)
         around = () if element is None else (element, *element.iterancestors())
         if not (own := {kinds[ancestor] for ancestor in around if ancestor in kinds}):
             return set()
@@ -163,31 +165,33 @@ def spread(pages: Sequence[Item], count: int) -> list[Item]:
 
 
 def survey(
-    specs: dict[str, FieldSpec], lessons: Sequence[Lesson]
-) -> tuple[Reach, dict[str, Habits], frozenset[str]]:
-    """What to read, the habits of each field whose labels were found, and the common words."""
-    lengths = [len(str(v)) for lesson in lessons for name in specs for v in lesson.values(name)]
+    specs: dict[str, FieldSpec], examples: Sequence[Example]
+) -> tuple[Reach, dict[str, CandidateOptions], frozenset[str]]:
+    """What to read, the options of each field whose labels were found, and the common words."""
+    lengths = [len(str(v)) for example in examples for name in specs for v in example.values(name)]
     longest = max(200, 3 * sorted(lengths)[len(lengths) * 99 // 100] // 2) if lengths else 0
     urls = any(spec.form == "url" for spec in specs.values())
     everything = Reach(longest, frozenset("*"), urls=urls)
-    tallies = {name: _Tally(spec) for name, spec in specs.items()}
+    tallies = {name: _LabelCounts(spec) for name, spec in specs.items()}
     asked = {
-        name: set(map(id, spread([one for one in lessons if one.values(name)], PAGES)))
+        name: set(map(id, spread([one for one in examples if one.values(name)], PAGES)))
         for name in specs
     }
     words: Counter[str] = Counter()
-    for lesson in lessons:
-        if names := [name for name in specs if id(lesson) in asked[name]]:
-            finder = Finder(Passages(lesson.parse(), everything))
+    for example in examples:
+        if names := [name for name in specs if id(example) in asked[name]]:
+            finder = RowFinder(Passages(example.parse(), everything))
             words.update(filter(str.islower, set(_LOWER_WORD.findall(finder.passages.text))))
-            kinds = {element: kind for kind, element in furniture(finder.passages.page)}
+            kinds = {element: kind for kind, element in boilerplate(finder.passages.page)}
             for name in names:
-                tallies[name].add(finder, lesson, kinds)
+                tallies[name].add(finder, example, kinds)
     found = {name: tally for name, tally in tallies.items() if tally.found}
-    habits = {name: tally.habits() for name, tally in found.items()}
+    options = {name: tally.options() for name, tally in found.items()}
     attributes = frozenset(word for tally in found.values() for word in tally.attribute_words())
-    prose = any(tally.needs(tally.deep) and habits[name].cuts for name, tally in found.items())
+    prose = any(tally.needs(tally.deep) and options[name].cuts for name, tally in found.items())
     common = sorted((w for w in words if words[w] > 2), key=lambda word: (-words[word], word))
-    lexicon = common[:LEXICON_SIZE] if any(habit.cuts for habit in habits.values()) else []
-    needed = {k for t in found.values() for k, n in t.furnished.items() if t.needs(2 * n)}
-    return Reach(longest, attributes, prose, urls, KINDS - needed), habits, frozenset(lexicon)
+    lexicon = (
+        common[:LEXICON_SIZE] if any(own_options.cuts for own_options in options.values()) else []
+    )
+    needed = {k for t in found.values() for k, n in t.in_boilerplate.items() if t.needs(2 * n)}
+    return Reach(longest, attributes, prose, urls, KINDS - needed), options, frozenset(lexicon)

@@ -1,4 +1,4 @@
-"""Take all fields through their courses, parsing each page once a stage and keeping no tree."""
+"""Take all fields through their trainers, parsing each page once a stage and keeping no tree."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,81 +7,98 @@ from functools import partial
 from threadpoolctl import threadpool_limits
 
 from scrapy_srv.fields.batches import in_batches
-from scrapy_srv.fields.lessons import part_strangers
-from scrapy_srv.fields.ranking.course import Course, assign_folds, can_fit
-from scrapy_srv.fields.ranking.features import Reading, View
+from scrapy_srv.fields.ranking.features import FeatureOptions, PageFeatures
 from scrapy_srv.fields.ranking.field import FieldRanker
 from scrapy_srv.fields.ranking.kind import Kind, Traits
-from scrapy_srv.fields.ranking.labels import Finder
-from scrapy_srv.fields.ranking.strangers import fit_signs
-from scrapy_srv.fields.ranking.studies import Notes, Study
+from scrapy_srv.fields.ranking.labels import RowFinder
+from scrapy_srv.fields.ranking.negatives import fit_signs
 from scrapy_srv.fields.ranking.survey import survey
-from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.fields.ranking.trainer import FieldTrainer, assign_folds, can_fit
+from scrapy_srv.fields.ranking.training_set import TrainingPage, TrainingSet
 from scrapy_srv.fields.srv import features_of, project_features
-from scrapy_srv.report import Progress
+from scrapy_srv.schema.labels import split_negatives
+from scrapy_srv.schema.report import Progress
+from scrapy_srv.schema.spec import Example, FieldSpec
 
 
 def train_fields(
-    specs: dict[str, FieldSpec], lessons: Sequence[Lesson], feature_set: str, progress: Progress
-) -> tuple[Reading, dict[str, FieldRanker], Kind | None]:
-    lessons, strangers = part_strangers(lessons)
-    reach, habits, lexicon = survey(specs, lessons)
+    specs: dict[str, FieldSpec], examples: Sequence[Example], feature_set: str, progress: Progress
+) -> tuple[FeatureOptions, dict[str, FieldRanker], Kind | None]:
+    examples, negatives = split_negatives(examples)
+    reach, options, lexicon = survey(specs, examples)
     own = project_features()
-    reading = Reading(reach, lexicon, tuple(feature for feature in own if not feature.relational))
+    reading = FeatureOptions(
+        reach, lexicon, tuple(feature for feature in own if not feature.relational)
+    )
     features = features_of(feature_set)
-    courses = [
-        Course(specs[n], habit, assign_folds(lessons, n), features if habit.running or own else ())
-        for n, habit in habits.items()
+    trainers = [
+        FieldTrainer(
+            specs[n],
+            own_options,
+            assign_folds(examples, n),
+            features if own_options.running or own else (),
+        )
+        for n, own_options in options.items()
     ]
     traits: dict[int, Traits] = {}
-    numbered = [*enumerate(lessons)]
+    numbered = [*enumerate(examples)]
 
-    def study(stage: str) -> list[tuple[Course, Notes]]:
-        work, notes = partial(_study, courses, reading), [Notes() for _ in courses]
-        for batch, seen in in_batches(work, numbered, stage, progress, pages=len(lessons)):
+    def training_page(stage: str) -> list[tuple[FieldTrainer, TrainingSet]]:
+        work, training_set = partial(_collect, trainers, reading), [TrainingSet() for _ in trainers]
+        for batch, seen in in_batches(work, numbered, stage, progress, pages=len(examples)):
             traits.update(seen)
-            for earlier, later in zip(notes, batch, strict=True):
+            for earlier, later in zip(training_set, batch, strict=True):
                 earlier.extend(later)
-        return list(zip(courses, notes, strict=True))
+        return list(zip(trainers, training_set, strict=True))
 
-    def fit(reading_stage: str, stage: str) -> Iterator[tuple[Course, Notes]]:
-        ready = [(course, notes) for course, notes in study(reading_stage) if can_fit(notes)]
-        courses[:] = [course for course, _ in ready]
+    def fit(reading_stage: str, stage: str) -> Iterator[tuple[FieldTrainer, TrainingSet]]:
+        ready = [
+            (trainer, training_set)
+            for trainer, training_set in training_page(reading_stage)
+            if can_fit(training_set)
+        ]
+        trainers[:] = [trainer for trainer, _ in ready]
         for done, pair in enumerate(ready, 1):
             yield pair
             progress(stage, done, len(ready))
 
     with threadpool_limits(1):
-        for course, notes in fit("Reading passages", "Fitting sieves"):
-            course.fit_sieves(notes)
-        for course, notes in fit("Reading candidates", "Fitting rankers"):
-            course.fit_scorers(notes)
-            course.fit_rules(notes, lambda number: View(lessons[number].parse(), reading))
-        fields = {c.spec.name: c.finish(own) for c, own in study("Calibrating") if own.measures}
-    several = len({lesson.site for lesson in lessons}) > 2
-    groups = [(lessons[n].site if several else str(n), seen) for n, seen in traits.items()]
-    sieves = [field.stages.sieve for field in fields.values()]
-    kind = Kind.learn(groups, sieves) if fields else None
-    if kind and strangers:
-        others = [(one.site, Traits.of(View(one.parse(), reading))) for one in strangers]
+        for trainer, training_set in fit("Reading passages", "Fitting sieves"):
+            trainer.fit_prefilters(training_set)
+        for trainer, training_set in fit("Reading candidates", "Fitting rankers"):
+            trainer.fit_scorers(training_set)
+            trainer.fit_rules(
+                training_set, lambda number: PageFeatures(examples[number].parse(), reading)
+            )
+        fields = {
+            c.spec.name: c.finish(own) for c, own in training_page("Calibrating") if own.measures
+        }
+    several = len({example.site for example in examples}) > 2
+    groups = [(examples[n].site if several else str(n), seen) for n, seen in traits.items()]
+    prefilters = [field.cascade.prefilter for field in fields.values()]
+    kind = Kind.learn(groups, prefilters) if fields else None
+    if kind and negatives:
+        others = [(one.site, Traits.of(PageFeatures(one.parse(), reading))) for one in negatives]
         kind = replace(kind, signs=fit_signs(groups, others))
     return reading, fields, kind
 
 
-def _study(
-    courses: list[Course], reading: Reading, lessons: Sequence[tuple[int, Lesson]]
-) -> tuple[list[Notes], dict[int, Traits]]:
-    """Each course's notes on some pages and, at first, the traits of those that have a value."""
-    notes, traits = [Notes() for _ in courses], {}
-    for number, lesson in lessons:
-        if not any(number in course.folds for course in courses):
+def _collect(
+    trainers: list[FieldTrainer], reading: FeatureOptions, examples: Sequence[tuple[int, Example]]
+) -> tuple[list[TrainingSet], dict[int, Traits]]:
+    """Each trainer's set from some pages and, at first, the traits of those with a value."""
+    training_set, traits = [TrainingSet() for _ in trainers], {}
+    for number, example in examples:
+        if not any(number in trainer.folds for trainer in trainers):
             continue
-        view = View(lesson.parse(), reading)
-        finder = Finder(view.passages)
-        for course, own in zip(courses, notes, strict=True):
-            if number in course.folds:
-                labels = lesson.values(course.spec.name)
-                course.study(Study(number, lesson, view, finder, course.folds[number], labels), own)
-                if labels and not course.sieves and number not in traits:
+        view = PageFeatures(example.parse(), reading)
+        finder = RowFinder(view.passages)
+        for trainer, own in zip(trainers, training_set, strict=True):
+            if number in trainer.folds:
+                labels = example.values(trainer.spec.name)
+                trainer.training_page(
+                    TrainingPage(number, example, view, finder, trainer.folds[number], labels), own
+                )
+                if labels and not trainer.prefilters and number not in traits:
                     traits[number] = Traits.of(view)
-    return notes, traits
+    return training_set, traits

@@ -36,7 +36,7 @@ BATCH = 64
 Floats: TypeAlias = NDArray[np.float64]
 
 
-class Family(Protocol):
+class PredicateGroup(Protocol):
     hits: Any
     """A matrix of which predicates (rows) match which positive fragments (columns)."""
     negatives: Floats
@@ -48,7 +48,7 @@ class Family(Protocol):
     def count_exactly(self, indexes: Ints) -> None: ...
 
 
-def families(positives: Cover, negatives: Cover, paths: Sequence[Path]) -> Iterator[Family]:
+def families(positives: Cover, negatives: Cover, paths: Sequence[Path]) -> Iterator[PredicateGroup]:
     """Every legal predicate that matches a positive. Of two equal ones, the earlier is taken."""
     bound = positives.variables
     yield Comparisons(positives, negatives)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from scrapy_srv.fields.srv.registry import registering
 from scrapy_srv.fields.srv.surroundings import (
     ENCLOSING,
-    Place,
+    ElementContext,
     enclosing_tags,
     place_of,
     tags_before,
@@ -28,7 +28,7 @@ def _add_after(*tags: str) -> None:
         return not token.index and not tags_before(token).isdisjoint(tags)
 
 
-def _add_move(name: str, target: Callable[[Place], tuple[int, int]]) -> None:
+def _add_move(name: str, target: Callable[[ElementContext], tuple[int, int]]) -> None:
     """Add `table_<name>`, which leads to the first token of another cell."""
 
     @registering("html", "node", name=f"table_{name}", relational=True)

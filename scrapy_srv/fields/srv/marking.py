@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from scrapy_srv.fields.forms import Form, Scalar, mentions, read
-from scrapy_srv.fields.matching import Haystack, value_key
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Tokens, fragment_text, hidden_sequences
+from scrapy_srv.values.forms import Form, Scalar, mentions, read
+from scrapy_srv.values.matching import Haystack, value_key
 
 
 class Document:

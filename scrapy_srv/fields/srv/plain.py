@@ -7,9 +7,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from scrapy_srv.errors import ModelError, TrainingError
-from scrapy_srv.fields.forms import CONVENTIONS, Scalar
-from scrapy_srv.fields.matching import value_key
-from scrapy_srv.fields.spec import Answer, FieldSpec, Lesson
 from scrapy_srv.fields.srv.fragments import MAX_LENGTH, Fragments, Scanner
 from scrapy_srv.fields.srv.learning import FOLDS, Sample, learn_rules, lengths_of
 from scrapy_srv.fields.srv.marking import Document
@@ -18,13 +15,16 @@ from scrapy_srv.fields.srv.rules import RuleSet
 from scrapy_srv.fields.srv.table import TokenTable
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Token
-from scrapy_srv.report import LabelProblem, Progress
+from scrapy_srv.schema.report import LabelProblem, Progress
+from scrapy_srv.schema.spec import Answer, Example, FieldSpec
+from scrapy_srv.values.forms import CONVENTIONS, Scalar
+from scrapy_srv.values.matching import value_key
 
 LIKELY = 0.5
 """A list holds the values that are at least this sure or, if there are none, the surest."""
 
 
-class Prediction(NamedTuple):
+class FragmentMatch(NamedTuple):
     value: Scalar
     confidence: float
     fragment: Fragment
@@ -40,7 +40,7 @@ class FieldRules:
     lengths: range
     convention: str
 
-    def predictions(self, document: Document, table: TokenTable) -> Iterator[Prediction]:
+    def predictions(self, document: Document, table: TokenTable) -> Iterator[FragmentMatch]:
         """Every fragment that a rule matches, in the order of the page."""
         fragments = Fragments.within(table, document.sequences, self.lengths)
         scanner, matching = Scanner(fragments), defaultdict(list)
@@ -50,7 +50,7 @@ class FieldRules:
         for index, rules in sorted(matching.items()):
             fragment = fragments[index]
             if (value := document.value_of(fragment, self.spec.form, self.convention)) is not None:
-                yield Prediction(value, self.rules.confidence(rules), fragment, rules)
+                yield FragmentMatch(value, self.rules.confidence(rules), fragment, rules)
 
     def answer(self, document: Document, table: TokenTable) -> Answer:
         predictions = list(self.predictions(document, table))
@@ -70,14 +70,14 @@ class FieldRules:
             scored=tuple((p.value, p.confidence) for p in distinct),
         )
 
-    def _cues(self, predictions: Iterable[Prediction]) -> tuple[str, ...]:
+    def _cues(self, predictions: Iterable[FragmentMatch]) -> tuple[str, ...]:
         numbers = sorted({number for prediction in predictions for number in prediction.rules})
         return tuple(dict.fromkeys(str(self.rules.rules[number]) for number in numbers))
 
 
-def _distinct(predictions: Iterable[Prediction]) -> list[Prediction]:
+def _distinct(predictions: Iterable[FragmentMatch]) -> list[FragmentMatch]:
     """The surest prediction of each value, where the value first occurs."""
-    best: dict[str, Prediction] = {}
+    best: dict[str, FragmentMatch] = {}
     for prediction in predictions:
         key = value_key(prediction.value)
         if key not in best or prediction.confidence > best[key].confidence:
@@ -85,7 +85,7 @@ def _distinct(predictions: Iterable[Prediction]) -> list[Prediction]:
     return list(best.values())
 
 
-def _apart(predictions: Sequence[Prediction]) -> list[Prediction]:
+def _apart(predictions: Sequence[FragmentMatch]) -> list[FragmentMatch]:
     """Of predictions that overlap, only the surest."""
     taken: set[Token] = set()
     kept = []
@@ -112,7 +112,7 @@ class PlainExtractor:
     def train(
         cls,
         specs: dict[str, FieldSpec],
-        lessons: Sequence[Lesson],
+        examples: Sequence[Example],
         *,
         feature_set: str = "modern",
         progress: Progress | None = None,
@@ -122,7 +122,7 @@ class PlainExtractor:
                 raise TrainingError(f"plain SRV cannot learn records, such as the field {name!r}")
         hidden = feature_set == "modern"
         table = TokenTable(features_of(feature_set))
-        pages = [(lesson, Document(lesson.parse(), hidden=hidden)) for lesson in lessons]
+        pages = [(example, Document(example.parse(), hidden=hidden)) for example in examples]
         problems: list[LabelProblem] = []
         done = count(1)
 
@@ -173,12 +173,12 @@ def _field_from_data(data: dict[str, Any], spec: FieldSpec) -> FieldRules:
 
 def _learn(
     spec: FieldSpec,
-    pages: Sequence[tuple[Lesson, Document]],
+    pages: Sequence[tuple[Example, Document]],
     table: TokenTable,
     problems: list[LabelProblem],
     on_fold: Callable[[], None],
 ) -> FieldRules:
-    taught = [(lesson, document) for lesson, document in pages if spec.name in lesson.labels]
+    taught = [(example, document) for example, document in pages if spec.name in example.labels]
     conventions = ("", *CONVENTIONS.get(spec.form, ()))
     marked = {convention: _mark(spec, taught, convention) for convention in conventions}
     convention = min(conventions, key=lambda convention: len(marked[convention][1]))
@@ -189,12 +189,12 @@ def _learn(
 
 
 def _mark(
-    spec: FieldSpec, pages: Sequence[tuple[Lesson, Document]], convention: str
+    spec: FieldSpec, pages: Sequence[tuple[Example, Document]], convention: str
 ) -> tuple[list[Sample], list[LabelProblem]]:
     """Tag the pages. One whose labels are all missing is left out, not taken to lack the field."""
     samples, problems = [], []
-    for lesson, document in pages:
-        labels, positions = lesson.values(spec.name), lesson.positions_of(spec.name)
+    for example, document in pages:
+        labels, positions = example.values(spec.name), example.positions_of(spec.name)
         positives: list[Fragment] = []
         for label, xpath in zip(labels, positions, strict=True):
             found = document.at(document.instances(label, spec.form, convention), xpath)
@@ -203,7 +203,7 @@ def _mark(
                 reason = (
                     f"is over {MAX_LENGTH} tokens long" if found else "is not in the page's text"
                 )
-                problems.append(LabelProblem(lesson.url, spec.name, label, reason))
+                problems.append(LabelProblem(example.url, spec.name, label, reason))
         if positives or not labels:
             samples.append(Sample(positives, sequences=document.sequences))
     return samples, problems

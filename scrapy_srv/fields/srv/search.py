@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scrapy_srv.fields.srv.candidates import BATCH, Family, Floats, families
+from scrapy_srv.fields.srv.candidates import BATCH, Floats, PredicateGroup, families
 from scrapy_srv.fields.srv.cover import Cover
 from scrapy_srv.fields.srv.fragments import Fragments
 from scrapy_srv.fields.srv.predicates import Path, Predicate, Some
@@ -47,7 +47,7 @@ class Draft:
         return cls((), Cover.of(positives), Cover.of(negatives), paths)
 
     @cached_property
-    def _families(self) -> list[Family]:
+    def _families(self) -> list[PredicateGroup]:
         return list(families(self.positives, self.negatives, self.paths))
 
     def best(self, uncovered: Bools, min_support: int) -> Predicate | None:

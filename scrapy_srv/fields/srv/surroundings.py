@@ -78,7 +78,7 @@ def _opened_tags(sequence: Tokens) -> dict[int, set[str]]:
     return opened
 
 
-class Place(NamedTuple):
+class ElementContext(NamedTuple):
     """The rows and columns that a cell takes up in its table's grid."""
 
     grid: dict[tuple[int, int], Element]
@@ -86,12 +86,12 @@ class Place(NamedTuple):
     columns: range
 
 
-def place_of(token: Token) -> Place | None:
+def place_of(token: Token) -> ElementContext | None:
     """Where in its table the cell around a token is."""
     cell = nearest(token, "cell", lambda element: element.tag in ("td", "th"))
     if cell is None:
         return None
-    places: dict[Element, Place | None] = token.sequence.memo.setdefault("places", {})
+    places: dict[Element, ElementContext | None] = token.sequence.memo.setdefault("places", {})
     if cell not in places:
         table = next(cell.iterancestors("table"), None)
         if table is not None and table not in places:
@@ -100,7 +100,7 @@ def place_of(token: Token) -> Place | None:
     return places.setdefault(cell, None)
 
 
-def _lay_out(table: Element) -> dict[Element, Place]:
+def _lay_out(table: Element) -> dict[Element, ElementContext]:
     grid: dict[tuple[int, int], Element] = {}
     places = {}
     rows = _own(table, "tr")
@@ -112,7 +112,7 @@ def _lay_out(table: Element) -> dict[Element, Place]:
             down = range(top, min(top + _span(cell, "rowspan"), len(rows)))
             across = range(left, min(left + _span(cell, "colspan"), MAX_COLUMNS))
             if across:
-                places[cell] = Place(grid, down, across)
+                places[cell] = ElementContext(grid, down, across)
                 grid.update({(y, x): cell for y in down for x in across})
                 left = across.stop
     return places

@@ -6,8 +6,8 @@ from operator import eq
 from scrapy_srv.images.candidate import Candidate
 from scrapy_srv.images.outline import text_words
 from scrapy_srv.images.registry import feature
+from scrapy_srv.page.image_sources import Role
 from scrapy_srv.page.picture_urls import host_and_path
-from scrapy_srv.page.sightings import Role
 
 
 @feature("alt_and_title")
@@ -56,7 +56,7 @@ def links_to_an_image(c: Candidate) -> bool:
 def link_likeness_to_page_url(c: Candidate) -> float:
     if not c.links_away:
         return 1
-    return _shared_start(c.scene.path, host_and_path(c.href)[1]) / (len(c.scene.path) + 1)
+    return _shared_start(c.context.path, host_and_path(c.href)[1]) / (len(c.context.path) + 1)
 
 
 @feature("link")
@@ -66,12 +66,12 @@ def link_text_length(c: Candidate) -> float:
 
 @feature("loading")
 def can_be_enlarged(c: Candidate) -> bool:
-    return c.sighting.offers[-1][1] is Role.ENLARGED
+    return c.source.offers[-1][1] is Role.ENLARGED
 
 
 @feature("loading")
 def times_shown(c: Candidate) -> float:
-    return len(c.picture.sightings)
+    return len(c.picture.image_sources)
 
 
 @feature("loading")
@@ -87,27 +87,27 @@ def only_in_noscript(c: Candidate) -> bool:
 
 @feature("metadata")
 def is_og_image(c: Candidate) -> bool:
-    return c.scene.declared.shared in c.picture.keys
+    return c.context.declared.shared in c.picture.keys
 
 
 @feature("metadata")
 def page_shows_its_og_image(c: Candidate) -> bool:
-    return c.scene.shows_shared
+    return c.context.shows_shared
 
 
 @feature("metadata")
 def name_likeness_to_og_image(c: Candidate) -> float:
-    return _shared_start(c.file_name, c.scene.declared.shared_name)
+    return _shared_start(c.file_name, c.context.declared.shared_name)
 
 
 @feature("metadata")
 def is_in_json_ld(c: Candidate) -> bool:
-    return not c.scene.declared.listed.isdisjoint(c.picture.keys)
+    return not c.context.declared.listed.isdisjoint(c.picture.keys)
 
 
 @feature("metadata")
 def page_is_a_product(c: Candidate) -> bool:
-    return c.scene.declared.is_product
+    return c.context.declared.is_product
 
 
 def _shared_start(first: str, second: str) -> int:

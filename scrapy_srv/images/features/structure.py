@@ -15,12 +15,12 @@ _IN_FAVOUR = Mark.HERO | Mark.GALLERY | Mark.FIGURE | Mark.BODY
 
 @feature("neighbours")
 def look_alikes(c: Candidate) -> float:
-    return c.scene.looks[c.look] - 1
+    return c.context.looks[c.look] - 1
 
 
 @feature("neighbours")
 def pictures_on_page(c: Candidate) -> float:
-    return len(c.scene.pictures)
+    return len(c.context.pictures)
 
 
 @feature("neighbours")
@@ -53,7 +53,7 @@ def elements_after_headline(c: Candidate) -> float:
 
 @feature("position")
 def pictures_after_headline(c: Candidate) -> float:
-    headline, positions = c.outline.headline, c.scene.positions
+    headline, positions = c.outline.headline, c.context.positions
     if headline is None:
         return 2
     return bisect_left(positions, c.position) - bisect_left(positions, headline.start)
@@ -71,7 +71,7 @@ def depth_of_fork(c: Candidate) -> float:
 
 @feature("position")
 def links_nearby(c: Candidate) -> float:
-    links = c.scene.links
+    links = c.context.links
     return bisect_left(links, c.position + 25) - bisect_left(links, c.position - 25)
 
 
@@ -117,7 +117,7 @@ def elements_in_card(c: Candidate) -> float:
 
 @feature("card")
 def headings_in_card(c: Candidate) -> float:
-    headings = c.scene.headings
+    headings = c.context.headings
     return bisect_left(headings, c.card.end) - bisect_left(headings, c.card.start)
 
 

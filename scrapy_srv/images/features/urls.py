@@ -19,7 +19,7 @@ def file_type_suits_photos(c: Candidate) -> float:
 
 @feature("url")
 def on_the_pages_host(c: Candidate) -> bool:
-    return c.host == c.scene.host
+    return c.host == c.context.host
 
 
 @feature("url")

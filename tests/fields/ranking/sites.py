@@ -3,7 +3,7 @@
 import json
 import random
 
-from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.schema.spec import Example, FieldSpec
 
 MONTHS = "January February March April May June July August September October November December"
 SPECS = {
@@ -62,7 +62,7 @@ def shop_page(site, number=0, parts=None, with_price=True):
         "parts": parts,
         "manual": f"http://shop{site}.example{manual}",
     }
-    return Lesson(url, html, f"shop{site}.example", labels)
+    return Example(url, html, f"shop{site}.example", labels)
 
 
 def notice(number):
@@ -77,4 +77,4 @@ def notice(number):
     ]
     rng.shuffle(sentences)
     labels = {"host": host, "room": room}
-    return Lesson(f"http://board.example/{number}", " ".join(sentences), "board.example", labels)
+    return Example(f"http://board.example/{number}", " ".join(sentences), "board.example", labels)

@@ -12,18 +12,18 @@ import scrapy_srv
 from scrapy_srv.errors import ModelError
 from scrapy_srv.fields import batches
 from scrapy_srv.fields.ranking import Ranker
-from scrapy_srv.fields.ranking.candidates import Habits, candidates_in
+from scrapy_srv.fields.ranking.candidates import CandidateOptions, candidates_in
 from scrapy_srv.fields.ranking.data import Reach
 from scrapy_srv.fields.ranking.passages import Passages
-from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv import feature, registry
 from scrapy_srv.page import Page
+from scrapy_srv.schema.spec import Example, FieldSpec
 from tests.fields.ranking.sites import SPECS, notice, shop_page, word, words
 
 NOTICE_SPECS = {"host": FieldSpec("host"), "room": FieldSpec("room")}
 
 
-def shop_lessons(sites=24):
+def shop_examples(sites=24):
     return [shop_page(site, with_price=site % 8 > 0) for site in range(sites)]
 
 
@@ -31,14 +31,14 @@ def reloaded(ranker, specs):
     return Ranker.from_data(json.loads(json.dumps(ranker.to_data())), specs)
 
 
-def sure(ranker, lesson):
-    answers = ranker.answers(lesson.parse(), ranker.fields)
+def sure(ranker, example):
+    answers = ranker.answers(example.parse(), ranker.fields)
     return {name: answer.value for name, answer in answers.items() if answer.confidence >= 0.5}
 
 
 @pytest.fixture(scope="module")
 def shops():
-    return reloaded(Ranker.train(SPECS, shop_lessons()), SPECS)
+    return reloaded(Ranker.train(SPECS, shop_examples()), SPECS)
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +48,8 @@ def notices():
 
 @pytest.mark.parametrize("site", range(100, 106))
 def test_every_form_is_found_on_an_unseen_site(shops, site):
-    lesson = shop_page(site)
-    assert sure(shops, lesson) == lesson.labels
+    example = shop_page(site)
+    assert sure(shops, example) == example.labels
 
 
 def test_an_absent_field_gets_no_sure_answer(shops):
@@ -71,52 +71,52 @@ def test_a_list_that_the_page_shows_twice_is_given_once(shops):
 
 
 def test_many_other_prices_do_not_crowd_out_the_right_one(shops):
-    lesson = shop_page(100)
+    example = shop_page(100)
     others = "".join(f'<li><b class="price">${n}.25</b></li>' for n in range(10, 70))
-    html = lesson.html.replace('<div class="more">', f'<ul>{others}</ul><div class="more">')
-    answer = shops.answers(replace(lesson, html=html).parse(), ["price"])["price"]
-    assert answer.value == lesson.labels["price"]
+    html = example.html.replace('<div class="more">', f'<ul>{others}</ul><div class="more">')
+    answer = shops.answers(replace(example, html=html).parse(), ["price"])["price"]
+    assert answer.value == example.labels["price"]
 
 
 def test_a_struck_figure_is_found_where_the_labels_are_struck():
-    def lesson(site):
+    def example(site):
         one = shop_page(site)
         return replace(one, labels={"before": round(one.labels["price"] + 20, 2)})
 
     specs = {"before": FieldSpec("before", form="number")}
-    ranker = Ranker.train(specs, [lesson(site) for site in range(10)])
-    assert sure(ranker, lesson(100)) == lesson(100).labels
+    ranker = Ranker.train(specs, [example(site) for site in range(10)])
+    assert sure(ranker, example(100)) == example(100).labels
 
 
 def test_a_doubtful_number_is_read_as_the_labels_read_it():
-    def lesson(site):
+    def example(site):
         one, weight = shop_page(site), random.Random(site).randrange(1001, 9999)
         html = one.html.replace("<h2>", f"<p class='weight'>{weight / 1000:.3f} kg</p><h2>")
         return replace(one, html=html, labels={"weight": weight / 1000})
 
     specs = {"weight": FieldSpec("weight", form="number")}
-    ranker = Ranker.train(specs, [lesson(site) for site in range(10)])
-    assert sure(ranker, lesson(100)) == lesson(100).labels
+    ranker = Ranker.train(specs, [example(site) for site in range(10)])
+    assert sure(ranker, example(100)) == example(100).labels
 
 
 def test_a_date_takes_no_digits_from_the_time_beside_it():
     html = "<p><b>28.09.19</b><b>12:44</b></p><p><b>3</b><sup>rd</sup> May 2020</p>"
     passages = Passages(Page.of(html), Reach())
-    offered = candidates_in(passages, range(passages.size), Habits("date"))
+    offered = candidates_in(passages, range(passages.size), CandidateOptions("date"))
     assert {candidate.value for candidate in offered} == {"2019-09-28", "2020-05-03"}
 
 
 def test_a_word_that_leads_in_to_the_labels_is_no_part_of_a_value():
-    def lesson(site, lead_in):
+    def example(site, lead_in):
         one, maker = shop_page(site), words(random.Random(site), 2).title()
         html = one.html.replace("<h2>", f"<p class='maker'>{lead_in}{maker}</p><h2>")
         return replace(one, html=html, labels={"maker": maker})
 
-    lessons = [lesson(site, "" if site % 4 else "Von ") for site in range(16)]
-    ranker = Ranker.train({"maker": FieldSpec("maker")}, lessons)
+    examples = [example(site, "" if site % 4 else "Von ") for site in range(16)]
+    ranker = Ranker.train({"maker": FieldSpec("maker")}, examples)
     assert ranker.to_data()["fields"]["maker"]["habits"]["lead_ins"] == "von"
     for lead_in in "Von ", "von: ", "":
-        assert sure(ranker, lesson(100, lead_in)) == lesson(100, "").labels
+        assert sure(ranker, example(100, lead_in)) == example(100, "").labels
 
 
 def test_a_page_of_another_kind_gets_no_answer(shops):
@@ -135,13 +135,13 @@ def test_taught_pages_of_another_kind_silence_their_like_and_no_others():
         html = one.html + "".join(f"<p class='{name}'>Good</p>" for name in names)
         return replace(one, html=html, labels=dict.fromkeys(specs))
 
-    def examples(lessons):
-        return [{"url": one.url, "html": one.html, "fields": one.labels} for one in lessons]
+    def raw(examples):
+        return [{"url": one.url, "html": one.html, "fields": one.labels} for one in examples]
 
     specs = {name: SPECS[name] for name in ("name", "price")}
     shops = [shop_page(site) for site in range(16)]
     shops = [replace(one, labels={name: one.labels[name] for name in specs}) for one in shops]
-    model = scrapy_srv.train(examples([*shops, *map(review, range(20, 36))]), layouts=False)
+    model = scrapy_srv.train(raw([*shops, *map(review, range(20, 36))]), layouts=False)
     assert model.extract(review(100).html).item == {"name": None, "price": None}
     assert model.extract(shop_page(100).html).item.items() <= shop_page(100).labels.items()
     assert model.baseline["price"].found_rate == 1
@@ -160,24 +160,24 @@ def test_running_text_gets_srv_rules(notices):
 
 @pytest.mark.parametrize("sentences", [5000, 10_000])
 def test_a_value_is_found_deep_in_one_huge_text_node(notices, sentences):
-    lesson, filler = notice(100), words(random.Random(0), 9).capitalize() + ". "
-    assert sure(notices, replace(lesson, html=filler * sentences + lesson.html)) == lesson.labels
+    example, filler = notice(100), words(random.Random(0), 9).capitalize() + ". "
+    assert sure(notices, replace(example, html=filler * sentences + example.html)) == example.labels
 
 
 def test_a_footer_is_skipped_only_if_no_label_needs_it(shops):
-    def lesson(site):
+    def example(site):
         one, owner = shop_page(site), words(random.Random(site), 2).title()
         html = one.html.replace("<footer>", f"<footer><p class='owner'>{owner}</p>")
         return replace(one, html=html, labels={"owner": owner})
 
-    ranker = Ranker.train({"owner": FieldSpec("owner")}, [lesson(site) for site in range(10)])
-    assert sure(ranker, lesson(100)) == lesson(100).labels
+    ranker = Ranker.train({"owner": FieldSpec("owner")}, [example(site) for site in range(10)])
+    assert sure(ranker, example(100)) == example(100).labels
     assert "footer" in shops.reading.reach.skipped
 
 
 def test_training_is_deterministic():
     specs = {name: SPECS[name] for name in ("code", "parts")}
-    first, second = (Ranker.train(specs, shop_lessons(8)).to_data() for _ in range(2))
+    first, second = (Ranker.train(specs, shop_examples(8)).to_data() for _ in range(2))
     assert first["fields"].keys() == specs.keys()
     assert first == second
 
@@ -185,7 +185,7 @@ def test_training_is_deterministic():
 def test_processes_share_the_work_and_give_the_same_model(monkeypatch):
     examples = [
         {"url": one.url, "html": one.html, "fields": {n: one.labels[n] for n in ("code", "price")}}
-        for one in shop_lessons(10)
+        for one in shop_examples(10)
     ]
     alone = scrapy_srv.train(examples)
     monkeypatch.setattr(batches, "MIN_PAGES", 1)
@@ -197,14 +197,14 @@ def test_processes_share_the_work_and_give_the_same_model(monkeypatch):
 
 def test_a_model_holds_no_value_of_one_page(shops):
     text = json.dumps(shops.to_data()).lower()
-    assert not [one for one in shop_lessons() if one.labels["name"].lower() in text]
-    assert not [one for one in shop_lessons() if one.labels["code"][3:] in text.split("'")]
+    assert not [one for one in shop_examples() if one.labels["name"].lower() in text]
+    assert not [one for one in shop_examples() if one.labels["code"][3:] in text.split("'")]
 
 
 def test_a_field_whose_labels_are_not_on_the_pages_is_skipped():
-    lessons = [replace(one, labels=one.labels | {"lost": "nowhere"}) for one in shop_lessons(8)]
-    ranker = Ranker.train({"name": SPECS["name"], "lost": FieldSpec("lost")}, lessons)
-    assert list(ranker.answers(lessons[0].parse(), ["name", "lost"])) == ["name"]
+    examples = [replace(one, labels=one.labels | {"lost": "nowhere"}) for one in shop_examples(8)]
+    ranker = Ranker.train({"name": SPECS["name"], "lost": FieldSpec("lost")}, examples)
+    assert list(ranker.answers(examples[0].parse(), ["name", "lost"])) == ["name"]
 
 
 def test_a_projects_feature_is_used_and_required(monkeypatch):
@@ -214,16 +214,16 @@ def test_a_projects_feature_is_used_and_required(monkeypatch):
     def checks_out(token):
         return sum(map(ord, token.text)) % 7 == 0
 
-    def lesson(number):
+    def example(number):
         rng = random.Random(number)
         pool = [word(rng) for _ in range(200)]
         right = next(text for text in pool if sum(map(ord, text)) % 7 == 0)
         texts = rng.sample([right, *[text for text in pool if sum(map(ord, text)) % 7][:5]], 6)
-        return Lesson("", "".join(f"<p>{text}</p>" for text in texts), "one", {"key": right})
+        return Example("", "".join(f"<p>{text}</p>" for text in texts), "one", {"key": right})
 
     specs = {"key": FieldSpec("key")}
-    ranker = Ranker.train(specs, [lesson(number) for number in range(30)])
-    assert all(sure(ranker, lesson(n)) == lesson(n).labels for n in range(100, 110))
+    ranker = Ranker.train(specs, [example(number) for number in range(30)])
+    assert all(sure(ranker, example(n)) == example(n).labels for n in range(100, 110))
     del registry._FEATURES["checks_out"]
     with pytest.raises(ModelError, match="checks_out"):
         reloaded(ranker, specs)

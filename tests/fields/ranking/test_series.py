@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.ranking.series import members
-from scrapy_srv.fields.spec import FieldSpec, Lesson
+from scrapy_srv.schema.spec import Example, FieldSpec
 from tests.fields.ranking.sites import word, words
 
 DESKS = ["Harbour Desk", "Estuary Bureau", "Marsh Newsroom"]
@@ -47,13 +47,15 @@ def test_members_are_apart_in_order_and_reach_both_ends(parts, data):
 
 @pytest.mark.parametrize("apart", [True, False])
 def test_the_labels_settle_whether_a_series_is_one_value(apart):
-    def lesson(site):
+    def example(site):
         rng = random.Random(site)
         lines = [[words(rng, 2).title() for _ in range(2)] for _ in range(rng.randrange(2, 5))]
         items = "".join(f"<li>{' and '.join(line)}</li>" for line in lines)
         html = f"<h1>{word(rng)}</h1><ul class='acts {word(rng)}'>{items}</ul><p>{words(rng, 9)}"
         acts = [act for line in lines for act in (line if apart else [" and ".join(line)])]
-        return Lesson("", html, f"hall{site}.example", {"acts": acts})
+        return Example("", html, f"hall{site}.example", {"acts": acts})
 
-    ranker = Ranker.train({"acts": FieldSpec("acts", "many")}, [lesson(site) for site in range(16)])
-    assert ranker.answers(lesson(99).parse(), ["acts"])["acts"].value == lesson(99).labels["acts"]
+    ranker = Ranker.train(
+        {"acts": FieldSpec("acts", "many")}, [example(site) for site in range(16)]
+    )
+    assert ranker.answers(example(99).parse(), ["acts"])["acts"].value == example(99).labels["acts"]

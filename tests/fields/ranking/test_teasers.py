@@ -5,8 +5,8 @@ import pytest
 import scrapy_srv
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.ranking.teasers import in_teaser
-from scrapy_srv.fields.spec import FieldSpec
 from scrapy_srv.page import Page
+from scrapy_srv.schema.spec import FieldSpec
 from tests.fields.ranking.test_ranker import shop_page, sure
 
 CARDS = [
@@ -38,10 +38,10 @@ def test_a_link_near_the_pages_own_price_makes_no_teaser(html):
 
 
 def test_a_cards_figure_is_found_where_the_labels_are_in_cards():
-    def lesson(site):
+    def example(site):
         one, fee = shop_page(site), 300.25 + site
         card = f"<li><a href=/fitting>Fitting service</a> <b class=fee>${fee}</b></li>"
         return replace(one, html=one.html.replace("<h2>", f"{card}<h2>"), labels={"fee": fee})
 
-    ranker = Ranker.train({"fee": FieldSpec("fee", form="number")}, [*map(lesson, range(10))])
-    assert sure(ranker, lesson(100)) == lesson(100).labels
+    ranker = Ranker.train({"fee": FieldSpec("fee", form="number")}, [*map(example, range(10))])
+    assert sure(ranker, example(100)) == example(100).labels

@@ -3,8 +3,8 @@ import pytest
 import scrapy_srv
 from scrapy_srv import Model
 from scrapy_srv.errors import ModelError, TrainingError
-from scrapy_srv.fields.spec import FieldSpec, Lesson
 from scrapy_srv.fields.srv import PlainExtractor, feature, registry
+from scrapy_srv.schema.spec import Example, FieldSpec
 
 TREES = ["Oak", "Elm", "Ash", "Birch", "Fir", "Yew"]
 
@@ -65,22 +65,22 @@ def test_the_modern_set_reads_json_ld():
 
 
 def test_a_position_settles_which_occurrence_is_meant():
-    lessons = [
-        Lesson("", f"<p><i>{it}</i> and <b>{it}</b></p>", "", {"x": it}, {"x": "/html/body/p/b"})
+    examples = [
+        Example("", f"<p><i>{it}</i> and <b>{it}</b></p>", "", {"x": it}, {"x": "/html/body/p/b"})
         for it in TREES
     ]
-    extractor = PlainExtractor.train({"x": FieldSpec("x")}, lessons, feature_set="html")
-    page = Lesson("", "<p><i>Lime</i> and <b>Box</b></p>", "", {}).parse()
+    extractor = PlainExtractor.train({"x": FieldSpec("x")}, examples, feature_set="html")
+    page = Example("", "<p><i>Lime</i> and <b>Box</b></p>", "", {}).parse()
     assert extractor.answers(page, ["x", "unknown"])["x"].value == "Box"
 
 
 def test_labels_out_of_reach_are_reported():
     long = "word " * 65
-    lessons = [
-        Lesson("", f'<p title="Oak">{long}</p>', "", {"x": label})
+    examples = [
+        Example("", f'<p title="Oak">{long}</p>', "", {"x": label})
         for label in ("Oak", long.strip())
     ]
-    problems = PlainExtractor.train({"x": FieldSpec("x")}, lessons).problems
+    problems = PlainExtractor.train({"x": FieldSpec("x")}, examples).problems
     assert [it.reason for it in problems] == ["is not in the page's text", "is over 64 tokens long"]
 
 

@@ -1,0 +1,61 @@
+"""Reading and writing items of every type that itemadapter knows."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+from itemadapter import ItemAdapter
+from scrapy import Item
+
+if TYPE_CHECKING:
+    from scrapy_srv.model.result import Result
+
+
+def is_empty(value: object) -> bool:
+    """Zero and False are values."""
+    return value is None or (isinstance(value, str | list | tuple) and not value)
+
+
+def value_of(item: Any, name: str | None) -> Any:
+    try:
+        return ItemAdapter(item)[name] if name else None
+    except (KeyError, AttributeError):
+        return None
+
+
+def shallow_copy(item: Any) -> Any:
+    return item.copy() if isinstance(item, Item) else copy.copy(item)
+
+
+def assign(item: Any, name: str, value: object) -> None:
+    """Set a field, of a frozen item too. KeyError says that the item's class lacks the field."""
+    try:
+        ItemAdapter(item)[name] = value
+    except (AttributeError, ValueError) as error:
+        # Frozen dataclasses and attrs raise the first, and frozen pydantic models the second.
+        if isinstance(error, ValueError) and not getattr(item, "model_config", {}).get("frozen"):
+            raise
+        object.__setattr__(item, name, value)
+
+
+def describe(result: Result, version: str) -> dict[str, Any]:
+    """How sure the model is of an item, and which model that is."""
+    meta: dict[str, Any] = {
+        "model": version,
+        "confidence": {name: round(value, 3) for name, value in result.confidence.items()},
+    }
+    if result.pictures:
+        meta["images"] = [
+            {
+                "url": picture.url,
+                "score": round(picture.score, 3),
+                "lead": picture.lead,
+                "caption": picture.caption,
+                "alt": picture.alt,
+                "variants": list(picture.variants),
+            }
+            for picture in result.pictures
+            if picture.kept
+        ]
+    return meta

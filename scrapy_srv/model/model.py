@@ -1,0 +1,208 @@
+"""A trained model: what users save, load and extract with."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from importlib import resources
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from scrapy_srv.errors import ModelError
+from scrapy_srv.model import file as model_file
+from scrapy_srv.model.baseline import Baseline
+from scrapy_srv.model.result import Evidence, Result
+from scrapy_srv.page import Element, Page
+from scrapy_srv.page.document import PageSource
+from scrapy_srv.schema.report import TrainingReport
+from scrapy_srv.schema.spec import Answer, FieldSpec, Stage
+from scrapy_srv.utils.files import replacing
+
+if TYPE_CHECKING:
+    from scrapy_srv.images import ImageFilter
+
+MIN_CONFIDENCE = 0.5
+BUILTINS = ("article", "images", "product")
+
+_MAX_POSITIONS = 500
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """`stages` are asked in order, each for the fields that are still without a sure answer.
+
+    `report` says what became of the labels, and is empty in a model that was loaded.
+    """
+
+    fields: dict[str, FieldSpec] = field(default_factory=dict)
+    stages: tuple[Stage, ...] = ()
+    images: "ImageFilter | Literal['builtin'] | None" = None
+    baseline: dict[str, Baseline] = field(default_factory=dict)
+    report: TrainingReport = field(default_factory=TrainingReport)
+
+    def __repr__(self) -> str:
+        return f"<Model fields={list(self.fields)} images={self.images is not None}>"
+
+    @property
+    def image_filter(self) -> "ImageFilter | None":
+        return load_builtin("images").image_filter if self.images == "builtin" else self.images
+
+    def with_images(self, images: "ImageFilter | Literal['builtin'] | None") -> Self:
+        """This model with another image filter, the built-in one, or none."""
+        return replace(self, images=images)
+
+    def extract(
+        self, source: PageSource, url: str = "", *, min_confidence: float = MIN_CONFIDENCE
+    ) -> Result:
+        """The fields and pictures of a response, or of HTML. Raises PageError past the limits."""
+        page = Page.of(source, url)
+        answers = self._answers(page)
+        evidence = {
+            name: _evidence(page, spec, answers.get(name)) for name, spec in self.fields.items()
+        }
+        item = {
+            name: own.value if own.confidence >= min_confidence else self.fields[name].empty()
+            for name, own in evidence.items()
+        }
+        confidence = {name: own.confidence for name, own in evidence.items()}
+        image_filter = self.image_filter
+        return Result(item, confidence, evidence, image_filter.judge(page) if image_filter else [])
+
+    def _answers(self, page: Page) -> dict[str, Answer]:
+        answers: dict[str, Answer] = {}
+        names = list(self.fields)
+        for stage in self.stages:
+            settled = set()
+            for name, answer in stage.answers(page, names).items():
+                if name not in answers or answer.confidence > answers[name].confidence:
+                    answers[name] = answer
+                if answer.final or answer.confidence >= MIN_CONFIDENCE:
+                    settled.add(name)
+            names = [name for name in names if name not in settled]
+            if not names:
+                break
+        return answers
+
+    def explain(
+        self, source: PageSource, url: str = "", *, min_confidence: float = MIN_CONFIDENCE
+    ) -> str:
+        """Why each field has its value, or none, and why each picture is kept or dropped."""
+        page = Page.of(source, url)
+        evidence = self.with_images(None).extract(page).evidence
+        blocks = [_explain(name, own, min_confidence) for name, own in evidence.items()]
+        if self.image_filter:
+            from scrapy_srv.images.explanation import explain
+
+            blocks.append(explain(self.image_filter, page))
+        return "\n\n".join(blocks)
+
+    def rules(self) -> str:
+        """Every field's rules, as text to read and to diff."""
+        rules = (rule for name in self.fields for s in self.stages for rule in s.describe(name))
+        return "\n\n".join(rules)
+
+    @cached_property
+    def version(self) -> str:
+        """A short hash of the model's content."""
+        return _digest(self.dumps())
+
+    def dumps(self) -> str:
+        return model_file.write(
+            model_file.Contents(self.fields, self.stages, self.images, self.baseline)
+        )
+
+    @classmethod
+    def loads(cls, text: str, source: str = "the model") -> Self:
+        model = cls(*model_file.read(text, source))
+        vars(model)["version"] = _digest(text)
+        return model
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one file. A reader sees the old file or the new one, never a part."""
+        if Path(path).is_dir():
+            raise ModelError(
+                f"{fspath(path)} is a folder; a model is one file, so name a file in it"
+            )
+        with replacing(path) as file:
+            file.write(self.dumps().encode(errors="backslashreplace"))
+
+
+def load_file(source: str | PathLike[str]) -> Model:
+    """Open a path, or `pkg:PACKAGE/PATH`."""
+    name = fspath(source)
+    scheme, _, rest = name.partition(":") if isinstance(source, str) else ("", "", "")
+    try:
+        package, _, inside = rest.partition("/")
+        file = resources.files(package) / inside if scheme == "pkg" else Path(name).expanduser()
+        return Model.loads(file.read_text(encoding="utf-8-sig"), name)
+    except (OSError, ImportError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"cannot read the model {name!r}: {error}. Train one with `scrapy srv train`, or name "
+            f"a file, builtin:NAME, pkg:PACKAGE/PATH or store:FOLDER"
+        ) from error
+
+
+@cache
+def load_builtin(name: str) -> Model:
+    if name not in BUILTINS:
+        known = ", ".join(f"builtin:{known}" for known in BUILTINS)
+        raise ModelError(f"there is no model builtin:{name}; the built-in models are {known}")
+    return load_file(f"pkg:scrapy_srv/builtin/{name}.json")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
+
+
+def _evidence(page: Page, spec: FieldSpec, answer: Answer | None) -> Evidence:
+    if answer is None:
+        return Evidence(spec.empty(), 0.0, notes=("the model has no rule for it on this site",))
+    scored = tuple((_typed(spec, value), chance) for value, chance in answer.scored)
+    if answer.value is None or answer.value == []:
+        return Evidence(spec.empty(), 0.0, (), answer.missed, None, scored, answer.notes)
+    return Evidence(
+        _typed(spec, answer.value),
+        round(answer.confidence, 4),
+        answer.matched,
+        answer.missed,
+        _position(page, answer.elements),
+        scored,
+        answer.notes,
+    )
+
+
+def _typed(spec: FieldSpec, value: Any) -> Any:
+    """Numbers as integers, where the labels were."""
+    if isinstance(value, list):
+        return [_typed(spec, one) for one in value]
+    if isinstance(value, dict):
+        return {name: _typed(spec.parts[name], part) for name, part in value.items()}
+    return int(value) if spec.whole and isinstance(value, float) and value.is_integer() else value
+
+
+def _position(page: Page, elements: Any) -> Any:
+    if isinstance(elements, list):
+        # An XPath costs as much as its element has siblings.
+        return [_position(page, e) for e in elements] if len(elements) <= _MAX_POSITIONS else None
+    if isinstance(elements, dict):
+        return {name: _position(page, element) for name, element in elements.items()}
+    return page.xpath_of(elements) if isinstance(elements, Element) else None
+
+
+def _explain(name: str, evidence: Evidence, min_confidence: float) -> str:
+    if evidence.value is None or evidence.value == []:
+        lines = [f"{name}: no answer"]
+    elif evidence.confidence < min_confidence:
+        lines = [
+            f"{name}: no answer",
+            f"  the best guess, {evidence.value!r:.200}, has confidence {evidence.confidence:.2f},"
+            f" which is under {min_confidence:.2f}",
+        ]
+    else:
+        lines = [f"{name}: {evidence.value!r:.300} (confidence {evidence.confidence:.2f})"]
+    if isinstance(evidence.position, str):
+        lines.append(f"  at {evidence.position}")
+    lines += [f"  {note}" for note in evidence.notes]
+    lines += [f"  + {cue}" for cue in evidence.matched]
+    lines += [f"  - {cue}" for cue in evidence.missed]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Examples, fields and records, and the files that hold them."""

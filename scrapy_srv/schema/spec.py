@@ -1,0 +1,109 @@
+"""What a field is, what it is taught with, and what it answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeAlias
+from urllib.parse import urlsplit
+
+from scrapy_srv.page import Element, Page
+from scrapy_srv.values.forms import FORMS, Form, Scalar
+
+Shape: TypeAlias = Literal["one", "many", "records"]
+Record: TypeAlias = dict[str, Scalar | None]
+Value: TypeAlias = Scalar | list[Scalar] | list[Record] | None
+
+
+@dataclass(frozen=True)
+class FieldSpec:
+    """A field's shape and form. `whole` says that its numbers were all taught as integers."""
+
+    name: str
+    shape: Shape = "one"
+    form: Form = "text"
+    parts: dict[str, "FieldSpec"] = field(default_factory=dict)
+    whole: bool = False
+
+    def empty(self) -> Value:
+        return None if self.shape == "one" else []
+
+    def to_data(self) -> dict[str, Any]:
+        if self.shape == "records":
+            return {"shape": self.shape, "parts": {n: p.to_data() for n, p in self.parts.items()}}
+        return {"shape": self.shape, "form": self.form, "whole": self.whole}
+
+    @classmethod
+    def from_data(cls, name: str, data: dict[str, Any]) -> "FieldSpec":
+        if data["shape"] == "records":
+            parts = {part: cls.from_data(part, spec) for part, spec in data["parts"].items()}
+            return cls(name, "records", parts=parts)
+        if data["shape"] not in ("one", "many") or data["form"] not in FORMS:
+            raise ValueError(f"the field {name!r} has an unknown shape or form")
+        return cls(name, data["shape"], data["form"], whole=data["whole"])
+
+
+@dataclass(frozen=True)
+class Example:
+    """One checked example. It holds no tree, so that thousands fit in memory and in a worker.
+
+    A name that is not in `labels` says nothing; None or [] says that the page lacks the field.
+    """
+
+    url: str
+    html: str
+    site: str
+    labels: dict[str, Any]
+    positions: dict[str, Any] = field(default_factory=dict)
+
+    def parse(self) -> Page:
+        return Page.of(self.html, self.url)
+
+    def values(self, name: str) -> list[Any]:
+        """A field's label as a list, whatever its shape."""
+        return as_list(self.labels.get(name))
+
+    def positions_of(self, name: str) -> list[Any]:
+        """The position of each of a field's values, or None where none is given."""
+        count = len(self.values(name))
+        return [*as_list(self.positions.get(name)), *[None] * count][:count]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A field's best value on one page, however unsure, and the cues for and against it.
+
+    `elements` has the shape of `value`, and None where a value is in no element.
+    `notes` are sentences for `explain`, such as the runners-up or why there is no value.
+    `scored` may give each value considered for a list its own confidence.
+    `final` says that no other extractor need be asked, even if there is no value.
+    """
+
+    value: Value
+    confidence: float
+    matched: tuple[str, ...] = ()
+    missed: tuple[str, ...] = ()
+    elements: Element | list[Any] | None = None
+    notes: tuple[str, ...] = ()
+    scored: tuple[tuple[Scalar, float], ...] = ()
+    final: bool = False
+
+
+class Stage(Protocol):
+    """One stage of a model. It answers for the fields that it knows, and leaves out the others."""
+
+    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]: ...
+
+    def describe(self, name: str) -> list[str]: ...
+
+    def to_data(self) -> dict[str, Any]: ...
+
+
+def as_list(value: Any) -> list[Any]:
+    """The values of a label or an answer, whatever its shape."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def site_of(url: str) -> str:
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
