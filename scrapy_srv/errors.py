@@ -1,8 +1,13 @@
 """The errors that this package raises. Each message names the cause, and any fix."""
 
+from scrapy_srv.utils.urls import clean_url
+
 
 class SrvError(Exception):
     """Base of every error that bad input, rather than a bug, can cause."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(clean_url(message))
 
 
 class SettingsError(SrvError):

@@ -9,9 +9,9 @@ from w3lib.url import canonicalize_url
 
 from scrapy_srv.collecting.scope import Scope
 from scrapy_srv.schema.spec import site_of
-from scrapy_srv.store.credentials import clean_url
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.sketch import url_shape
+from scrapy_srv.utils.urls import clean_url
 
 MAX_URLS_PER_SHAPE = 20_000
 MAX_SHAPES = 2_000

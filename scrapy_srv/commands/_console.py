@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from scrapy_srv.schema.report import Progress, TrainingReport
+from scrapy_srv.utils.urls import clean_url
 
 SECONDS_BETWEEN_LOG_LINES = 5
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -23,7 +24,7 @@ def printable(text: object) -> str:
 
 
 def warn(message: object) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(clean_url(str(message))), file=sys.stderr)
 
 
 @contextmanager

@@ -13,9 +13,9 @@ from scrapy_srv.errors import ExamplesError
 from scrapy_srv.schema.files import RawExample
 from scrapy_srv.schema.rows import read_rows
 from scrapy_srv.store import Origin, Store
-from scrapy_srv.store.credentials import clean_url
 from scrapy_srv.store.feeds import FeedReader, spread
 from scrapy_srv.store.transfer import export_examples, import_examples
+from scrapy_srv.utils.urls import clean_url
 
 
 def add_arguments(parser: ArgumentParser) -> None:

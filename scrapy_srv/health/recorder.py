@@ -16,9 +16,10 @@ from scrapy_srv.health.history import History, Message
 from scrapy_srv.health.reference import Reference, Subject
 from scrapy_srv.health.relay import Relay
 from scrapy_srv.health.runs import Worker
-from scrapy_srv.store.credentials import clean_html, clean_url
+from scrapy_srv.store.credentials import clean_html
 from scrapy_srv.store.database import now
 from scrapy_srv.utils.files import replacing
+from scrapy_srv.utils.urls import clean_url
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.standins import StandIns
 from scrapy_srv.health.tally import PAGE, PART, Tally, share
 from scrapy_srv.health.traits import Traits, training_tally, traits_of
-from scrapy_srv.store.credentials import clean_url
 from scrapy_srv.store.sketch import url_shape
+from scrapy_srv.utils.urls import clean_url
 
 if TYPE_CHECKING:
     from scrapy_srv.health.reference import Reference, Subject

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from scrapy_srv.utils.urls import clean_url
+
 Progress = Callable[[str, int, int], None]
 """Called during long work with the stage's name, the steps done and the steps in all."""
 
@@ -21,9 +23,13 @@ class LabelProblem:
     reason: str
     nearest: str = ""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "url", clean_url(self.url))
+
     def __str__(self) -> str:
-        hint = f"; the nearest is {self.nearest!r:.120}" if self.nearest else ""
-        return f"{self.url}: {self.field}: {self.label!r:.120} {self.reason}{hint}"
+        label, nearest = clean_url(repr(self.label)), clean_url(repr(self.nearest))
+        hint = f"; the nearest is {nearest:.120}" if self.nearest else ""
+        return f"{self.url}: {self.field}: {label:.120} {clean_url(self.reason)}{hint}"
 
 
 @dataclass

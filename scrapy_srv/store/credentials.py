@@ -1,20 +1,11 @@
-"""Take credentials out of URLs and pages before they are stored. Headers never are stored."""
+"""Take credentials out of pages and labels before they are stored. Headers never are stored."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
-_PARAMETERS = (
-    r"j?session_?id|phpsessid|aspsessionid\w{0,16}|oscsid|cftoken|password|passwd|jwt"
-    r"|(?:access|auth|id|refresh|session|csrf|xsrf)[-_]?token|api[-_]?key|client[-_]?secret"
-)
-# Each pattern starts with punctuation, which a search can skip to. That is several times quicker.
-_USER_INFO = re.compile(r"://[^\s,/?#@<>\"'\\]{1,512}@")
-_PARAMETER = re.compile(rf"([?&;](?i:{_PARAMETERS})=)[^\s&;?#<>\"'\\]+")
-# In a page these names often sign a picture's address, but in the page's own URL they grant access.
-_OWN_PARAMETER = re.compile(
-    r"([?&;](?:token|auth|secret|session|signature|x-amz-[\w-]{1,20})=)[^&;#]+", re.IGNORECASE
-)
+from scrapy_srv.utils.urls import clean_links
+
 _ASSIGNED = re.compile(r"""([:=]\s{0,3}["'])[\w.+/=~-]{16,}(?=["'])""")
 _SECRET_VARIABLE = re.compile(r"""(?:token|_key|apikey|secret|session_?id)["']?\s{0,3}\Z""", re.I)
 _LONGEST_NAME = 16
@@ -26,18 +17,14 @@ _SECRET_TAG = re.compile(
 _TAG_VALUE = re.compile(r"""(\s(?:value|content)\s*=\s*)(?:"[^"]*"|'[^']*'|[^\s>]+)""", re.I)
 
 
-def clean_url(url: str) -> str:
-    return _OWN_PARAMETER.sub(r"\1", _clean_links(url))
-
-
 def clean_html(html: str, secrets: Iterable[str] = ()) -> str:
     """Blank the tokens that pages are known to carry, and any echo of `secrets`.
 
     The source is edited as text, so its elements, and with them the labels' positions, stay put.
     """
-    for secret in secrets:
+    for secret in sorted(secrets, key=len, reverse=True):
         html = html.replace(secret, "")
-    return _ASSIGNED.sub(_clean_assignment, _FORM_TAG.sub(_clean_tag, _clean_links(html)))
+    return _ASSIGNED.sub(_clean_assignment, _FORM_TAG.sub(_clean_tag, clean_links(html)))
 
 
 def clean_label(label: Any) -> Any:
@@ -46,11 +33,7 @@ def clean_label(label: Any) -> Any:
         return {name: clean_label(value) for name, value in label.items()}
     if isinstance(label, list):
         return [clean_label(value) for value in label]
-    return _clean_links(label) if isinstance(label, str) else label
-
-
-def _clean_links(text: str) -> str:
-    return _PARAMETER.sub(r"\1", _USER_INFO.sub("://", text))
+    return clean_links(label) if isinstance(label, str) else label
 
 
 def _clean_tag(match: re.Match[str]) -> str:

@@ -13,9 +13,10 @@ from typing import Self
 from scrapy_srv.errors import StoreError
 from scrapy_srv.page import Page
 from scrapy_srv.schema.spec import site_of
-from scrapy_srv.store.credentials import clean_html, clean_url
+from scrapy_srv.store.credentials import clean_html
 from scrapy_srv.store.database import Database, now
 from scrapy_srv.store.sketch import Sketch, likeness, url_shape
+from scrapy_srv.utils.urls import clean_url, secrets_in
 
 # Pages of one site share its header and footer, so unlike URLs need more alike layouts.
 SAME_TEMPLATE = 0.75
@@ -47,7 +48,8 @@ class Snapshot:
 
     @classmethod
     def of(cls, url: str, html: str, secrets: Iterable[str] = ()) -> Self:
-        url, body = clean_url(url), clean_html(html, secrets).encode(errors="replace")
+        body = clean_html(html, {*secrets, *secrets_in(url)}).encode(errors="replace")
+        url = clean_url(url)
         sketch = Sketch.of(Page.of(body.decode(), url))
         return cls(url, sha256(body).hexdigest()[:32], zlib.compress(body, _QUICK_LEVEL), sketch)
 

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scrapy_srv.errors import PageError
 from scrapy_srv.page import Page
 from scrapy_srv.store import Origin, Outcome
-from scrapy_srv.store.credentials import clean_html, clean_url
+from scrapy_srv.store.credentials import clean_html
 from scrapy_srv.store.sketch import url_shape
+from scrapy_srv.utils.urls import clean_url
 from tests.store.helpers import example, label, product
 
 
