@@ -5,6 +5,8 @@ from dataclasses import asdict
 from functools import cached_property, lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from scrapy_srv.collecting.choice import next_page
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.labeling import view
@@ -21,8 +23,9 @@ from scrapy_srv.page import Page
 from scrapy_srv.retraining.promotion import retrain, settings_lines
 from scrapy_srv.schema.spec import FieldSpec, site_of
 from scrapy_srv.store import Origin, Store
-from scrapy_srv.store.fields import checked_form
+from scrapy_srv.store.columns import StoredField
 from scrapy_srv.store.labels import has_values
+from scrapy_srv.values.forms import FORMS, Form
 
 PATIENCE_SECONDS = 0.35
 """How long the second page waits for the first model. A later model fills a page in again."""
@@ -119,7 +122,7 @@ class Workspace:
         return {"changed": changed}
 
     def take_back(self, page: int, body: Json) -> None:
-        self._store.labels.take_back(page)
+        self._store.labels.take_back(page, self._store.labels.head(page))
 
     def skip(self, page: int, body: Json) -> None:
         self._store.pages.set_skipped(page, True)
@@ -134,13 +137,18 @@ class Workspace:
         self._store.db.set_setting("pictures", bool(body["on"]))
 
     def add_field(self, body: Json) -> None:
-        self._store.fields.declare(_field_from_json(body))
+        new = self._store.fields.identified({body["name"]: _field_from_json(body)})
+        self._edit([*self._store.fields.listed(), *new])
 
     def rename_field(self, body: Json) -> None:
-        self._store.fields.rename(body["name"], body["new_name"])
+        fields, name = self._store.fields.listed(), body["new_name"]
+        self._edit([replace(it, name=name) if it.name == body["name"] else it for it in fields])
 
     def delete_field(self, body: Json) -> None:
-        self._store.fields.delete(body["name"])
+        self._edit([it for it in self._store.fields.listed() if it.name != body["name"]])
+
+    def _edit(self, fields: list[StoredField]) -> None:
+        self._store.fields.edit(fields, lambda page: lambda cell, was, form: cell)
 
     def publish(self, body: Json) -> Json:
         outcome = retrain(self._store, force=bool(body.get("force")))
@@ -209,3 +217,9 @@ def _field_from_json(data: Json) -> FieldSpec:
     if not parts or len({part.name for part in parts}) < len(parts):
         raise ExamplesError("Records need at least one part, and a different name for each.")
     return FieldSpec(name, "records", parts={part.name: part for part in parts})
+
+
+def checked_form(name: str) -> Form:
+    if name not in FORMS:
+        raise ExamplesError(f"The form {name!r} is not one of: {', '.join(FORMS)}.")
+    return name

@@ -91,35 +91,36 @@ class _Trial:
     def verdict(self) -> Promotion:
         pages = len({example["url"] for example in self.examples})
         too_few = f"{pages} labelled page(s) are too few to check it on; that takes {MIN_PAGES}"
-        if pages < MIN_PAGES:
-            return Promotion(not self.current, too_few if self.current else f"the first; {too_few}")
         new, old = self._by_age()
         # Old pages favour the version that was trained on them, so as few as possible are used.
-        held_out = new + old[: max(MIN_PAGES - len(new), 0)]
+        held_out = new + old[: max(MIN_PAGES - len(new), 0)] if pages >= MIN_PAGES else []
         results = [pair for fold in self._folds(held_out) for pair in self._test_on(fold)]
         after = score_results(results)
         if not self.current:
             scores = tuple(Compared(name, None, score.f1) for name, score in after.items())
-            return Promotion(True, "the first, so there is none to compare it with", scores)
-        model, rival = (
-            self.store.versions.load(self.current.number),
-            f"version {self.current.number}",
-        )
+            reason = ", so there is none to compare it with" if held_out else f"; {too_few}"
+            return Promotion(True, f"the first{reason}", scores)
+        model = self.store.versions.load(self.current.number)
+        rival = f"version {self.current.number}"
         scores = _compare(score_model(model, [example for example, _ in results]), after)
-        if lost := _taught(model) - _taught(self.candidate):
-            return Promotion(
-                False, f"it lacks {', '.join(sorted(lost))}, which {rival} has", scores
-            )
-        if worse := _worse(scores):
-            if len(new) >= MIN_PAGES:
-                return Promotion(False, f"it is worse than {rival} at {worse}", scores)
-            reason = f"{len(new)} page(s) labelled since {rival} are too few for a fair comparison"
-            return Promotion(False, f"{reason}; that takes {MIN_PAGES}", scores)
+        outdated = self.store.fields.outdated(model.fields)
+        if lost := _taught(model) - _taught(self.candidate) - outdated:
+            reason = f"it lacks {', '.join(sorted(lost))}, which {rival} has"
+            return Promotion(False, reason, scores)
+        if len(new) >= MIN_PAGES and (worse := _worse(scores)):
+            return Promotion(False, f"it is worse than {rival} at {worse}", scores)
+        is_proven = bool(held_out) and not _worse(scores)
+        # A correction, of the fields or of the labels of known pages, cannot wait for more pages.
+        if not is_proven and new and not outdated:
+            unfair = f"{len(new)} page(s) labelled since {rival} are too few for a fair comparison"
+            reason = f"{unfair}; that takes {MIN_PAGES}" if held_out else too_few
+            return Promotion(False, reason, scores)
         known = self._at(old)
         if worse := _worse(_compare(score_model(model, known), score_model(self.candidate, known))):
             reason = f"on the earlier pages it is worse than {rival} at {worse}"
             return Promotion(False, f"{reason}, so check the newer labels", scores)
-        return Promotion(True, f"no worse than {rival} on {len(held_out)} pages held out", scores)
+        where = f"{len(held_out)} pages held out" if is_proven else "the corrected labels"
+        return Promotion(True, f"no worse than {rival} on {where}", scores)
 
     def _by_age(self) -> tuple[list[str], list[str]]:
         """The URLs that are new to the current version, and the others, each newest first."""
@@ -132,7 +133,7 @@ class _Trial:
         return [example for example in self.examples if example["url"] in wanted]
 
     def _folds(self, urls: list[str]) -> Iterator[list[str]]:
-        for fold in range(FOLDS):
+        for fold in range(FOLDS if urls else 0):
             if self.progress:
                 self.progress("Checking on pages held out", fold, FOLDS)
             yield urls[fold::FOLDS]

@@ -1,15 +1,16 @@
 """A store's fields: those that someone declared, and those that imported labels show."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.schema.labels import checked_example, leaves, shapes_of
 from scrapy_srv.schema.spec import Example, FieldSpec, as_list
+from scrapy_srv.store.columns import Reread, StoredField, converted
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.labels import Labels
-from scrapy_srv.values.forms import FORMS, Form, form_of
+from scrapy_srv.values.forms import Form, form_of
 
 
 class Fields:
@@ -22,7 +23,9 @@ class Fields:
         declared = self._declared()
         if self._inferred[0] != (revision := self._labels.revision()):
             self._inferred = revision, self._infer()
-        return {name: s for name, s in self._inferred[1].items() if name not in declared} | declared
+        specs = {n: spec for n, spec in self._inferred[1].items() if n not in declared} | declared
+        order = self._db.setting("field_ids", {})
+        return {name: specs[name] for name in order if name in specs} | specs
 
     def forms(self, examples: Iterable[Mapping[str, Any]]) -> dict[str, Form]:
         """The declared forms of what the examples give a value, as `train` takes them."""
@@ -38,17 +41,62 @@ class Fields:
         """Raise ExamplesError for labels that, once in the store, would stop every training."""
         shapes_of(_examples([*examples, *(label.data for label in self._labels.all())]))
 
-    def declare(self, spec: FieldSpec) -> None:
+    def listed(self) -> list[StoredField]:
+        return self.identified(self.all())
+
+    def identified(self, specs: Mapping[str, FieldSpec]) -> list[StoredField]:
+        """These fields, perhaps a model's, with the ids that their names have or began with."""
+        ids: dict[str, str] = self._db.setting("field_ids", {})
+        taken = {ids[name] for name in specs if name in ids}
+
+        def stored(spec: FieldSpec, title: str) -> StoredField:
+            own = ids.get(title, f"{title}." if title in taken else title)
+            parts = tuple(stored(part, f"{title}.{name}") for name, part in spec.parts.items())
+            return StoredField(own, spec.name, spec.shape, spec.form, parts)
+
+        return [stored(spec, name) for name, spec in specs.items()]
+
+    def edit(
+        self,
+        fields: Sequence[StoredField],
+        reread: Callable[[int], Reread],
+        restoring: Collection[int] = (),
+    ) -> list[int]:
+        """Make these the fields, carry every label over, and return the ids of the new labels.
+
+        `reread` is asked for each page. To undo an edit, give the fields from before it and, as
+        `restoring`, what it returned: pages not saved since then get their earlier labels back.
+        """
+        _check_names(fields)
         with self._db.transaction():
-            self._check_free(spec.name)
-            for part in spec.parts:
-                _check_name(part)
-            self._write([*self._declared().values(), spec])
+            before, declared, saved = self.listed(), self._declared(), []
+            for label in self._labels.all():
+                if label.id in restoring:
+                    self._labels.take_back(label.page, label.id)
+                    continue
+                data = converted(label.data, before, fields, reread(label.page))
+                if self._labels.save(label.page, data, label.origin):
+                    saved.append(self._labels.head(label.page))
+            # Where nobody has chosen a form, training stays free to find it in the labels.
+            chosen, plain = {it.id for it in before if it.name in declared}, self._infer()
+            self._write([f.spec for f in fields if f.id in chosen or f.spec != plain.get(f.name)])
+            ids = {f"{f.name}.{part.name}": part.id for f in fields for part in f.parts}
+            self._db.set_setting("field_ids", {f.name: f.id for f in fields} | ids)
+            retired = (self._retired() | {f.name for f in before}) - {f.name for f in fields}
+            self._db.set_setting("retired_fields", sorted(retired))
+        return saved
+
+    def outdated(self, specs: Mapping[str, FieldSpec]) -> set[str]:
+        """Those of a model's fields that someone has since renamed, deleted or changed."""
+        declared = self._declared()
+        changed = {n for n in specs if n in declared and _forms(specs[n]) != _forms(declared[n])}
+        return changed | (self._retired() - self.all().keys()).intersection(specs)
 
     def adopt(self, specs: Mapping[str, FieldSpec]) -> None:
         """Declare a model's fields, so that its answers can be checked before any is labelled."""
         with self._db.transaction():
-            self._write([*(dict(specs) | self._declared()).values()])
+            wanted = {name: spec for name, spec in specs.items() if name not in self._retired()}
+            self._write([*(wanted | self._declared()).values()])
 
     def set_form(self, name: str, form: Form) -> None:
         """`name` is a field, or a record's part as in `reviews.stars`."""
@@ -63,33 +111,8 @@ class Fields:
                 raise ExamplesError(f"The store has no field or part called {name!r}.")
             self._write([*(self._declared() | {field: spec}).values()])
 
-    def rename(self, name: str, new_name: str) -> None:
-        with self._db.transaction():
-            self._check_free(new_name)
-            self._map_names(lambda old: new_name if old == name else old)
-
-    def delete(self, name: str) -> None:
-        with self._db.transaction():
-            self._map_names(lambda old: None if old == name else old)
-
-    def _map_names(self, new_name: Callable[[str], str | None]) -> None:
-        """Each page gets a new label, so the earlier one is still in the store."""
-        specs = self._declared().items()
-        self._write([replace(spec, name=new) for old, spec in specs if (new := new_name(old))])
-        for label in self._labels.all():
-            changed = {
-                key: {
-                    new: value for old, value in label.data[key].items() if (new := new_name(old))
-                }
-                for key in ("fields", "positions")
-                if key in label.data
-            }
-            self._labels.save(label.page, label.data | changed, label.origin)
-
-    def _check_free(self, name: str) -> None:
-        _check_name(name)
-        if name in self.all():
-            raise ExamplesError(f"There is a field called {name!r} already.")
+    def _retired(self) -> set[str]:
+        return set(self._db.setting("retired_fields", []))
 
     def _declared(self) -> dict[str, FieldSpec]:
         declared = self._db.setting("fields", {})
@@ -102,20 +125,27 @@ class Fields:
         return _specs_of([label.data.get("fields", {}) for label in self._labels.all()])
 
 
-def checked_form(name: str) -> Form:
-    if name not in FORMS:
-        raise ExamplesError(f"The form {name!r} is not one of: {', '.join(FORMS)}.")
-    return name
-
-
 def _examples(examples: Iterable[Mapping[str, Any]]) -> list[Example]:
     """The labels alone, as training reads them."""
     return [checked_example({**example, "html": ""}, n) for n, example in enumerate(examples, 1)]
 
 
-def _check_name(name: str) -> None:
-    if not name or "." in name:
-        raise ExamplesError(f"{name!r} cannot name a field: a name is not empty, and has no dot.")
+def _check_names(fields: Sequence[StoredField]) -> None:
+    names = [field.name for field in fields]
+    for field in fields:
+        if not field.name.strip() or "." in field.name:
+            raise ExamplesError(
+                f"{field.name!r} cannot name a field: a name is not empty, and has no dot."
+            )
+        if names.count(field.name) > 1:
+            raise ExamplesError(f"The name {field.name!r} is taken.")
+        if (field.shape == "records") != bool(field.parts):
+            raise ExamplesError("Records need at least one part, and other fields have none.")
+        _check_names(field.parts)
+
+
+def _forms(spec: FieldSpec) -> tuple[object, ...]:
+    return spec.shape, {name: part.form for name, part in spec.parts.items()} or spec.form
 
 
 def _specs_of(labelled: list[dict[str, Any]]) -> dict[str, FieldSpec]:

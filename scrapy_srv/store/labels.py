@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from scrapy_srv.errors import StoreError
 from scrapy_srv.store.credentials import clean_label
 from scrapy_srv.store.database import Database, now
 from scrapy_srv.store.pages import Pages, Snapshot
@@ -46,12 +47,15 @@ class Labels:
                     return False
                 if old.data == data and origin in (old.origin, Origin.IMPORT):
                     return False
-            self._db.rows(
-                "INSERT INTO labels (page, origin, data, saved_at) VALUES (?, ?, ?, ?)",
-                *(page, origin, json.dumps(data), now()),
-            )
-            self._db.rows("UPDATE pages SET state = 'labelled' WHERE id = ?", page)
+            self._append(page, origin, data)
         return True
+
+    def withdraw(self, page: int) -> None:
+        """Return a page to the queue. Its labels stay in the store, and none of them counts."""
+        with self._db.transaction():
+            if self.get(page):
+                self._pages.pin(page)
+                self._append(page, Origin.PERSON, None)
 
     def add_example(self, example: Mapping[str, Any], origin: Origin) -> bool:
         """Save an example's page, unless it is saved already, and its label."""
@@ -63,11 +67,15 @@ class Labels:
             return self.save(page, example, origin)
 
     def get(self, page: int) -> Label | None:
-        labels = self._select("labels WHERE page = ? ORDER BY id DESC LIMIT 1", page)
+        labels = self._select("labels WHERE id = ? AND data != 'null'", self.head(page))
         return labels[0] if labels else None
 
+    def head(self, page: int) -> int:
+        """The id of the page's newest save or withdrawal, or 0. It tells of changes by others."""
+        return int(self._db.value("SELECT max(id) FROM labels WHERE page = ?", page) or 0)
+
     def newest(self) -> Label | None:
-        return next(iter(self._select("labels ORDER BY id DESC LIMIT 1")), None)
+        return next(iter(self._select("current_labels ORDER BY id DESC LIMIT 1")), None)
 
     def page_at(self, url: str) -> int | None:
         """The id of the newest labelled page of that URL."""
@@ -85,19 +93,30 @@ class Labels:
         count, newest = self._db.rows("SELECT count(*), coalesce(max(id), 0) FROM labels")[0]
         return count, newest
 
-    def take_back(self, page: int) -> None:
-        """Undo the page's newest save. With no earlier one, the page returns to the queue."""
+    def take_back(self, page: int, head: int) -> None:
+        """Undo a save or a withdrawal, unless another has followed it."""
         with self._db.transaction():
-            if label := self.get(page):
-                self._db.rows("DELETE FROM labels WHERE id = ?", label.id)
-            if not self.get(page):
-                self._db.rows("UPDATE pages SET state = 'queued' WHERE id = ?", page)
+            if self.head(page) != head:
+                raise StoreError("That page has been saved again since, so nothing was undone.")
+            self._db.rows("DELETE FROM labels WHERE id = ?", head)
+            self._set_state(page)
 
     def examples(self) -> Iterator[dict[str, Any]]:
         """Every labelled page as an example, with its `origin`, in the order they were saved."""
         for label in sorted(self.all(), key=lambda label: label.page):
             url, html = self._pages.get(label.page).url, self._pages.html(label.page)
             yield {"url": url, "origin": label.origin.value, **label.data, "html": html}
+
+    def _append(self, page: int, origin: Origin, data: dict[str, Any] | None) -> None:
+        self._db.rows(
+            "INSERT INTO labels (page, origin, data, saved_at) VALUES (?, ?, ?, ?)",
+            *(page, origin, json.dumps(data), now()),
+        )
+        self._set_state(page)
+
+    def _set_state(self, page: int) -> None:
+        state = "labelled" if self.get(page) else "queued"
+        self._db.rows("UPDATE pages SET state = ? WHERE id = ?", state, page)
 
     def _select(self, source: str, *parameters: object) -> list[Label]:
         rows = self._db.rows(f"SELECT id, page, origin, data FROM {source}", *parameters)

@@ -67,4 +67,10 @@ STEPS = [
         promoted_at TEXT NOT NULL
     );
     """,
+    # A label whose data is null withdraws the page's earlier ones.
+    """
+    DROP VIEW current_labels;
+    CREATE VIEW current_labels AS SELECT * FROM labels
+        WHERE id IN (SELECT max(id) FROM labels GROUP BY page) AND data != 'null';
+    """,
 ]

@@ -1,3 +1,5 @@
+from msgspec.structs import replace
+
 from scrapy_srv.store import Origin
 
 
@@ -21,3 +23,14 @@ def example(number, **fields):
 def label(store, *numbers, **fields):
     for number in numbers:
         store.labels.add_example(example(number, **fields), Origin.PERSON)
+
+
+def edit(store, **changes):
+    """Change fields by name, as in `price={"name": "cost"}`. None deletes one."""
+    kept = [field for field in store.fields.listed() if changes.get(field.name, {}) is not None]
+    fields = [replace(field, **changes.get(field.name, {})) for field in kept]
+    return store.fields.edit(fields, as_text)
+
+
+def as_text(page):
+    return lambda cell, was, form: (str(cell[0]) if form == "text" else None, cell[1])

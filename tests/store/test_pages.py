@@ -8,7 +8,7 @@ from scrapy_srv.store import Origin, Outcome
 from scrapy_srv.store.credentials import clean_html
 from scrapy_srv.store.sketch import url_shape
 from scrapy_srv.utils.urls import clean_url
-from tests.store.helpers import example, label, product
+from tests.store.helpers import example, product
 
 
 def queue(store, path, html, **options):
@@ -83,28 +83,10 @@ def test_labels_keep_their_origin_and_their_history(store):
     assert [(e["origin"], e["fields"]) for e in store.labels.examples()] == [
         ("person", {"name": "Corrected"})
     ]
-    store.labels.take_back(1)
+    store.labels.take_back(1, store.labels.head(1))
     assert store.labels.get(1).data["fields"]["name"] == "From a feed"
-    store.labels.take_back(1)
+    store.labels.take_back(1, store.labels.head(1))
     assert store.pages.get(1).state == "queued"
-
-
-def test_fields_are_inferred_renamed_and_deleted(store):
-    label(store, 1, 2, tags=["a"], reviews=[{"stars": 4}])
-    specs = store.fields.all()
-    assert [(s.shape, s.form) for s in (specs["price"], specs["tags"])] == [
-        ("one", "number"),
-        ("many", "text"),
-    ]
-    assert specs["reviews"].parts["stars"].form == "number"
-    store.fields.rename("name", "title")
-    store.fields.delete("reviews")
-    assert next(store.labels.examples())["fields"] == {
-        "title": "Lamp 1",
-        "price": 1.5,
-        "tags": ["a"],
-    }
-    assert list(store.fields.all()) == ["title", "price", "tags"]
 
 
 def test_no_credential_reaches_the_disk(store):

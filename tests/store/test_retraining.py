@@ -1,7 +1,9 @@
+import pytest
+
 import scrapy_srv
 from scrapy_srv.retraining.promotion import retrain
 from scrapy_srv.store import Origin
-from tests.store.helpers import example, label
+from tests.store.helpers import edit, example, label
 
 
 def current(store):
@@ -93,9 +95,28 @@ def test_new_labels_that_point_at_the_wrong_place_are_not_promoted(store):
 def test_a_version_that_would_drop_a_field_is_not_promoted(store):
     label(store, 1, 2, 3)
     retrain(store)
-    store.fields.delete("price")
+    for page in (1, 2, 3):
+        store.labels.save(page, {"fields": {"name": f"Lamp {page}"}}, Origin.PERSON)
     assert "it lacks price" in retrain(store).message
     assert current(store) == 1
+
+
+@pytest.mark.parametrize(("earlier", "later"), [([1], []), ([1], [2]), ([1, 2, 3], [4])])
+def test_a_field_that_was_renamed_or_deleted_is_no_loss(store, earlier, later):
+    label(store, *earlier)
+    retrain(store)
+    label(store, *later)
+    edit(store, name={"name": "title"}, price=None)
+    assert retrain(store).is_current
+    assert store.versions.load().extract(example(7)["html"]).item == {"title": "Lamp 7"}
+
+
+def test_a_corrected_label_is_promoted_without_more_pages(store):
+    label(store, 1, name="LP-0001")
+    retrain(store)
+    label(store, 1)
+    assert retrain(store).is_current
+    assert store.versions.load().extract(example(7)["html"]).item["name"] == "Lamp 7"
 
 
 def test_a_field_added_to_the_same_pages_is_promoted(store):
