@@ -1,4 +1,4 @@
-"""A CSV exporter for text that negatives wrote."""
+"""A CSV exporter for text that strangers wrote."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -21,10 +21,9 @@ class SafeCsvItemExporter(CsvItemExporter):
         return super().serialize_field(field, name, value)
 
     def _build_row(self, values: Iterable[Any]) -> Iterable[Any]:
+        delimiter = self.csv_writer.dialect.delimiter
         for value in super()._build_row(values):
             if isinstance(value, list | tuple | dict):
-                yield json.dumps(value, cls=ScrapyJSONEncoder, ensure_ascii=False)
-            elif value is None or isinstance(value, Number):
-                yield value
-            else:
-                yield quote_formula(str(value))
+                value = json.dumps(value, cls=ScrapyJSONEncoder, ensure_ascii=False)
+            is_text = not (value is None or isinstance(value, Number))
+            yield quote_formula(str(value), delimiter) if is_text else value

@@ -12,6 +12,7 @@ from scrapy_srv.errors import ExamplesError
 from scrapy_srv.fields.srv import FEATURE_SETS
 from scrapy_srv.loading import load
 from scrapy_srv.schema.files import RawExample, read_examples
+from scrapy_srv.schema.rows import column_named
 from scrapy_srv.values.forms import FORMS
 
 
@@ -65,10 +66,14 @@ def read_sources(opts: Namespace, settings: Settings) -> list[RawExample]:
         for source in opts.sources
         for example in read_examples(source, encoding=opts.encoding, lists=dict(opts.lists))
     ]
-    fields = {name for example in examples for name in example.get("fields") or ()}
-    if unknown := dict(opts.lists).keys() - fields:
+    fields = _field_names(examples)
+    if unknown := {column_named(name, fields) for name, _ in opts.lists} - fields:
         raise ExamplesError(f"--list {min(unknown)}: no such column has a value.")
     return with_pages(examples, settings)
+
+
+def _field_names(examples: list[RawExample]) -> set[str]:
+    return {name for example in examples for name in example.get("fields") or ()}
 
 
 def with_pages(examples: list[RawExample], settings: Settings) -> list[RawExample]:
@@ -130,11 +135,12 @@ def add_training(parser: ArgumentParser) -> None:
     )
 
 
-def training_options(opts: Namespace) -> dict[str, Any]:
+def training_options(opts: Namespace, examples: list[RawExample]) -> dict[str, Any]:
     """The keyword arguments of `scrapy_srv.train`."""
+    fields = _field_names(examples)
     return {
         "base": load(opts.base) if opts.base else None,
-        "forms": dict(opts.forms),
+        "forms": {column_named(name, fields): form for name, form in opts.forms},
         "plain": opts.plain,
         "feature_set": opts.feature_set,
         "layouts": opts.layouts,

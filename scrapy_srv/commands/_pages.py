@@ -14,7 +14,8 @@ from scrapy_srv.commands._download import download
 from scrapy_srv.errors import ExamplesError, PageError
 from scrapy_srv.loading import load
 from scrapy_srv.model.model import Model
-from scrapy_srv.schema.files import RawExample, is_web_url, read_examples, read_page
+from scrapy_srv.schema.files import RawExample, read_examples, read_page
+from scrapy_srv.utils.urls import is_web_url
 
 _EXAMPLES_SUFFIXES = {".jsonl", ".jl", ".json", ".csv", ".tsv"}
 

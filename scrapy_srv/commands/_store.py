@@ -8,6 +8,7 @@ from scrapy.settings import Settings
 from scrapy_srv.commands._options import add_forms
 from scrapy_srv.crawling.config import store_folder
 from scrapy_srv.loading import load
+from scrapy_srv.schema.rows import column_named
 from scrapy_srv.store import DEFAULT_FOLDER, Store
 
 
@@ -34,7 +35,7 @@ def add_recipe(parser: ArgumentParser) -> None:
 
 def remember_recipe(opts: Namespace, store: Store) -> None:
     for name, form in opts.forms:
-        store.fields.set_form(name, form)
+        store.fields.set_form(column_named(name, store.fields.all()), form)
     if opts.base:
         load(opts.base)
     if opts.base is not None:

@@ -97,8 +97,8 @@ def _evaluate(opts: Namespace, settings: Settings, progress: Progress) -> Findin
     least = _options.read_min_confidence(opts, settings)
     common: dict[str, Any] = {"min_confidence": least, "progress": progress}
     model = load(opts.model) if opts.model else None
-    training = _options.training_options(opts)
     examples = _options.read_sources(opts, settings)
+    training = _options.training_options(opts, examples)
     if model:
         evaluation = evaluate_model(model, examples, **common)
     else:

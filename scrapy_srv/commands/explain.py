@@ -7,6 +7,7 @@ from scrapy.settings import Settings
 from scrapy_srv.commands import _pages
 from scrapy_srv.model.model import Model
 from scrapy_srv.schema.files import RawExample
+from scrapy_srv.utils.urls import clean_url
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,4 +20,4 @@ def run(opts: Namespace, settings: Settings) -> int:
 
 def _explain(model: Model, page: RawExample, min_confidence: float) -> str:
     reasons = model.explain(page["html"], page["url"], min_confidence=min_confidence)
-    return f"{page['url']}\n{reasons}\n"
+    return clean_url(f"{page['url']}\n{reasons}\n")

@@ -9,6 +9,7 @@ from scrapy_srv.commands import _pages
 from scrapy_srv.crawling.items import describe
 from scrapy_srv.model.model import Model
 from scrapy_srv.schema.files import RawExample
+from scrapy_srv.utils.urls import clean_url
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(opts: Namespace, settings: Settings) -> int:
     def line(model: Model, page: RawExample, min_confidence: float) -> str:
         result = model.extract(page["html"], page["url"], min_confidence=min_confidence)
-        item = {"url": page["url"], **result.item}
+        item = {"url": clean_url(page["url"]), **result.item}
         if model.image_filter:
             item |= {"image_urls": result.images, "lead_image": result.lead_image}
         if opts.meta:

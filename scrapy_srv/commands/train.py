@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(opts: Namespace, settings: Settings) -> None:
     _check_output(opts.output, opts.sources)
-    options = training_options(opts)
     examples = read_sources(opts, settings)
+    options = training_options(opts, examples)
     with progress_bar() as progress:
         model = train(examples, progress=progress, **options)
     model.save(opts.output)

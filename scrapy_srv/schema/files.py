@@ -9,8 +9,9 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.schema.rows import KEY_COLUMNS, Cells, read_rows
+from scrapy_srv.schema.rows import KEY_COLUMNS, Cells, column_named, read_rows
 from scrapy_srv.utils.files import replacing
+from scrapy_srv.utils.urls import clean_url, is_web_url
 
 RawExample = dict[str, Any]
 
@@ -61,11 +62,8 @@ def read_page(path: Path) -> str:
         raise ExamplesError(f"cannot read the saved page {path}: {reason}") from error
 
 
-def is_web_url(text: str) -> bool:
-    return text.lower().startswith(("http://", "https://"))
-
-
 def _from_cells(cells: Cells, lists: Mapping[str, str]) -> RawExample:
+    lists = {column_named(name, cells): separator for name, separator in lists.items()}
     example = {name: text for name, text in cells.items() if name in KEY_COLUMNS}
     if "images" in example:
         example["images"] = _split(example["images"], None)
@@ -107,6 +105,6 @@ def _with_page(example: RawExample, folder: Path) -> RawExample:
         path = folder / saved.replace("\\", "/")
         return example | {"html": read_page(path), "url": url or path.absolute().as_uri()}
     if not is_web_url(url):
-        found = f", not {url!r:.60}" if url else ""
+        found = f", not {clean_url(url)!r:.60}" if url else ""
         raise ExamplesError(f'an example needs "html", "path" or an http(s) "url"{found}')
     return example

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from scrapy_srv.errors import ExamplesError
+from scrapy_srv.utils.urls import is_web_url
 
 Row = tuple[str, dict[str, Any]]
 """Where a row is, for messages, and its values."""
@@ -21,15 +22,30 @@ KEY_COLUMNS = ("url", "path", "html", "site", "images", "lead_image")
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open}
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r\n]")
+# What is a formula where a spreadsheet splits a cell at another separator. A bullet is not.
+_INNER_FORMULA = r"""(?='*[ "]*(?:[=+@＝＋－＠]|-(?! [^;\t\r\n(|!]{,500}+(?![^;\t\r\n]))))"""
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub)[ -]?)?(?:total(?:e?s?|t)|totaal|sum(?:me|a)?|gesamt\w*|razem|итого"
+    r"|合[計计])(?:\s*[:(].*| \w+)?",
+    re.IGNORECASE,
+)
 
 
 class Cells(dict[str, Any]):
     """A row that came from a CSV file, so that every value is text."""
 
 
-def quote_formula(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run. Reading takes it off again."""
-    return f"'{text}" if _FORMULA.match(text) else text
+def quote_formula(text: str, delimiter: str = ",") -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Reading takes it off again.
+
+    Quotes do not hold a cell together for a spreadsheet that expects another delimiter.
+    """
+    quoted = re.sub(f"({_other_separators(delimiter)}){_INNER_FORMULA}", r"\1'", text)
+    return f"'{quoted}" if _FORMULA.match(text) else quoted
+
+
+def _other_separators(delimiter: str) -> str:
+    return r"[;\t\r\n]" if delimiter == "," else r"[,;\t\r\n]"
 
 
 def read_rows(
@@ -72,6 +88,16 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
         yield where, row
 
 
+def column_named(name: str, columns: Collection[str]) -> str:
+    """The one column that a user means by a name, whatever its case and spacing, or the name."""
+
+    def key(text: str) -> str:
+        return re.sub(r"[\s_-]+", "_", text.casefold())
+
+    alike = [column for column in columns if key(column) == key(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
 def _csv_rows(text: str, path: Path, key_column: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # A cell may hold a whole page.
     lines = io.StringIO(text.rstrip("\x1a")).readlines()
@@ -86,8 +112,9 @@ def _csv_rows(text: str, path: Path, key_column: str) -> Iterator[Row]:
             where = f"{path}, line {skipped + reader.line_num + 1}"
             if (cells := next(reader, None)) is None:
                 return
-            if _column_names(cells) != header and (row := _named_cells(header, cells, where)):
-                yield where, row
+            texts = [_cell_text(cell, delimiter) for cell in cells]
+            if any(texts) and _column_names(cells) != header and not _is_total(header, texts):
+                yield where, _named_cells(header, texts, where)
     except csv.Error as error:
         raise ExamplesError(f"{where}: a quote is misplaced or never closed: {error}") from error
 
@@ -111,9 +138,17 @@ def _column_names(cells: Collection[str]) -> list[str]:
     return [key if key in KEY_COLUMNS else name for name, key in zip(names, keys, strict=True)]
 
 
+def _is_total(header: list[str], cells: list[str]) -> bool:
+    """Whether a row sums up the others: it starts with such a word, and names no page."""
+    label = next(filter(None, cells))
+    pages = [text for name, text in zip(header, cells, strict=False) if name in ("path", "html")]
+    names_page = any(map(is_web_url, cells)) or any(text not in ("", label) for text in pages)
+    return bool(_TOTAL.fullmatch(label)) and not names_page
+
+
 def _named_cells(header: list[str], cells: list[str], where: str) -> Cells:
     row = Cells()
-    for number, text in enumerate(map(_cell_text, cells)):
+    for number, text in enumerate(cells):
         if not text:
             continue
         if number >= len(header) or not header[number]:
@@ -125,9 +160,10 @@ def _named_cells(header: list[str], cells: list[str], where: str) -> Cells:
     return row
 
 
-def _cell_text(cell: str) -> str:
+def _cell_text(cell: str, delimiter: str = ",") -> str:
     """The cell without the marks that keep a spreadsheet from reading text as something else."""
     cell = cell.strip()
     if literal := re.fullmatch(r'="([^"]*)"', cell):
         return literal[1]
+    cell = re.sub(f"({_other_separators(delimiter)})'{_INNER_FORMULA}", r"\1", cell)
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

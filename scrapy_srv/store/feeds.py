@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.schema.files import RawExample, is_web_url
-from scrapy_srv.schema.rows import Cells, Row
+from scrapy_srv.schema.files import RawExample
+from scrapy_srv.schema.rows import Cells, Row, column_named
+from scrapy_srv.utils.urls import is_web_url
 
 _PIPELINE_OUTPUT = frozenset({"images", "files", "file_urls"})
 
@@ -59,9 +60,11 @@ class FeedReader:
 
     def _split_cells(self, cells: Cells) -> dict[str, Any]:
         """A spreadsheet's user may have retyped `image_urls` as `Image URLs`."""
-        known = {name.lower(): name for name in (self.url_field, self.images_field)}
-        named = {known.get(key.lower().replace(" ", "_"), key): v for key, v in cells.items()}
-        separators = {self.images_field: ",", **self.lists}
+        known = {column_named(name, cells): name for name in (self.url_field, self.images_field)}
+        named = {known.get(column, column): text for column, text in cells.items()}
+        separators = {self.images_field: ","} | {
+            column_named(name, named): separator for name, separator in self.lists.items()
+        }
         return {
             name: text.split(separators[name]) if name in separators else text
             for name, text in named.items()

@@ -1,4 +1,4 @@
-"""The one place where secrets are taken out of URLs, for all that is stored, logged or printed."""
+"""URLs, and the one place where secrets are taken out of all that is stored or printed."""
 
 import re
 from base64 import urlsafe_b64encode
@@ -45,6 +45,10 @@ _PLAIN_VALUE = re.compile(
 )
 _PICTURE_QUERY = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\?[^\s\"'<>]*\Z", re.IGNORECASE)
 _LONGEST_QUERY = 2000
+
+
+def is_web_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
 
 
 def clean_url(url: str) -> str:

@@ -101,3 +101,11 @@ def test_other_scrapy_commands_import_next_to_nothing():
     code = "import sys, scrapy_srv.commands; print(*sorted(sys.modules))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "sklearn", "rich", "scrapy_srv.page"} & set(loaded)
+
+
+def test_options_find_a_column_whatever_its_case(srv, tmp_path):
+    (tmp_path / "a.html").write_text("<h1>Lamp</h1><b>$9.50</b><ul><li>oak<li>brass</ul>")
+    (tmp_path / "a.csv").write_text("PATH,UNIT PRICE,Tags\na.html,9.50,oak|brass\n")
+    srv("train", "a.csv", "--form", "unit_price=number", "--list", "tags=|", "-o", "model")
+    item = json.loads(srv("extract", "model", "a.html", "--url", "http://me:pw@a.example/").out)
+    assert item == {"url": "http://a.example/", "UNIT PRICE": 9.5, "Tags": ["oak", "brass"]}

@@ -135,3 +135,9 @@ def test_any_text_gives_examples_or_our_error(tmp_path_factory, text):
         assert all("url" in example for example in read_examples(path))
     except ExamplesError as error:
         assert str(path) in str(error)
+
+
+@pytest.mark.parametrize("last", ["Total,,9", ",Grand total:,9", "Summe,,9"])
+def test_a_row_of_totals_is_no_example(tmp_path, last):
+    (path := tmp_path / "a.csv").write_text(f"url,name,price\nhttp://a.example/,Total,9\n{last}\n")
+    assert [it["fields"] for it in read_examples(path)] == [{"name": "Total", "price": "9"}]
