@@ -7,6 +7,8 @@ from hashlib import sha256
 from typing import Self
 from urllib.parse import urlsplit
 
+from w3lib.url import safe_url_string
+
 from scrapy_srv.errors import SettingsError
 from scrapy_srv.schema.spec import site_of
 
@@ -67,7 +69,10 @@ def _is_web_url(url: str) -> bool:
 
 
 def _host_and_port(url: str) -> tuple[str, int | None]:
-    return site_of(url), urlsplit(url).port
+    """The host is spelled as in a request's URL, in which `bücher` is `xn--bcher-kva`."""
+    parts = urlsplit(url if url.isascii() else safe_url_string(url))
+    is_default = (parts.scheme, parts.port) in (("http", 80), ("https", 443))
+    return site_of(parts.geturl()), None if is_default else parts.port
 
 
 def _urls(argument: str, given: Several) -> tuple[str, ...]:

@@ -6,13 +6,14 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
-from scrapy import Request, signals
+from scrapy import Request, Spider, signals
 from scrapy.exceptions import CloseSpider, DontCloseSpider
-from scrapy.spiders import SitemapSpider
 
+from scrapy_srv.collecting.sitemaps import read_sitemap
 from scrapy_srv.crawling.config import store_folder
 from scrapy_srv.crawling.startup import shorten_errors
 from scrapy_srv.errors import SettingsError, StoreError
+from scrapy_srv.utils.urls import clean_url, is_web_url
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -27,12 +28,14 @@ _IN_FLIGHT = 8
 """Few, so that each page's links and doubt still steer what is fetched next."""
 
 
-class CollectSpider(SitemapSpider):
+class CollectSpider(Spider):
     """Each attribute below can be set in a subclass, or with `-a name=value`."""
 
     name = "srv_collect"
     srv_enabled = False
 
+    sitemap_urls: str | Iterable[str] = ()
+    """Sitemaps, indexes of sitemaps or robots.txt files."""
     allow: str | Iterable[str] = ()
     """If given, only pages whose URL matches are kept. Others are fetched for their links."""
     deny: str | Iterable[str] = ()
@@ -73,7 +76,7 @@ class CollectSpider(SitemapSpider):
         from scrapy_srv.store import DEFAULT_FOLDER
 
         scope = Scope.of(self.start_urls, self.sitemap_urls, self.allow, self.deny)
-        self.sitemap_urls, self.allowed_domains = scope.sitemap_urls, scope.domains
+        self.allowed_domains = scope.domains
         self._sitemaps = set(scope.sitemap_urls)
         self._budget = _count("max_pages", self.max_pages)
         self._in_flight: set[str] = set()
@@ -89,18 +92,19 @@ class CollectSpider(SitemapSpider):
             self.logger.info("Resuming with %d URLs to go", len(self._collector.frontier))
         self._collector.frontier.add(self._collector.scope.start_urls)
         self._schedule()
-        async for request in super().start():
-            yield request
+        for url in self._collector.scope.sitemap_urls:
+            yield Request(url, self._parse_sitemap)
 
-    def sitemap_filter(self, entries: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    def _parse_sitemap(self, response: Response) -> Iterator[Request]:
         """Follow an index's sitemaps, but leave it to the frontier which pages to request."""
-        if getattr(entries, "type", None) == "urlset":
-            self._collector.frontier.add(entry["loc"] for entry in entries)
-            return
-        for entry in entries:
-            if entry["loc"] not in self._sitemaps and len(self._sitemaps) < MAX_SITEMAPS:
-                self._sitemaps.add(entry["loc"])
-                yield entry
+        sitemap = read_sitemap(response.body, response.url)
+        if not (sitemap.pages or sitemap.sitemaps):
+            self.logger.warning("%s lists no page and no sitemap", clean_url(response.url))
+        self._collector.frontier.add(sitemap.pages)
+        for url in filter(is_web_url, sitemap.sitemaps):
+            if url not in self._sitemaps and len(self._sitemaps) < MAX_SITEMAPS:
+                self._sitemaps.add(url)
+                yield Request(url, self._parse_sitemap)
 
     async def parse(self, response: Response, **kwargs: Any) -> None:
         frontier = self._collector.frontier
@@ -130,7 +134,7 @@ class CollectSpider(SitemapSpider):
 
     def _failed(self, failure: Failure) -> None:
         request: Request = failure.request  # type: ignore[attr-defined]
-        self.logger.debug("Not collected: %s: %s", request.url, failure.getErrorMessage())
+        self.logger.debug("Not collected: %s", clean_url(f"{request.url} ({failure.value})"))
         self._finish(request.meta["srv_frontier_url"], "failed")
 
     def _finish(self, url: str, outcome: str, doubt: float | None = None) -> None:
