@@ -41,18 +41,17 @@ class Addon:
         add("SPIDER_MIDDLEWARES", "middlewares.ExtractionMiddleware", 950)
         add("ITEM_PIPELINES", "pipelines.ExtractionPipeline", 0)
         add("ITEM_PIPELINES", "pipelines.RequiredFieldsPipeline", 50)
-        if settings.get("IMAGES_STORE"):
+        if settings.get("IMAGES_STORE") and not _has_images_pipeline(settings):
+            add("ITEM_PIPELINES", "pipelines.RelevantImagesPipeline", 100)
+        if _has_images_pipeline(settings):
             # Before the offsite and robots.txt middlewares, which must not see a refused request.
             add("DOWNLOADER_MIDDLEWARES", "crawling.guard.AddressGuard", 40)
-            if not _has_images_pipeline(settings):
-                add("ITEM_PIPELINES", "pipelines.RelevantImagesPipeline", 100)
         if "csv" not in (exporters := settings.getdict("FEED_EXPORTERS")):
             exporters["csv"] = "scrapy_srv.exporters.SafeCsvItemExporter"
             settings.set("FEED_EXPORTERS", exporters, settings.getpriority("FEED_EXPORTERS") or 0)
 
 
 def _has_images_pipeline(settings: BaseSettings) -> bool:
-    """Whether the project downloads images already, so that ours would download them twice."""
     from scrapy.pipelines.images import ImagesPipeline
 
     pipelines = map(load_object, build_component_list(settings.getwithbase("ITEM_PIPELINES")))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from itemadapter import is_item
 from scrapy import Request
+from scrapy.exceptions import CloseSpider
 
 from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.crawling.filling import Filler
@@ -75,7 +76,7 @@ class ExtractionMiddleware:
         self, response: Response, result: AsyncIterator[Any], source: str
     ) -> AsyncIterator[Any]:
         """Hold the first item until it proves to be the only one. All else passes at once."""
-        held, items = None, 0
+        held, items, closing = None, 0, None
         try:
             async for output in result:
                 items += (is_an_item := _is_item(output))
@@ -86,6 +87,8 @@ class ExtractionMiddleware:
                     self.crawler.stats.inc_value("srv/pages/listings")
                     yield held
                 yield output
+        except CloseSpider as error:
+            closing = error
         except Exception:
             if items == 1:  # It may have been the first of a listing, so it stays as it is.
                 yield held
@@ -93,6 +96,8 @@ class ExtractionMiddleware:
         if items == 1:
             for item in await self._filled(held, response, source):
                 yield item
+        if closing:
+            raise closing
 
     async def _filled(self, item: Any, response: Response, source: str) -> list[Any]:
         if not is_empty(value_of(item, self.config.html_field)):

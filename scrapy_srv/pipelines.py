@@ -17,9 +17,10 @@ from scrapy.utils.misc import arg_to_iter
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.crawling.filling import Filler
-from scrapy_srv.crawling.guard import ORIGIN, AddressGuard
+from scrapy_srv.crawling.guard import AddressGuard
 from scrapy_srv.crawling.items import assign, is_empty, value_of
 from scrapy_srv.errors import SettingsError
+from scrapy_srv.utils.urls import clean_url
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -92,23 +93,22 @@ class RelevantImagesPipeline(ImagesPipeline):
 
     def open_spider(self) -> None:  # type: ignore[override]
         super().open_spider()
-        if (guard := self.crawler.get_downloader_middleware(AddressGuard)) is None:
+        if self.crawler.get_downloader_middleware(AddressGuard) is None:
             raise SettingsError(
                 f"{type(self).__name__} needs the AddressGuard, which the add-on "
                 "puts in DOWNLOADER_MIDDLEWARES. Do not disable it."
             )
-        self.guard = guard
 
     def get_media_requests(self, item: Any, info: MediaPipeline.SpiderInfo) -> list[Request]:
         page_url = str(value_of(item, self.url_field) or "")
         requests = []
         for url in filter(None, arg_to_iter(value_of(item, self.images_urls_field))):
             try:
-                meta = {ORIGIN: self.guard.origin_of(url, page_url)}
+                meta = {"allow_offsite": True}
                 requests.append(Request(urljoin(page_url, url), NO_CALLBACK, meta=meta))
             except (TypeError, ValueError) as error:
                 self.crawler.stats.inc_value("srv/images/invalid")
-                logger.warning("Not downloading the image %r: %s", url, error)
+                logger.warning("Not downloading the image %s", clean_url(f"{url!r}: {error}"))
         return requests
 
     def item_completed(

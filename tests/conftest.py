@@ -1,3 +1,4 @@
+import socket
 from contextlib import ExitStack
 
 import pytest
@@ -7,6 +8,7 @@ from scrapy.settings import Settings
 
 import scrapy_srv
 from example_project.website import Website
+from scrapy_srv.utils import addresses
 from tests.crawling import SETTINGS
 from tests.servers import Server
 
@@ -26,6 +28,19 @@ def serve():
     """Starts loopback servers that stop with the test: `serve({"/": "<p>Hello"}).url`."""
     with ExitStack() as servers:
         yield lambda routes, host="127.0.0.1": servers.enter_context(Server(routes, host))
+
+
+@pytest.fixture
+def dns(monkeypatch):
+    """Stands in for the resolver: only numbers, and the names put in this dict, have an address."""
+    names, real = {}, socket.getaddrinfo
+
+    def getaddrinfo(host, port, family=0, type=0, proto=0, flags=0):
+        return real(names.get(host, host), port, family, type, proto, flags | socket.AI_NUMERICHOST)
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+    monkeypatch.setattr(addresses, "_look_up", addresses._look_up.__wrapped__)
+    return names
 
 
 @pytest.fixture(scope="session")

@@ -85,6 +85,7 @@ class Config:
     image_threshold: float | None = _setting(_probability)
     image_recurrence: bool = _setting(_flag, False)
     lead_image_field: str | None = _setting(_text)
+    trusted_image_hosts: tuple[str, ...] = _setting(_names, ())
 
     store: str | None = _setting(_text)
     queue_limit: int = _setting(_count, 100)

@@ -20,6 +20,7 @@ from scrapy_srv.loading import load
 from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
 from scrapy_srv.signals import page_extracted
+from scrapy_srv.utils.urls import clean_url
 
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
@@ -111,10 +112,10 @@ class Extractor:
                 extraction = await asyncio.wrap_future(self._worker.submit(read))
         except PageError as error:
             self.stats.inc_value("srv/pages/refused")
-            logger.warning("Nothing is extracted from %s: %s", url, error)
+            logger.warning("Nothing is extracted from %s: %s", clean_url(url), error)
         except Exception:
             self.stats.inc_value("srv/pages/errors")
-            logger.exception("Extraction from %s failed", url)
+            logger.exception("Extraction from %s failed", clean_url(url))
         else:
             self._count(extraction.result)
             await self.crawler.signals.send_catch_log_async(page_extracted, extraction=extraction)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 from copy import deepcopy
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from itemadapter import ItemAdapter
+from scrapy.pipelines.images import ImagesPipeline
 
 from scrapy_srv.crawling.config import Config
-from scrapy_srv.crawling.items import assign, describe, is_empty, value_of
+from scrapy_srv.crawling.items import assign, describe, is_empty, is_set, value_of
+from scrapy_srv.utils.urls import clean_url
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -21,16 +23,19 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def image_urls_field(crawler: Crawler) -> str:
-    return str(crawler.settings.get("IMAGES_URLS_FIELD", "image_urls"))
-
-
 class Filler:
     def __init__(self, crawler: Crawler) -> None:
         self.config = Config.from_settings(crawler.settings)
         self.stats = crawler.stats
-        self.images_field = image_urls_field(crawler)
+        self.crawler = crawler
         self._warned: set[tuple[type, str]] = set()
+
+    @cached_property
+    def images_field(self) -> str:
+        """The field that the crawl's images pipeline reads, which a subclass may have renamed."""
+        if pipeline := self.crawler.get_item_pipeline(ImagesPipeline):
+            return pipeline.images_urls_field
+        return str(self.crawler.settings.get("IMAGES_URLS_FIELD", "image_urls"))
 
     def fill(self, item: Any, extraction: Extraction, *, split: bool = False) -> list[Any]:
         """The item, filled in place, or with `split` one copy of it for each of its records."""
@@ -53,13 +58,12 @@ class Filler:
             ]
         except Exception:
             self.stats.inc_value("srv/pages/errors")
-            logger.exception("Filling the item from %s failed", extraction.page.url)
+            logger.exception("Filling the item from %s failed", clean_url(extraction.page.url))
             return [item]
 
     def _fill_empty(self, item: Any, values: Mapping[str, Any]) -> Any:
-        adapter = ItemAdapter(item)
         for name, value in values.items():
-            if name not in adapter or (not is_empty(value) and is_empty(adapter[name])):
+            if not is_set(item, name) or (not is_empty(value) and is_empty(value_of(item, name))):
                 self._assign(item, name, value)
         return item
 
@@ -97,4 +101,6 @@ class Filler:
             message = "%s has no field %r, so its values are left out. Add the field to the class."
             logger.warning(message, cls.__qualname__, name)
         else:
-            logger.warning("%s refused a value for %r: %s", cls.__qualname__, name, error)
+            logger.warning(
+                "%s refused a value for %r: %s", cls.__qualname__, name, clean_url(str(error))
+            )

@@ -4,116 +4,130 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import socket
 from collections import OrderedDict
-from functools import lru_cache
-from ipaddress import ip_address
-from typing import TYPE_CHECKING, Any, Self
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
+from scrapy import Request, signals
 from scrapy.exceptions import IgnoreRequest
+from scrapy.pipelines.images import ImagesPipeline
 from scrapy.utils.defer import maybe_deferred_to_future
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import arg_to_iter
 
 from scrapy_srv.crawling.config import Config
-from scrapy_srv.crawling.filling import image_urls_field
 from scrapy_srv.crawling.items import value_of
-from scrapy_srv.utils.addresses import is_private
+from scrapy_srv.utils.addresses import Host, objection, resolve
+from scrapy_srv.utils.urls import clean_url
 
 if TYPE_CHECKING:
-    from scrapy import Request
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
 logger = logging.getLogger(__name__)
 
-ORIGIN = "srv_image_origin"
-"""The meta key of a guarded request: the host of the page that named the image."""
+ORIGINS = "srv_image_origins"
+"""The meta key of a guarded request: where the pages that may have named the image came from."""
 REMEMBERED_URLS = 20_000
+REMEMBERED_ORIGINS = 20
 
 
-@lru_cache(maxsize=10_000)
-def _look_up(host: str) -> frozenset[str]:
-    return frozenset(str(info[4][0]) for info in socket.getaddrinfo(host, None))
+class Origin(NamedTuple):
+    host: str
+    address: str | None = None
+    """Unknown behind a proxy."""
 
 
 class AddressGuard:
-    """A downloader middleware that checks each image request, and each redirect of one."""
+    """A downloader middleware that checks each request of every images pipeline, and redirects."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.url_field = Config.from_settings(crawler.settings).url_field
-        self.images_field = image_urls_field(crawler)
-        self._origins: OrderedDict[str, str] = OrderedDict()
+        self.config = Config.from_settings(crawler.settings)
+        self._url_fields = {self.config.url_field}
+        self._origin_of_url: OrderedDict[str, Origin] = OrderedDict()
+        self._origins: set[Origin] = set()
+        crawler.signals.connect(self.spider_opened, signals.spider_opened)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
+    def spider_opened(self) -> None:
+        for pipeline in self.crawler.engine.scraper.itemproc.middlewares:
+            if isinstance(pipeline, ImagesPipeline):
+                self._url_fields.add(pipeline.images_urls_field)
+                self._mark_requests_of(pipeline)
+
+    def _mark_requests_of(self, pipeline: Any) -> None:
+        """Nothing else in a request says which pipeline made it, or for which item."""
+        get_media_requests = pipeline.get_media_requests
+
+        def marked(item: Any, info: Any) -> list[Request]:
+            requests: list[Request] = list(arg_to_iter(get_media_requests(item, info)))
+            origins = self._origins_of(item)
+            for request in requests:
+                request.meta[ORIGINS] = origins
+            return requests
+
+        pipeline.get_media_requests = marked
+
     def note_origin(self, item: Any, response: Response) -> None:
         """Remember where an item's URLs came from, since a page can put anything in a field."""
         direct = response.ip_address and not response.meta.get("proxy")
-        origin = str(response.ip_address) if direct else urlparse_cached(response).hostname or ""
-        urls = [*arg_to_iter(value_of(item, self.images_field)), value_of(item, self.url_field)]
-        for url in map(str, filter(None, urls)):
-            self._origins[url] = origin
-            self._origins.move_to_end(url)
-        while len(self._origins) > REMEMBERED_URLS:
-            self._origins.popitem(last=False)
+        address = str(response.ip_address) if direct else None
+        origin = Origin(urlparse_cached(response).hostname or "", address)
+        if len(self._origins) <= REMEMBERED_ORIGINS:
+            self._origins.add(origin)
+        for url in self._urls_in(item):
+            self._origin_of_url[url] = origin
+            self._origin_of_url.move_to_end(url)
+        while len(self._origin_of_url) > REMEMBERED_URLS:
+            self._origin_of_url.popitem(last=False)
 
-    def origin_of(self, image_url: str, page_url: str) -> str:
-        """The host that named an image. An item that no response gave is taken at its word."""
-        try:
-            claimed = urlsplit(page_url).hostname or ""
-        except ValueError:
-            claimed = ""
-        return self._origins.get(image_url, self._origins.get(page_url, claimed))
+    def _urls_in(self, item: Any) -> list[str]:
+        values = (arg_to_iter(value_of(item, name)) for name in self._url_fields)
+        return [str(url) for urls in values for url in urls if url]
+
+    def _origins_of(self, item: Any) -> set[Origin]:
+        """An item that no response gave is taken at its word, or else may be from any page."""
+        if noted := set(filter(None, map(self._origin_of_url.get, self._urls_in(item)))):
+            return noted
+        with suppress(ValueError):
+            if claimed := urlsplit(str(value_of(item, self.config.url_field))).hostname:
+                return {Origin(claimed)}
+        return set(self._origins) if len(self._origins) <= REMEMBERED_ORIGINS else set()
 
     async def process_request(self, request: Request) -> None:
-        if ORIGIN not in request.meta:
-            return
-        if reason := await self._objection(request):
+        if ORIGINS in request.meta and (reason := await self._objection(request)):
             self.crawler.stats.inc_value("srv/images/refused")
-            logger.warning("Not downloading the image %s: %s", request.url, reason)
+            logger.warning("Not downloading the image %s: %s", clean_url(request.url), reason)
             raise IgnoreRequest(reason)
-        request.meta["allow_offsite"] = True
 
     async def _objection(self, request: Request) -> str | None:
         url = urlparse_cached(request)
-        if url.scheme == "data":
+        name = url.hostname or ""
+        trusted = self.config.trusted_image_hosts
+        if url.scheme == "data" or any(f".{name}".endswith(f".{it.lower()}") for it in trusted):
             return None
         if url.scheme not in ("http", "https"):
             return "it is not on the web"
-        addresses = await self._addresses(url.hostname or "")
-        if not addresses:
-            proxied = request.meta.get("proxy") or url.scheme in getproxies()
-            return None if proxied else "its host name does not resolve"
-        if not any(map(is_private, addresses)):
-            return None
-        origin = await self._addresses(request.meta[ORIGIN])
-        if origin and all(map(is_private, origin)):
-            return None
-        return "its address is private, and its page's is not"
+        pages = [await self._host(*origin) for origin in request.meta[ORIGINS]]
+        reason = objection(await self._host(name), pages)
+        return reason and f"{reason}. To allow the host, add it to SRV_TRUSTED_IMAGE_HOSTS."
 
-    async def _addresses(self, host: str) -> frozenset[str]:
-        try:
-            return frozenset([str(ip_address(host))])
-        except ValueError:
-            pass
-        try:
-            addresses = await asyncio.to_thread(_look_up, host) if host else frozenset()
-            if any("." in address for address in addresses):
-                addresses |= await self._as_scrapy_resolves(host)
-        except (OSError, UnicodeError):
-            return frozenset()
-        return addresses
-
-    async def _as_scrapy_resolves(self, host: str) -> set[str]:
-        """Scrapy caches this answer, so a name cannot change its address after the check."""
-        if not self.crawler.settings.getbool("TWISTED_REACTOR_ENABLED"):
-            return set()
+    async def _host(self, name: str, address: str | None = None) -> Host:
+        if address:
+            return Host(name, frozenset([address]))
+        host = await asyncio.to_thread(resolve, name)
+        uses_reactor = self.crawler.settings.getbool("TWISTED_REACTOR_ENABLED")
+        if not (uses_reactor and any("." in it and it != name for it in host.addresses)):
+            return host
         from twisted.internet import reactor
 
-        return {await maybe_deferred_to_future(reactor.resolve(host))}  # type: ignore[arg-type]
+        try:  # Scrapy caches this answer, so a name cannot change its address after the check.
+            cached = await maybe_deferred_to_future(reactor.resolve(name))  # type: ignore[arg-type]
+        except OSError:
+            return Host(name)
+        return Host(name, host.addresses | {cached})

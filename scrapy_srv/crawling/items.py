@@ -24,19 +24,34 @@ def value_of(item: Any, name: str | None) -> Any:
         return None
 
 
+def is_set(item: Any, name: str) -> bool:
+    try:
+        return name in ItemAdapter(item)
+    except AttributeError:  # A dataclass or attrs field with `init=False` and no default.
+        return False
+
+
 def shallow_copy(item: Any) -> Any:
-    return item.copy() if isinstance(item, Item) else copy.copy(item)
+    try:
+        return item.copy() if isinstance(item, Item) else copy.copy(item)
+    except AttributeError:  # A class with slots can be copied only once every field is set.
+        for name in ItemAdapter(item).field_names():
+            assign(item, name, value_of(item, name))
+        return copy.copy(item)
 
 
 def assign(item: Any, name: str, value: object) -> None:
-    """Set a field, of a frozen item too. KeyError says that the item's class lacks the field."""
+    """Set a field, a frozen one too. KeyError says that the item's class lacks the field."""
     try:
         ItemAdapter(item)[name] = value
-    except (AttributeError, ValueError) as error:
-        # Frozen dataclasses and attrs raise the first, and frozen pydantic models the second.
-        if isinstance(error, ValueError) and not getattr(item, "model_config", {}).get("frozen"):
+    except AttributeError:  # A frozen dataclass or attrs class.
+        object.__setattr__(item, name, value)
+    except ValueError:
+        is_frozen = getattr(item, "model_config", {}).get("frozen")
+        if not (is_frozen or ItemAdapter(item).get_field_meta(name).get("frozen")):
             raise
         object.__setattr__(item, name, value)
+        item.model_fields_set.add(name)
 
 
 def describe(result: Result, version: str) -> dict[str, Any]:

@@ -80,7 +80,25 @@ class FrozenPydantic(Pydantic):
     model_config = pydantic.ConfigDict(frozen=True)
 
 
-@pytest.mark.parametrize("cls", [Declared, Frozen, FrozenAttrs, Pydantic, FrozenPydantic])
+class FrozenField(Pydantic):
+    price: float | None = pydantic.Field(None, frozen=True)
+
+
+@dataclasses.dataclass
+class Unset:
+    name: str = dataclasses.field(init=False)
+    price: float = dataclasses.field(init=False)
+
+
+@attrs.frozen
+class UnsetSlots:
+    name: str = attrs.field(init=False)
+    price: float = attrs.field(init=False)
+
+
+@pytest.mark.parametrize(
+    "cls", [Declared, Frozen, FrozenAttrs, Pydantic, FrozenPydantic, FrozenField, Unset, UnsetSlots]
+)
 def test_every_item_type_is_filled_and_told_what_it_lacks(run, website, caplog, cls):
     done = run(make=lambda _: [cls()], start_urls=product_urls(website, 2))
     assert {type(item) for item in done.items} == {cls}
@@ -88,6 +106,21 @@ def test_every_item_type_is_filled_and_told_what_it_lacks(run, website, caplog, 
     assert found == {(it.name, it.price) for it in website.products[:2]}
     assert caplog.text.count(f"{cls.__name__} has no field 'sku'") == 1
     assert done.stats["srv/fields/sku/rejected"] == 2
+
+
+@pytest.mark.parametrize("cls", [FrozenPydantic, FrozenField])
+def test_pydantic_knows_that_a_frozen_field_was_set(run, product, cls):
+    [item] = run(make=lambda _: [cls()]).items
+    assert item.model_dump(exclude_unset=True) == {"name": product.name, "price": product.price}
+
+
+def test_the_item_before_close_spider_is_filled(run, product):
+    def make(response):
+        yield {}
+        raise scrapy.exceptions.CloseSpider("enough")
+
+    done = run(make=make)
+    assert (done.items, done.stats["finish_reason"]) == ([product.fields], "enough")
 
 
 def test_a_value_that_fails_validation_costs_only_itself(run, product):

@@ -1,8 +1,9 @@
 import pytest
-from scrapy import Spider
+from scrapy import Request, Spider
+from scrapy.pipelines.images import ImagesPipeline
 
 from example_project.website.server import draw
-from scrapy_srv.crawling import guard
+from scrapy_srv.utils import addresses
 from scrapy_srv.utils.addresses import is_private
 from tests.crawling import PageSpider, crawl, product_urls
 from tests.servers import Reply, redirect
@@ -119,13 +120,69 @@ def test_images_come_from_a_cdn_through_a_redirect(serve, second_host, store):
 
 
 def test_a_public_page_cannot_reach_a_private_address(serve, second_host, store, monkeypatch):
-    monkeypatch.setattr(guard, "is_private", lambda address: address != "127.0.0.1")
+    monkeypatch.setattr(addresses, "is_private", lambda address: address != "127.0.0.1")
     secret = second_host.url + "/photo.jpg"
     site = serve({"/": "<p>", "/own.jpg": PHOTO, "/trap.jpg": redirect(secret)})
     urls = [secret, site.url + "/trap.jpg", site.url + "/own.jpg"]
     done = download(site, store, urls, page_url=second_host.url + "/claimed-by-the-page")
     assert [image["url"] for image in done.items[0]["images"]] == urls[2:]
     assert (second_host.requests, done.stats["srv/images/refused"]) == ([], 2)
+
+
+class CoverPipeline(ImagesPipeline):
+    IMAGES_URLS_FIELD = "covers"
+
+
+class OwnRequestsPipeline(ImagesPipeline):
+    def get_media_requests(self, item, info):
+        yield from map(Request, item["covers"])
+
+
+@pytest.mark.parametrize("pipeline", [ImagesPipeline, CoverPipeline, OwnRequestsPipeline])
+@pytest.mark.parametrize("is_public", [True, False])
+def test_a_projects_own_pipeline_is_guarded(
+    serve, second_host, store, monkeypatch, pipeline, is_public
+):
+    if is_public:
+        monkeypatch.setattr(addresses, "is_private", lambda address: address != "127.0.0.1")
+    site = serve({"/": "<p>", "/own.jpg": PHOTO})
+    urls = [second_host.url + "/photo.jpg", site.url + "/own.jpg"]
+    done = crawl(
+        PageSpider,
+        store | {"ITEM_PIPELINES": {pipeline: 1}},
+        start_urls=[site.url + "/"],
+        make=lambda _: [{"image_urls" if pipeline is ImagesPipeline else "covers": urls}],
+    )
+    assert [image["url"] for image in done.items[0]["images"]] == urls[is_public:]
+    assert len(second_host.requests) == (not is_public)
+
+
+def test_the_field_that_a_pipeline_subclass_reads_is_filled(website, store):
+    settings = store | {"SRV_IMAGES": True, "ITEM_PIPELINES": {CoverPipeline: 1}}
+    [item] = crawl(PageSpider, settings, start_urls=[website.url + website.articles[1].path]).items
+    assert len(item["covers"]) == len(item["images"]) == 2
+
+
+def test_behind_a_proxy_a_host_must_be_known_to_be_public(serve, store, dns, caplog):
+    dns |= {"cdn.example": "2606:2800::1", "inside.example": "::1"}
+    allowed = [f"http://{host}.example/a.jpg" for host in ("shop", "cdn", "img.trusted")]
+    refused = [f"http://{host}.example/a.jpg?sig=hidden" for host in ("inside", "unknown")]
+    proxy = serve({"http://shop.example/": "<p>"} | dict.fromkeys(allowed + refused, PHOTO))
+
+    class ThroughProxy:
+        def process_request(self, request):
+            request.meta["proxy"] = proxy.url
+
+    settings = {
+        "DOWNLOADER_MIDDLEWARES": {ThroughProxy: 100},
+        "SRV_TRUSTED_IMAGE_HOSTS": ["trusted.example"],
+    }
+    make = lambda _: [{"image_urls": allowed + refused}]  # noqa: E731
+    crawl(PageSpider, store | settings, start_urls=["http://shop.example/"], make=make)
+    assert set(proxy.requests[1:]) == set(allowed)
+    ours = [it.getMessage() for it in caplog.records if it.name.endswith("guard")]
+    assert len(ours) == 2
+    assert "hidden" not in str(ours)
 
 
 def test_a_host_name_is_judged_by_its_address(serve, store):

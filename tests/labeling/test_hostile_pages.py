@@ -110,13 +110,17 @@ def test_another_page_cannot_use_the_server_even_if_it_knows_the_address(
         "http://2130706433/a.png",
         "http://0x7f.1/a.png",
         "http://localhost/a.png",
+        "http://inside.example/a.png",
+        "http://unknown.example/a.png",
         "http://printer.local./a.png",
         "http://127.0.0.1\\@cdn.example/a.png",
         "http://cdn.example;script-src */a.png",
         "file:///a.png",
     ],
 )
-def test_a_page_from_the_web_may_not_name_this_machine_or_its_network(url):
+def test_a_page_from_the_web_may_not_name_this_machine_or_its_network(url, dns):
+    dns |= dict.fromkeys(["shop.example", "cdn.example"], "93.184.216.34")
+    dns |= dict.fromkeys(["localhost", "inside.example"], "127.0.0.1")
     page = Page.of(f"<img src='{url}'><img src='//cdn.example/b.png'>", "https://shop.example/")
     remote = Remote(page, on=True)
     assert not remote.allows(url)
