@@ -17,10 +17,11 @@ from scrapy_srv.fields.srv import FEATURE_SETS, PlainExtractor
 from scrapy_srv.fields.survey import survey
 from scrapy_srv.loading import load
 from scrapy_srv.model.baseline import Baseline
+from scrapy_srv.model.file import Stage
 from scrapy_srv.model.model import Model
 from scrapy_srv.schema.labels import checked_example, split_negatives
 from scrapy_srv.schema.report import LabelProblem, Progress, TrainingReport
-from scrapy_srv.schema.spec import Example, FieldSpec, Stage, site_of
+from scrapy_srv.schema.spec import Example, FieldSpec, site_of
 
 if TYPE_CHECKING:
     from scrapy_srv.images import LabelledPage

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+
+from msgspec import Struct
 
 from scrapy_srv.fields.layouts.layout import Layout, LayoutMatch
 from scrapy_srv.fields.layouts.places import View
@@ -24,13 +25,17 @@ _SURVIVOR_TRUST = 0.75
 """What a rule's word is worth on a redesigned page, where most other rules have failed."""
 
 
-@dataclass
-class SiteRules:
+class SiteRules(Struct, tag="sites"):
     """With `yields`, a later stage knows other sites, so a layout keeps to its own pages."""
 
     layouts: dict[str, Layout]
     likeness: Likeness | None = None
     yields: bool = False
+
+    @property
+    def specs(self) -> list[FieldSpec]:
+        ruled = [rule.spec for layout in self.layouts.values() for rule in layout.rules.values()]
+        return [*ruled, *(self.likeness.specs.values() if self.likeness else ())]
 
     def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
         view = View(page)
@@ -77,21 +82,6 @@ class SiteRules:
             for rule in layout.rules[name].describe()
         ]
         return rules + (self.likeness.describe(name) if self.likeness else [])
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "layouts": {site: layout.to_data() for site, layout in self.layouts.items()},
-            "yields": self.yields,
-            "likeness": self.likeness and self.likeness.to_data(),
-        }
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
-        layouts = {site: Layout.from_data(own, specs) for site, own in data["layouts"].items()}
-        likeness = data["likeness"]
-        return cls(
-            layouts, Likeness.from_data(likeness, specs) if likeness else None, bool(data["yields"])
-        )
 
 
 def _merge(ruled: Answer, guessed: Answer) -> Answer:

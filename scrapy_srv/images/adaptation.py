@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
 
 import numpy as np
 
 from scrapy_srv.images.candidate import Candidate
 from scrapy_srv.images.registry import ImageFeature, features_named
 from scrapy_srv.images.table import measure
-from scrapy_srv.images.vocabulary import Weights, read_weights, weigh
+from scrapy_srv.images.vocabulary import Weights, weigh
 from scrapy_srv.utils.trees import Floats
 
 MAX_CLASSES = 8
@@ -48,14 +47,17 @@ def cues_of(candidates: Sequence[Candidate], features: Sequence[ImageFeature]) -
 
 @dataclass(frozen=True)
 class Adaptation:
-    """`features` are the user's own, whose values are among the cues."""
+    """`feature_names` are of the user's own features, whose values are among the cues."""
 
-    features: list[ImageFeature] = field(default_factory=list)
+    feature_names: list[str] = field(default_factory=list)
     relevance: Weights = field(default_factory=dict)
     lead: Weights = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        features_named(self.feature_names)
+
     def cues(self, candidates: Sequence[Candidate]) -> list[set[str]]:
-        return cues_of(candidates, self.features)
+        return cues_of(candidates, features_named(self.feature_names))
 
     def apply(self, margins: tuple[Floats, Floats], cues: list[set[str]]) -> tuple[Floats, Floats]:
         relevance, lead = (
@@ -63,12 +65,3 @@ class Adaptation:
             for general, weights in zip(margins, (self.relevance, self.lead), strict=True)
         )
         return relevance, lead
-
-    def to_data(self) -> dict[str, Any]:
-        names = [feature.name for feature in self.features]
-        return {"features": names, "relevance": self.relevance, "lead": self.lead}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        features = features_named(data["features"])
-        return cls(features, read_weights(data["relevance"]), read_weights(data["lead"]))

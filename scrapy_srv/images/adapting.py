@@ -45,7 +45,7 @@ def adapt(
         np.array([is_lead for _, _, is_lead in rivals]),
         np.ones(len(rivals)),
     )
-    custom = [feature for feature in samples[0].table.features if feature.group == CUSTOM]
+    custom = [feature.name for feature in samples[0].table.features if feature.group == CUSTOM]
     adaptation = Adaptation(custom, _sum(earlier.relevance, relevance), _sum(earlier.lead, lead))
     return replace(base, adaptation=adaptation)
 

@@ -1,10 +1,10 @@
 """Trained classifiers as plain arrays. Each turns standardised rows into log odds, or near them."""
 
-from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Annotated, Self, TypeAlias
 
 import numpy as np
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from scrapy_srv.utils.trees import Floats, Trees
@@ -13,32 +13,9 @@ from scrapy_srv.utils.trees import Floats, Trees
 ROWS_PER_BLOCK = 32
 VECTORS_PER_BLOCK = 48
 CLIP = 4.0
-MAX_NUMBER = 1e9
 
 
-class Classifier(Protocol):
-    def margins(self, rows: Floats) -> Floats: ...
-
-    def to_data(self) -> dict[str, Any]: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Arrays:
-    """Something whose whole state is its fields, each an array of finite numbers."""
-
-    def to_data(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name).tolist() for field in fields(self)}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        arrays = [np.array(data[field.name], dtype=float) for field in fields(cls)]
-        if not all((np.abs(array) < MAX_NUMBER).all() for array in arrays):
-            raise ValueError("a number is too large")
-        return cls(*arrays)
-
-
-@dataclass(frozen=True, eq=False)
-class Scaler(Arrays):
+class Scaler(Struct, frozen=True, eq=False):
     """Puts pixels, counts and shares on one scale: logarithmic, centred and clipped."""
 
     centres: Floats
@@ -59,8 +36,7 @@ def _squash(values: Floats) -> Floats:
     return squashed
 
 
-@dataclass(frozen=True, eq=False)
-class Linear(Arrays):
+class Linear(Struct, tag="linear", frozen=True, eq=False):
     weights: Floats
     bias: Floats
 
@@ -68,8 +44,7 @@ class Linear(Arrays):
         return rows @ self.weights + self.bias
 
 
-@dataclass(frozen=True, eq=False)
-class Kernel(Arrays):
+class Kernel(Struct, tag="kernel", frozen=True, eq=False, dict=True):
     """A support vector machine with a radial basis function."""
 
     vectors: Floats
@@ -104,8 +79,7 @@ class Kernel(Arrays):
         return margins
 
 
-@dataclass(frozen=True, eq=False)
-class Vote(Arrays):
+class Vote(Struct, tag="vote", frozen=True, eq=False):
     """AdaBoost's weighted vote. Each voter is a column of `squares`, `weights` and `biases`.
 
     Gaussian naive Bayes decides by a sum of squares; for a linear voter the squares weigh nothing.
@@ -122,23 +96,14 @@ class Vote(Arrays):
         return margins
 
 
-KINDS: dict[str, Any] = {"trees": Trees, "kernel": Kernel, "vote": Vote, "linear": Linear}
+Classifier: TypeAlias = Trees | Kernel | Vote | Linear
 
 
-class Average:
+class Average(Struct, frozen=True, eq=False):
     """The mean of one or more classifiers."""
 
-    def __init__(self, *members: Classifier) -> None:
-        self.members = members
+    members: Annotated[tuple[Classifier, ...], Meta(min_length=1)]
 
     def margins(self, rows: Floats) -> Floats:
         first, *rest = (member.margins(rows) for member in self.members)
         return sum(rest, first) / len(self.members)
-
-    def to_data(self) -> dict[str, Any]:
-        kinds = {kind: name for name, kind in KINDS.items()}
-        return {kinds[type(member)]: member.to_data() for member in self.members}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        return cls(*(KINDS[name].from_data(member) for name, member in data.items()))

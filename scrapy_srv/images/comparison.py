@@ -42,7 +42,8 @@ def compare(
     `estimators` adds unfitted scikit-learn classifiers to the table, by name. The result's
     `without` is what the ablation selects, ready for the training option of that name.
     """
-    fits = CLASSIFIERS | {name: partial(_Foreign, e) for name, e in (estimators or {}).items()}
+    foreign: dict[str, Any] = {n: partial(_Foreign, e) for n, e in (estimators or {}).items()}
+    fits = CLASSIFIERS | foreign
     if classifier not in fits:
         raise TrainingError(
             f"There is no classifier {classifier!r}. Choose from {', '.join(fits)}."

@@ -14,7 +14,7 @@ from scrapy_srv.images.classifiers import Average, Classifier, Kernel, Linear, V
 from scrapy_srv.images.table import Flags
 from scrapy_srv.utils.trees import Floats, Trees
 
-Fit = Callable[[Floats, Flags, Floats], Classifier]
+Fit = Callable[[Floats, Flags, Floats], Average]
 """From rows, labels and sample weights to a classifier."""
 
 MAX_KERNEL_ROWS = 12_000
@@ -85,8 +85,8 @@ def _polynomial(voter: Any) -> tuple[Floats, Floats, float]:
     return yes[0] - no[0], yes[1] - no[1], yes[2] - no[2]
 
 
-def _average(*fits: Fit) -> Fit:
-    return lambda *table: Average(*(fit(*table) for fit in fits))
+def _average(*fits: Callable[[Floats, Flags, Floats], Classifier]) -> Fit:
+    return lambda *table: Average(tuple(fit(*table) for fit in fits))
 
 
 # AdaBoost's sample weights sum to 1, so the logistic voter's C is set for one sample, not many.

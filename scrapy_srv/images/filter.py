@@ -1,11 +1,10 @@
 """A trained image filter, and its verdict on each picture of a page."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from scrapy_srv.errors import ModelError
 from scrapy_srv.images.adaptation import Adaptation
 from scrapy_srv.images.candidate import Candidate, candidates_of
 from scrapy_srv.images.scorer import ImageScorer
@@ -74,18 +73,6 @@ class ImageFilter:
         scores = sigmoid(relevance)
         kept = np.flatnonzero(scores >= self.threshold)
         return scores, int(kept[lead[kept].argmax()]) if len(kept) else None
-
-    def to_data(self) -> dict[str, Any]:
-        adaptation = self.adaptation and self.adaptation.to_data()
-        return {"threshold": self.threshold, "adaptation": adaptation, **self.scorer.to_data()}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        try:
-            adaptation = data["adaptation"] and Adaptation.from_data(data["adaptation"])
-            return cls(ImageScorer.from_data(data), adaptation or None, float(data["threshold"]))
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-            raise ModelError(f"The model's image filter is damaged: {error!r}") from error
 
 
 def general_margins(scorer: ImageScorer, table: Table) -> tuple[Floats, Floats]:

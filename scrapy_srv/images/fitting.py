@@ -79,7 +79,7 @@ class Dataset:
         except ValueError as error:
             raise TrainingError(f"The image classifier cannot be fitted: {error}") from error
         return ImageScorer(
-            [feature for feature in self.features if feature.group not in without],
+            [feature.name for feature in self.features if feature.group not in without],
             {name: words for name, words in self.vocabularies.items() if name not in without},
             scaler,
             relevance,

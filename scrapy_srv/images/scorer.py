@@ -1,14 +1,14 @@
 """The general part of an image filter: from a page's table to log odds."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
 
 import numpy as np
 
-from scrapy_srv.images.classifiers import CLIP, Average, Classifier, Linear, Scaler
+from scrapy_srv.images.classifiers import CLIP, Average, Linear, Scaler
 from scrapy_srv.images.registry import ImageFeature, features_named
 from scrapy_srv.images.table import Table
-from scrapy_srv.images.vocabulary import VOCABULARIES, Weights, read_weights, weigh
+from scrapy_srv.images.vocabulary import VOCABULARIES, Weights, weigh
 from scrapy_srv.utils.trees import Floats
 
 OWN_SHARE = 0.5
@@ -19,12 +19,26 @@ OWN_SHARE = 0.5
 class ImageScorer:
     """`borderline` is the row halfway between the average relevant and irrelevant picture."""
 
-    features: list[ImageFeature]
+    feature_names: list[str]
     vocabularies: dict[str, Weights]
     scaler: Scaler
-    relevance: Classifier
+    relevance: Average
     lead: Linear
     borderline: Floats
+
+    def __post_init__(self) -> None:
+        if not self.vocabularies.keys() <= set(VOCABULARIES):
+            raise ValueError("it has an unknown vocabulary")
+        if self.borderline.shape != (len(self.columns),) or abs(self.borderline).max() > CLIP:
+            raise ValueError("its borderline is no row")
+        for count in (1, 2):  # An array of the wrong length may broadcast with one of these.
+            rows = self.scaler.rows(np.tile(self.borderline, (count, 1)))
+            if any(it.margins(rows).shape != (count,) for it in (self.relevance, self.lead)):
+                raise ValueError("its parts do not fit together")
+
+    @cached_property
+    def features(self) -> list[ImageFeature]:
+        return features_named(self.feature_names)
 
     @property
     def columns(self) -> list[str]:
@@ -43,36 +57,3 @@ class ImageScorer:
         own = self.relevance.margins(rows)
         shared = np.bincount(table.looks, own) / np.bincount(table.looks)
         return OWN_SHARE * own + (1 - OWN_SHARE) * shared[table.looks], self.lead.margins(rows)
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "features": [feature.name for feature in self.features],
-            "vocabularies": self.vocabularies,
-            "scaler": self.scaler.to_data(),
-            "relevance": self.relevance.to_data(),
-            "lead": self.lead.to_data(),
-            "borderline": self.borderline.tolist(),
-        }
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        """Raises what Python or numpy raise for data of the wrong shape."""
-        scorer = cls(
-            features_named(data["features"]),
-            {
-                n: read_weights(data["vocabularies"][n])
-                for n in VOCABULARIES
-                if n in data["vocabularies"]
-            },
-            Scaler.from_data(data["scaler"]),
-            Average.from_data(data["relevance"]),
-            Linear.from_data(data["lead"]),
-            np.asarray_chkfinite(data["borderline"], dtype=float),
-        )
-        if scorer.borderline.shape != (len(scorer.columns),) or abs(scorer.borderline).max() > CLIP:
-            raise ValueError("its borderline is no row")
-        for count in (1, 2):  # An array of the wrong length may broadcast with one of these.
-            rows = scorer.scaler.rows(np.tile(scorer.borderline, (count, 1)))
-            if any(it.margins(rows).shape != (count,) for it in (scorer.relevance, scorer.lead)):
-                raise ValueError("its parts do not fit together")
-        return scorer

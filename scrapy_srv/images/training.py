@@ -10,6 +10,7 @@ from scrapy_srv.images.labels import ImageSample, LabelledPage, read_samples
 from scrapy_srv.images.registry import FEATURES
 from scrapy_srv.images.vocabulary import VOCABULARIES
 from scrapy_srv.schema.report import LabelProblem, Progress
+from scrapy_srv.utils.structs import from_plain
 from scrapy_srv.utils.trees import Floats, sigmoid
 
 CLASSIFIER_NAMES = ("default", "svm", "logistic", "perceptron", "naive-bayes")
@@ -62,7 +63,7 @@ def train_filter(
 
 def builtin_filter() -> ImageFilter:
     text = (resources.files("scrapy_srv") / "builtin" / "images.json").read_text("utf-8")
-    return ImageFilter.from_data(json.loads(text)["images"])
+    return from_plain(json.loads(text)["images"], ImageFilter)
 
 
 def feature_groups() -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from itertools import repeat
 
 from scrapy_srv.images.candidate import Candidate
+from scrapy_srv.utils.structs import Weight
 
-Weights = dict[str, float]
+Weights = dict[str, Weight]
 """The weight of each word."""
 
 
@@ -30,10 +31,3 @@ VOCABULARIES: dict[str, Callable[[Candidate], set[str]]] = {
 def weigh(weights: Weights, words: Iterable[str]) -> float:
     """Summed exactly, so that the order of a set cannot change a result."""
     return math.fsum(map(weights.get, words, repeat(0.0)))
-
-
-def read_weights(data: dict[str, float]) -> Weights:
-    weights = {word: float(weight) for word, weight in data.items()}
-    if not math.isfinite(sum(weights.values())):
-        raise ValueError("a weight is not finite")
-    return weights

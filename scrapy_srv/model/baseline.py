@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from scrapy_srv.schema.spec import Example
+from scrapy_srv.utils.structs import Share
 from scrapy_srv.values.shapes import value_shape
 
 
@@ -22,9 +23,9 @@ def shape_of(value: object) -> str:
 class Baseline:
     """The share of pages with the field, its mean confidence, and the shares of its shapes."""
 
-    found_rate: float
-    confidence: float
-    shapes: dict[str, float]
+    found_rate: Share
+    confidence: Share
+    shapes: dict[str, Share]
 
     @classmethod
     def measure(cls, name: str, examples: Sequence[Example], confidences: Sequence[float]) -> Self:
@@ -35,8 +36,3 @@ class Baseline:
             round(sum(confidences) / (len(confidences) or 1), 3),
             {shape: round(count / shapes.total(), 3) for shape, count in shapes.most_common(20)},
         )
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        shapes = {shape: float(share) for shape, share in data["shapes"].items()}
-        return cls(float(data["found_rate"]), float(data["confidence"]), shapes)

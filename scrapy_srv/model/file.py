@@ -1,64 +1,60 @@
 """The model file: one JSON document, with nothing in it that runs."""
 
 import json
-from collections.abc import Callable
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
 
 from scrapy_srv.errors import ModelError
+from scrapy_srv.fields.ranking import Ranker
+from scrapy_srv.fields.sites import SiteRules
+from scrapy_srv.fields.srv import PlainExtractor
+from scrapy_srv.images import ImageFilter
 from scrapy_srv.model.baseline import Baseline
-from scrapy_srv.schema.spec import FieldSpec, Stage
-
-if TYPE_CHECKING:
-    from scrapy_srv.images import ImageFilter
+from scrapy_srv.model.migrations import MIGRATIONS
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.utils.structs import from_plain, to_plain
 
 FORMAT = "scrapy-srv model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+FEATURES_VERSION = 1
+"""Raised whenever a feature that a model names comes to mean something else."""
+
+Stage: TypeAlias = SiteRules | Ranker | PlainExtractor
+"""Each answers for the fields that it knows, and leaves out the others."""
+Images: TypeAlias = ImageFilter | Literal["builtin"] | None
 
 _LINE_WIDTH = 100
-_MAX_NUMBER = 1e15
+_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class Contents(NamedTuple):
+@dataclass(frozen=True)
+class Contents:
     fields: dict[str, FieldSpec]
-    stages: tuple[Stage, ...]
-    images: "ImageFilter | Literal['builtin'] | None"
     baseline: dict[str, Baseline]
+    stages: tuple[Stage, ...]
+    images: Images
 
-
-def _stage_types() -> dict[str, Any]:
-    from scrapy_srv.fields.ranking import Ranker
-    from scrapy_srv.fields.sites import SiteRules
-    from scrapy_srv.fields.srv import PlainExtractor
-
-    return {"sites": SiteRules, "ranker": Ranker, "srv": PlainExtractor}
+    def __post_init__(self) -> None:
+        for spec in (spec for stage in self.stages for spec in stage.specs):
+            if spec.name not in self.fields or self.fields[spec.name].shape != spec.shape:
+                raise ValueError(f"the rules for {spec.name!r} fit no field")
 
 
 def write(contents: Contents) -> str:
-    names = {kind: name for name, kind in _stage_types().items()}
-    images = contents.images
-    document = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        "fields": {name: spec.to_data() for name, spec in contents.fields.items()},
-        "baseline": {name: asdict(own) for name, own in contents.baseline.items()},
-        "stages": [{"kind": names[type(s)], "data": s.to_data()} for s in contents.stages],
-        "images": images if images is None or images == "builtin" else images.to_data(),
-    }
-    return _laid_out(document, "") + "\n"
+    versions = {"format_version": FORMAT_VERSION, "features_version": FEATURES_VERSION}
+    return _laid_out({"format": FORMAT, **versions, **to_plain(contents)}, "") + "\n"
 
 
 def _laid_out(value: Any, indent: str) -> str:
     """JSON that diffs well: an entry a line, but for short things and rows of numbers."""
-    dump: Callable[[Any], str] = json.JSONEncoder(ensure_ascii=False).encode
     is_nested = isinstance(value, list | tuple) and any(
         isinstance(v, dict | list | tuple) for v in value[:1]
     )
     if not (isinstance(value, dict) or is_nested):
-        return dump(value)
+        return _encode(value)
     inner = indent + " "
     if isinstance(value, dict):
-        ends, entries = "{}", [f"{dump(str(k))}: {_laid_out(v, inner)}" for k, v in value.items()]
+        ends, entries = "{}", [f"{_encode(k)}: {_laid_out(v, inner)}" for k, v in value.items()]
     else:
         ends, entries = "[]", [_laid_out(entry, inner) for entry in value]
     if sum(map(len, entries)) < _LINE_WIDTH:
@@ -68,48 +64,28 @@ def _laid_out(value: Any, indent: str) -> str:
 
 def read(text: str, source: str) -> Contents:
     try:
-        document = json.loads(text, parse_float=_moderate, parse_constant=_moderate)
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ModelError(f"{source} is not a model, or is damaged or cut short: {error}") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ModelError(f"{source} is not a model; train one with `scrapy srv train`")
-    if (version := document.get("format_version")) != FORMAT_VERSION:
-        raise ModelError(
-            f"{source} has format version {version!r:.20}, and this scrapy-srv reads version "
-            f"{FORMAT_VERSION}; upgrade scrapy-srv"
-        )
+    version = _version(document, "format", FORMAT_VERSION, source)
+    _version(document, "features", FEATURES_VERSION, source)
     try:
-        return _contents(document)
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        TypeError,
-        ValueError,
-        RecursionError,
-    ) as error:
+        for migrate in MIGRATIONS[version - 1 :]:
+            document = migrate(document)
+        return from_plain(document, Contents)
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise ModelError(
-            f"{source} is damaged ({error!r:.200}); restore it or train it again"
+            f"{source} is damaged ({error!s:.200}); restore it or train it again"
         ) from error
 
 
-def _moderate(text: str) -> float:
-    """No weight is NaN, or large enough to overflow in use."""
-    number = float(text)
-    if not -_MAX_NUMBER < number < _MAX_NUMBER:
-        raise ValueError(f"it holds the number {text:.30}")
-    return number
-
-
-def _contents(document: dict[str, Any]) -> Contents:
-    fields = {name: FieldSpec.from_data(name, spec) for name, spec in document["fields"].items()}
-    stages = tuple(
-        _stage_types()[s["kind"]].from_data(s["data"], fields) for s in document["stages"]
-    )
-    images = document["images"]
-    if images is not None and images != "builtin":
-        from scrapy_srv.images import ImageFilter
-
-        images = ImageFilter.from_data(images)
-    baseline = {name: Baseline.from_data(own) for name, own in document["baseline"].items()}
-    return Contents(fields, stages, images, baseline)
+def _version(document: dict[str, Any], of: str, newest: int, source: str) -> int:
+    version = document.get(f"{of}_version", 1)
+    if version not in range(1, newest + 1):
+        raise ModelError(
+            f"{source} has {of} version {version!r:.20}, and this scrapy-srv reads up to version "
+            f"{newest}; upgrade scrapy-srv"
+        )
+    return int(version)

@@ -6,20 +6,19 @@ from functools import cache, cached_property
 from importlib import resources
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Self
 
 from scrapy_srv.errors import ModelError
+from scrapy_srv.images import ImageFilter
 from scrapy_srv.model import file as model_file
 from scrapy_srv.model.baseline import Baseline
+from scrapy_srv.model.file import Images, Stage
 from scrapy_srv.model.result import Evidence, Result
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.document import PageSource
 from scrapy_srv.schema.report import TrainingReport
-from scrapy_srv.schema.spec import Answer, FieldSpec, Stage
+from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.utils.files import replacing
-
-if TYPE_CHECKING:
-    from scrapy_srv.images import ImageFilter
 
 MIN_CONFIDENCE = 0.5
 BUILTINS = ("article", "images", "product")
@@ -36,7 +35,7 @@ class Model:
 
     fields: dict[str, FieldSpec] = field(default_factory=dict)
     stages: tuple[Stage, ...] = ()
-    images: "ImageFilter | Literal['builtin'] | None" = None
+    images: Images = None
     baseline: dict[str, Baseline] = field(default_factory=dict)
     report: TrainingReport = field(default_factory=TrainingReport)
 
@@ -44,10 +43,10 @@ class Model:
         return f"<Model fields={list(self.fields)} images={self.images is not None}>"
 
     @property
-    def image_filter(self) -> "ImageFilter | None":
+    def image_filter(self) -> ImageFilter | None:
         return load_builtin("images").image_filter if self.images == "builtin" else self.images
 
-    def with_images(self, images: "ImageFilter | Literal['builtin'] | None") -> Self:
+    def with_images(self, images: Images) -> Self:
         """This model with another image filter, the built-in one, or none."""
         return replace(self, images=images)
 
@@ -108,12 +107,13 @@ class Model:
 
     def dumps(self) -> str:
         return model_file.write(
-            model_file.Contents(self.fields, self.stages, self.images, self.baseline)
+            model_file.Contents(self.fields, self.baseline, self.stages, self.images)
         )
 
     @classmethod
     def loads(cls, text: str, source: str = "the model") -> Self:
-        model = cls(*model_file.read(text, source))
+        saved = model_file.read(text, source)
+        model = cls(saved.fields, saved.stages, saved.images, saved.baseline)
         vars(model)["version"] = _digest(text)
         return model
 
@@ -176,7 +176,7 @@ def _typed(spec: FieldSpec, value: Any) -> Any:
     if isinstance(value, list):
         return [_typed(spec, one) for one in value]
     if isinstance(value, dict):
-        return {name: _typed(spec.parts[name], part) for name, part in value.items()}
+        return {name: _typed(part, value.get(name)) for name, part in spec.parts.items()}
     return int(value) if spec.whole and isinstance(value, float) and value.is_integer() else value
 
 

@@ -1,12 +1,13 @@
 """What a field is, what it is taught with, and what it answers."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 from urllib.parse import urlsplit
 
 from scrapy_srv.page import Element, Page
-from scrapy_srv.values.forms import FORMS, Form, Scalar
+from scrapy_srv.utils.structs import from_plain
+from scrapy_srv.values.forms import Form, Scalar
 
 Shape: TypeAlias = Literal["one", "many", "records"]
 Record: TypeAlias = dict[str, Scalar | None]
@@ -26,19 +27,15 @@ class FieldSpec:
     def empty(self) -> Value:
         return None if self.shape == "one" else []
 
-    def to_data(self) -> dict[str, Any]:
-        if self.shape == "records":
-            return {"shape": self.shape, "parts": {n: p.to_data() for n, p in self.parts.items()}}
-        return {"shape": self.shape, "form": self.form, "whole": self.whole}
 
-    @classmethod
-    def from_data(cls, name: str, data: dict[str, Any]) -> "FieldSpec":
-        if data["shape"] == "records":
-            parts = {part: cls.from_data(part, spec) for part, spec in data["parts"].items()}
-            return cls(name, "records", parts=parts)
-        if data["shape"] not in ("one", "many") or data["form"] not in FORMS:
-            raise ValueError(f"the field {name!r} has an unknown shape or form")
-        return cls(name, data["shape"], data["form"], whole=data["whole"])
+def read_specs(data: Mapping[str, Any]) -> dict[str, FieldSpec]:
+    """Saved fields, by name. Raises ValueError."""
+    return from_plain(_named(data), dict[str, FieldSpec])
+
+
+def _named(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Format 1 has a field's name only as its key."""
+    return {n: {**own, "name": n, "parts": _named(own.get("parts", {}))} for n, own in data.items()}
 
 
 @dataclass(frozen=True)
@@ -85,16 +82,6 @@ class Answer:
     notes: tuple[str, ...] = ()
     scored: tuple[tuple[Scalar, float], ...] = ()
     final: bool = False
-
-
-class Stage(Protocol):
-    """One stage of a model. It answers for the fields that it knows, and leaves out the others."""
-
-    def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]: ...
-
-    def describe(self, name: str) -> list[str]: ...
-
-    def to_data(self) -> dict[str, Any]: ...
 
 
 def as_list(value: Any) -> list[Any]:

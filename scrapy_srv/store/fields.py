@@ -6,10 +6,11 @@ from typing import Any
 
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.schema.labels import checked_example, leaves, shapes_of
-from scrapy_srv.schema.spec import Example, FieldSpec, as_list
+from scrapy_srv.schema.spec import Example, FieldSpec, as_list, read_specs
 from scrapy_srv.store.columns import Reread, StoredField, converted
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.labels import Labels
+from scrapy_srv.utils.structs import to_plain
 from scrapy_srv.values.forms import Form, form_of
 
 
@@ -116,10 +117,10 @@ class Fields:
 
     def _declared(self) -> dict[str, FieldSpec]:
         declared = self._db.setting("fields", {})
-        return {name: FieldSpec.from_data(name, data) for name, data in declared.items()}
+        return read_specs(declared)
 
     def _write(self, specs: list[FieldSpec]) -> None:
-        self._db.set_setting("fields", {spec.name: spec.to_data() for spec in specs})
+        self._db.set_setting("fields", {spec.name: to_plain(spec) for spec in specs})
 
     def _infer(self) -> dict[str, FieldSpec]:
         return _specs_of([label.data.get("fields", {}) for label in self._labels.all()])

@@ -3,9 +3,11 @@
 from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
-from scrapy_srv.errors import ModelError, TrainingError
+from scrapy_srv.errors import TrainingError
+from scrapy_srv.utils.structs import MAX_NUMBER, Count, Weight
 
 Floats = NDArray[np.float64]
 
@@ -15,21 +17,24 @@ CELLS_PER_BATCH = 50_000
 LEAF = -1
 
 
-class Trees:
+class Trees(Struct, tag="trees", dict=True, eq=False):
     """A sum of regression trees over finite numeric features.
 
-    Each tree is listed breadth first as `(feature, number)` pairs. The number is a split's
+    Each tree is listed breadth first as a feature and a number for each node: a split's
     threshold, or the value of a leaf, whose feature is -1. That order fixes where each node's
     children are, so no file can describe a cycle.
     """
 
-    def __init__(self, bias: float, width: int, trees: list[list[tuple[int, float]]]) -> None:
-        self.bias = bias
-        self.width = width
-        self._trees = trees
+    bias: Weight
+    width: Count
+    trees: list[list[int | float]]
+
+    def __post_init__(self) -> None:
+        bias, width = self.bias, self.width
+        trees = [[*zip(map(int, flat[::2]), flat[1::2], strict=True)] for flat in self.trees]
         features = np.array([feature for tree in trees for feature, _ in tree], dtype=np.intp)
         self._numbers = np.array([number for tree in trees for _, number in tree], dtype=float)
-        if not np.isfinite([bias, *self._numbers]).all():
+        if not (np.abs([bias, *self._numbers]) < MAX_NUMBER).all():
             raise ValueError("a number is not finite")
         if ((features < LEAF) | (features >= width)).any():
             raise ValueError("a split names no feature")
@@ -76,30 +81,15 @@ class Trees:
             )
         return exported
 
-    def to_data(self) -> dict[str, Any]:
-        flat = [[number for node in tree for number in node] for tree in self._trees]
-        return {"bias": self.bias, "width": self.width, "trees": flat}
 
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        try:
-            trees = [
-                list(zip(map(int, flat[::2]), map(float, flat[1::2]), strict=True))
-                for flat in data["trees"]
-            ]
-            return cls(float(data["bias"]), int(data["width"]), trees)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise ModelError(f"The model's trees are damaged: {error}") from error
-
-
-def _breadth_first(records: list[tuple[Any, ...]], names: list[str]) -> list[tuple[int, float]]:
+def _breadth_first(records: list[tuple[Any, ...]], names: list[str]) -> list[int | float]:
     nodes = [dict(zip(names, record, strict=True)) for record in records]
-    queue, tree = [nodes[0]], []
+    queue, tree = [nodes[0]], list[float]()
     for node in queue:
         if node["is_leaf"]:
-            tree.append((LEAF, round(node["value"], 5)))
+            tree += LEAF, round(node["value"], 5)
         else:
-            tree.append((node["feature_idx"], node["num_threshold"]))
+            tree += node["feature_idx"], node["num_threshold"]
             queue += nodes[node["left"]], nodes[node["right"]]
     return tree
 

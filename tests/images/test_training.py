@@ -10,15 +10,16 @@ from sklearn.svm import SVC
 
 import scrapy_srv
 from scrapy_srv.errors import ModelError, TrainingError
-from scrapy_srv.images import ImageFilter, LabelledPage, estimators, image_feature, train_filter
+from scrapy_srv.images import LabelledPage, estimators, image_feature, train_filter
 from scrapy_srv.images.explanation import explain
 from scrapy_srv.images.registry import FEATURES
 from scrapy_srv.images.training import CLASSIFIER_NAMES, MIN_SITES
+from scrapy_srv.utils.structs import to_plain
 from tests.images.pages import PHOTO, SITE, builtin, figure, kept, many_sites, page_of, story
 
 
 def reloaded(image_filter):
-    return ImageFilter.from_data(json.loads(json.dumps(image_filter.to_data())))
+    return scrapy_srv.Model.loads(scrapy_srv.Model(images=image_filter).dumps()).images
 
 
 @pytest.mark.parametrize("name", CLASSIFIER_NAMES)
@@ -50,7 +51,7 @@ def test_saved_kernel_gives_the_svms_margins():
 
 def test_many_sites_train_a_new_filter_deterministically():
     first, second = (train_filter(many_sites(MIN_SITES))[0] for _ in range(2))
-    assert first.to_data() == second.to_data()
+    assert to_plain(first) == to_plain(second)
     assert first.adaptation is None
     vocabularies = first.scorer.vocabularies
     assert vocabularies["class_and_id_words"]["byline"] < 0
@@ -182,9 +183,9 @@ def test_builtin_feature_cannot_be_replaced():
     "damage",
     [
         {"threshold": "high"},
-        {"features": ["width"]},
+        {"feature_names": ["width"]},
         {"relevance": {}},
-        {"relevance": {"pickle": ""}},
+        {"relevance": {"members": [{"type": "pickle"}]}},
         {"lead": {"weights": [1], "bias": [float("nan")]}},
         {"vocabularies": {"url_words": []}},
         {"adaptation": {"features": [], "relevance": {"a": float("inf")}, "lead": {}}},
@@ -192,5 +193,8 @@ def test_builtin_feature_cannot_be_replaced():
     ],
 )
 def test_damaged_filter_is_refused(damage):
+    document = json.loads(scrapy_srv.load("builtin:images").dumps())
+    images = document["images"]
+    (images if damage.keys() <= images.keys() else images["scorer"]).update(damage)
     with pytest.raises(ModelError, match="damaged"):
-        ImageFilter.from_data(builtin().to_data() | damage)
+        scrapy_srv.Model.loads(json.dumps(document))

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -35,11 +34,6 @@ def test_a_saved_model_is_the_same_model(model, tmp_path):
     assert loaded.extract(page(PLANTS[4]), url=URL) == model.extract(page(PLANTS[4]), url=URL)
 
 
-def test_a_model_of_format_1_opens():
-    loaded = scrapy_srv.load(Path(__file__).with_name("format-1.json"))
-    assert loaded.extract(page(PLANTS[4]), url=URL).item == labels(PLANTS[4])
-
-
 def test_a_model_in_a_package(model, tmp_path, monkeypatch):
     model.save(tmp_path / "seedshop" / "models" / "seeds")
     (tmp_path / "seedshop" / "__init__.py").touch()
@@ -67,10 +61,11 @@ def test_a_missing_model_names_the_fix(source, message):
         (b'{"format": "scrapy-srv model", "form', "cut short"),
         (b"[" * 100_000, "not a model"),
         (b'{"url": "https://seeds.example/"}', "not a model"),
-        (b'{"format": "scrapy-srv model", "format_version": 2}', "upgrade scrapy-srv"),
+        (b'{"format": "scrapy-srv model", "format_version": 3}', "upgrade scrapy-srv"),
         (b'{"format": "scrapy-srv model", "format_version": 1}', "damaged"),
+        (b'{"format": "scrapy-srv model", "format_version": 2, "features_version": 9}', "upgrade"),
     ],
-    ids=["pickle", "cut", "nested", "other", "newer", "hollow"],
+    ids=["pickle", "cut", "nested", "other", "newer", "hollow", "newer features"],
 )
 def test_a_file_that_is_no_model_is_refused(tmp_path, content, message):
     (tmp_path / "model").write_bytes(content)
@@ -93,7 +88,7 @@ def test_a_file_that_is_no_model_is_refused(tmp_path, content, message):
 )
 def test_a_rule_that_could_not_work_is_refused(model, key, junk):
     document = json.loads(model.dumps())
-    document["stages"][0]["data"]["layouts"]["seeds.example"]["rules"]["price"][0][key] = "JUNK"
+    document["stages"][0]["layouts"]["seeds.example"]["rules"]["price"]["locators"][0][key] = "JUNK"
     with pytest.raises(ModelError, match="damaged"):
         scrapy_srv.Model.loads(json.dumps(document).replace('"JUNK"', junk))
 
@@ -101,7 +96,7 @@ def test_a_rule_that_could_not_work_is_refused(model, key, junk):
 @pytest.mark.parametrize(("key", "junk"), [("gamma", -1), ("gamma", 10**12), ("bias", [0, 0])])
 def test_an_image_filter_that_could_not_score_is_refused(key, junk):
     document = json.loads(scrapy_srv.load("builtin:images").dumps())
-    document["images"]["relevance"]["kernel"][key] = junk
+    document["images"]["scorer"]["relevance"]["members"][1][key] = junk
     with pytest.raises(ModelError, match="damaged"):
         scrapy_srv.Model.loads(json.dumps(document))
 
@@ -109,7 +104,8 @@ def test_an_image_filter_that_could_not_score_is_refused(key, junk):
 @pytest.mark.parametrize("damage", [lambda row: 1, lambda row: [10**30, *row[1:]]])
 def test_an_image_filter_that_could_not_explain_itself_is_refused(damage):
     document = json.loads(scrapy_srv.load("builtin:images").dumps())
-    document["images"]["borderline"] = damage(document["images"]["borderline"])
+    scorer = document["images"]["scorer"]
+    scorer["borderline"] = damage(scorer["borderline"])
     with pytest.raises(ModelError, match="damaged"):
         scrapy_srv.Model.loads(json.dumps(document))
 

@@ -5,7 +5,8 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
-from scrapy_srv.errors import ModelError, TrainingError
+from scrapy_srv.errors import TrainingError
+from scrapy_srv.utils.structs import from_plain, to_plain
 from scrapy_srv.utils.trees import Trees, sigmoid
 
 ROWS = np.random.default_rng(0).normal(size=(4000, 5)).round(1)
@@ -18,7 +19,9 @@ def fitted(kind, rows, target):
 
 
 def saved(estimator):
-    return Trees.from_data(json.loads(json.dumps(Trees.from_estimator(estimator, ROWS).to_data())))
+    return from_plain(
+        json.loads(json.dumps(to_plain(Trees.from_estimator(estimator, ROWS)))), Trees
+    )
 
 
 def test_saved_classifier_gives_the_estimators_probabilities():
@@ -33,7 +36,7 @@ def test_saved_regressor_gives_the_estimators_values():
 
 
 def test_no_rows_and_trees_without_splits():
-    trees = Trees.from_data({"bias": 1, "width": 2, "trees": [[-1, 0.5]]})
+    trees = Trees(1, 2, [[-1, 0.5]])
     assert trees.margins([]).tolist() == []
     assert trees.margins([[3, 4]]).tolist() == [1.5]
 
@@ -49,5 +52,5 @@ def test_export_that_would_predict_otherwise_is_refused():
     [[], [0, 1.0], [0, 1.0, -1, 2.0], [-1, 1.0, -1, 1.0], [7, 0, -1, 0, -1, 0], [-1, "nan"], None],
 )
 def test_damaged_trees_are_refused(tree):
-    with pytest.raises(ModelError, match="damaged"):
-        Trees.from_data({"bias": 0, "width": 2, "trees": [tree]})
+    with pytest.raises(ValueError):
+        from_plain({"bias": 0, "width": 2, "trees": [tree]}, Trees)

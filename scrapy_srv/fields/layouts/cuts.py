@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from scrapy_srv.fields.layouts.places import Place, matcher
 from scrapy_srv.fields.layouts.texts import amounts_text, current_text
@@ -24,8 +25,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 ENUMERATOR = re.compile(r"\W*(?:[^\W\d]+ )?\d{1,3}[.):]?\s*")
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(Struct, frozen=True, omit_defaults=True):
     """One end of a value: at the `nth` delimiter, counted from the right if negative.
 
     With `nth` 0, the delimiter is a mark to strip from that end of the text, if it is there.
@@ -33,8 +33,8 @@ class Edge:
     delimiter is not cut at this end.
     """
 
-    delimiter: str
-    nth: int = 1
+    delimiter: Annotated[str, Meta(min_length=1)]
+    nth: Annotated[int, Meta(ge=-MAX_REPEATS, le=MAX_REPEATS)] = 1
     inside: bool = False
     optional: bool = False
 
@@ -61,8 +61,7 @@ def spans_of(delimiter: str, text: str) -> Iterator[tuple[int, int]]:
         at = text.find(delimiter, end)
 
 
-@dataclass(frozen=True)
-class Cut:
+class Cut(Struct, frozen=True, omit_defaults=True):
     """Elements to leave out, where the value starts and ends, and the site's way to write it.
 
     A `literal` number is its digits alone, as the 18 of `18k gold` is.
@@ -75,6 +74,10 @@ class Cut:
     convention: str = ""
     separator: str = ""
     literal: bool = False
+
+    def __post_init__(self) -> None:
+        if self.convention not in ("", *chain(*forms.CONVENTIONS.values())):
+            raise ValueError(f"{self.convention!r} is no way to write a number or a date")
 
     @property
     def is_whole(self) -> bool:
@@ -131,26 +134,6 @@ class Cut:
         clauses += [f"split({self.separator!r})"] * bool(self.separator)
         clauses += ["written(in digits alone)"] * self.literal
         return clauses + [f"written({self.convention})"] * bool(self.convention)
-
-    def to_data(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "Cut":
-        start, end = (_edge(data[side]) if side in data else None for side in ("start", "end"))
-        omit = tuple(map(str, data.get("omit", ())))
-        convention, separator = (str(data.get(name, "")) for name in ("convention", "separator"))
-        if convention not in ("", *chain(*forms.CONVENTIONS.values())):
-            raise ValueError(f"{convention!r} is no way to write a number or a date")
-        enumerated, literal = (bool(data.get(name)) for name in ("enumerated", "literal"))
-        return cls(omit, start, end, enumerated, convention, separator, literal)
-
-
-def _edge(data: dict[str, Any]) -> Edge:
-    edge = Edge(str(data["delimiter"]), int(data["nth"]), data["inside"], data["optional"])
-    if not edge.delimiter or abs(edge.nth) > MAX_REPEATS:
-        raise ValueError("a cut has no delimiter, or counts too many")
-    return edge
 
 
 def _without(element: Element, selectors: tuple[str, ...]) -> str:

@@ -3,8 +3,9 @@
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice, pairwise, product
+
+from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.cuts import ENUMERATOR, MAX_REPEATS, NUMBER, Cut, Edge, spans_of
 from scrapy_srv.fields.layouts.locating import Occurrence

@@ -3,22 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from scrapy_srv.fields.layouts.cues import LABELS
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
 from scrapy_srv.fields.layouts.places import JSON, View
 from scrapy_srv.fields.layouts.records import RecordsRule
-from scrapy_srv.fields.layouts.rules import FieldRule, RuleMatch
+from scrapy_srv.fields.layouts.rules import RuleMatch
 from scrapy_srv.fields.layouts.singles import SingleRule
-from scrapy_srv.schema.spec import Answer, FieldSpec
+from scrapy_srv.schema.spec import Answer
 
-RULES: dict[str, type[SingleRule | ListRule | RecordsRule]] = {
-    "one": SingleRule,
-    "many": ListRule,
-    "records": RecordsRule,
-}
+FieldRule: TypeAlias = SingleRule | ListRule | RecordsRule
 
 _FITS, _DOUBTFUL = 0.62, 0.38
 _UNSEEN_FIELD_FIT = 0.7
@@ -66,6 +62,12 @@ class LayoutMatch(NamedTuple):
 class Layout:
     rules: dict[str, FieldRule]
     templates: list[LayoutTemplate]
+
+    def __post_init__(self) -> None:
+        if not all(rule.locators and rule.spec.name == name for name, rule in self.rules.items()):
+            raise ValueError("a rule is empty, or under another field's name")
+        if not all(name in self.rules for own in self.templates for name in own.fields):
+            raise ValueError("a template has a field without a rule")
 
     def read(self, view: View) -> LayoutMatch:
         findings = {name: rule.find(view) for name, rule in self.rules.items()}
@@ -150,29 +152,6 @@ class Layout:
         kept = (tuple(n for n in template.fields if n in self.rules) for template in self.templates)
         pairs = zip(kept, self.templates, strict=True)
         self.templates = [own._replace(fields=fields) for fields, own in pairs if fields]
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "rules": {name: rule.to_data() for name, rule in self.rules.items()},
-            "templates": [template._asdict() for template in self.templates],
-        }
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
-        rules: dict[str, FieldRule] = {
-            name: RULES[specs[name].shape].from_data(specs[name], rule)
-            for name, rule in data["rules"].items()
-        }
-        if not all(rule.locators for rule in rules.values()):
-            raise ValueError("a rule is empty")
-        templates = [
-            LayoutTemplate(
-                tuple(rules[name].spec.name for name in t["fields"]),
-                tuple(map(str, t["landmarks"])),
-            )
-            for t in data["templates"]
-        ]
-        return cls(rules, templates)
 
 
 def _fit(share: float, landmarks: float | None) -> float:

@@ -1,13 +1,14 @@
 """The rule for many values a page."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Annotated, Self
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.alignment import Group, PageLabels, groups_from
 from scrapy_srv.fields.layouts.locating import Occurrence
 from scrapy_srv.fields.layouts.locator import Locator
-from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, Place, View
 from scrapy_srv.fields.layouts.rules import (
     RuleMatch,
@@ -27,12 +28,11 @@ MAX_TRIALS = 8
 _ALIGNING = "role name parent within tag nesting path section".split()
 
 
-@dataclass
-class ListRule:
+class ListRule(Struct, tag="many"):
     """Each plan is a set of locators that together give the list. The best match answers."""
 
     spec: FieldSpec
-    plans: list[list[Locator]]
+    plans: list[Annotated[list[Locator], Meta(min_length=1)]]
 
     @property
     def locators(self) -> list[Locator]:
@@ -65,13 +65,6 @@ class ListRule:
 
     def describe(self) -> Iterator[str]:
         return (describe(self.spec.name, locator) for locator in self.locators)
-
-    def to_data(self) -> Any:
-        return [[write_locator(locator) for locator in plan] for plan in self.plans]
-
-    @classmethod
-    def from_data(cls, spec: FieldSpec, data: Any) -> Self:
-        return cls(spec, [[read_locator(locator) for locator in plan] for plan in data if plan])
 
 
 def _rated(

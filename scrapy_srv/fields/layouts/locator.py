@@ -1,26 +1,41 @@
 """A locator: one way to find a field on a site, by a weighted vote of cues."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, family_named, may_occur, values_of
+from msgspec import Meta, Struct
+
+from scrapy_srv.fields.layouts.cues import (
+    NAMING,
+    PROJECT,
+    Cue,
+    Family,
+    family_named,
+    may_occur,
+    own_families,
+    values_of,
+)
 from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
+    ADDRESS,
     ELEMENT,
     HEAD_TAGS,
     JSON,
+    KINDS,
     TEXT,
     URL,
     Address,
     Place,
     View,
+    read_address,
 )
 from scrapy_srv.fields.layouts.surroundings import label_reach
 from scrapy_srv.fields.layouts.texts import current_text
+from scrapy_srv.utils.structs import Share, Size
 from scrapy_srv.values.forms import Form, Scalar
 from scrapy_srv.values.matching import value_key
 from scrapy_srv.values.shapes import value_shape
@@ -31,6 +46,7 @@ MIN_SHARE = 0.42
 MAX_SCORED = 150
 MAX_UNMARKED = 1000
 _LIST_SLACK = 0.26
+_ATTRIBUTE = re.compile(r"@[\w:.-]+")
 _GENERIC_SUBJECTS = frozenset(
     {"BreadcrumbList", "ImageObject", "Organization", "Person", "WebPage", "WebSite"}
 )
@@ -45,8 +61,7 @@ class Hit(NamedTuple):
     contested: bool = False
 
 
-@dataclass
-class Locator:
+class Locator(Struct, dict=True, omit_defaults=True):
     """`weights` and `caps` hold, by family, each cue's weight and the most the family can add.
 
     A single value must have one of the `marks`, which no other place had. Each value of a list
@@ -56,18 +71,33 @@ class Locator:
     """
 
     kind: str
-    weights: dict[str, dict[str, float]]
-    caps: dict[str, float]
-    cut: Cut = field(default_factory=Cut)
-    addresses: tuple[Address, ...] = ()
+    weights: dict[str, Annotated[dict[str, Size], Meta(min_length=1)]]
+    caps: dict[str, Size]
+    cut: Cut = Cut()
+    addresses: tuple[Annotated[str, Meta(pattern=ADDRESS)], ...] = ()
     marks: tuple[Cue, ...] = ()
     required: tuple[Cue, ...] = ()
     excluded: tuple[Cue, ...] = ()
     anchor: Cue | None = None
-    reliability: float = 1.0
+    reliability: Share = 1.0
     twins: int = 1
     reach: int | None = None
     fences: dict[str, bool] | None = None
+
+    def __post_init__(self) -> None:
+        kind = self.kind
+        if kind not in KINDS and not _ATTRIBUTE.fullmatch(kind):
+            raise ValueError(f"{kind!r} is no kind of place")
+        if self.weights.keys() != self.caps.keys():
+            raise ValueError("a cue has no weight")
+        # Asking for the families also refuses the load if a project's feature is missing.
+        for name in self.families:
+            if name not in own_families(kind) and not name.startswith(PROJECT):
+                raise ValueError(f"{name!r} is no cue of a place of the kind {kind!r}")
+
+    @cached_property
+    def _addresses(self) -> list[Address]:
+        return [*map(read_address, self.addresses)]
 
     @cached_property
     def families(self) -> dict[str, Family]:
@@ -242,7 +272,7 @@ class Locator:
     def at_addresses(self, view: View) -> list[Place]:
         if self.kind == JSON:
             return self.lookup.near(view)[:MAX_SCORED]
-        places = self.lookup.at(view, self.addresses)
+        places = self.lookup.at(view, self._addresses)
         if len(places) > MAX_SCORED and self.marks:
             return list(islice(filter(self.is_marked, places), MAX_SCORED))
         return places[:MAX_UNMARKED]

@@ -20,6 +20,8 @@ HEAD_TAGS = frozenset({"title", "meta", "link"})
 
 Address: TypeAlias = tuple[tuple[str, int], ...]
 """The tag and the rank among like siblings of each element from the root down."""
+ADDRESS = r"\A[^ ]+ [0-9]{1,8}(?: [^ ]+ [0-9]{1,8})*\Z"
+"""An address as it is saved, such as `html 0 body 0 div 2`."""
 
 MAX_CHARACTERS = 4 * MAX_BYTES
 
@@ -32,6 +34,11 @@ _WEB_URL = re.compile(r"https?://[^/?#]*([^?#]{0,2000})\??([^#]{0,2000})", re.IG
 def matcher(tag: str) -> str:
     """A tag for lxml to look for. Those that it would reject, or read as a pattern, match none."""
     return tag if tag[:1].isalpha() and tag.isprintable() else "none?"
+
+
+def read_address(text: str) -> Address:
+    steps = text.split(" ")
+    return tuple(zip(map(matcher, steps[::2]), map(int, steps[1::2]), strict=True))
 
 
 class Trail:
@@ -202,8 +209,8 @@ class View:
             self._tagged[tags] = list(self.page.iter(*map(matcher, tags)))
         return self._tagged[tags]
 
-    def address(self, element: Element) -> Address:
-        return tuple((matcher(step.tag), self.rank(step)) for step in lineage(element))
+    def address(self, element: Element) -> str:
+        return " ".join(f"{matcher(step.tag)} {self.rank(step)}" for step in lineage(element))
 
     def at_address(self, address: Address) -> Element | None:
         """The element at an address. Fields share the steps they have in common."""

@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
+
+from msgspec import Struct, structs
 
 from scrapy_srv.fields.layouts.alignment import PageLabels
 from scrapy_srv.fields.layouts.lists import learn_list
 from scrapy_srv.fields.layouts.locator import Hit, Locator
-from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
 from scrapy_srv.fields.layouts.rules import (
     RuleMatch,
@@ -115,10 +116,16 @@ class RecordPlan:
         return rows
 
 
-@dataclass
-class RecordsRule:
+class RecordsRule(Struct, tag="records"):
     spec: FieldSpec
     plans: list[RecordPlan]
+
+    def __post_init__(self) -> None:
+        for plan in self.plans:
+            in_json = {locator.kind == JSON for own in plan.parts.values() for locator in own}
+            is_whole = all(plan.parts.values()) and in_json == {plan.depth is not None}
+            if not is_whole or not plan.parts.keys() <= self.spec.parts.keys():
+                raise ValueError(f"a rule of {self.spec.name!r} is incomplete")
 
     @property
     def locators(self) -> list[Locator]:
@@ -163,35 +170,6 @@ class RecordsRule:
             for name, locators in plan.parts.items():
                 yield from (describe(f"{self.spec.name}.{name}", own) for own in locators)
 
-    def to_data(self) -> Any:
-        return [
-            {
-                "container": plan.container,
-                "depth": plan.depth,
-                "parts": {n: [write_locator(one) for one in own] for n, own in plan.parts.items()},
-            }
-            for plan in self.plans
-        ]
-
-    @classmethod
-    def from_data(cls, spec: FieldSpec, data: Any) -> Self:
-        return cls(spec, [_plan_from_data(spec, plan) for plan in data])
-
-
-def _plan_from_data(spec: FieldSpec, data: dict[str, Any]) -> RecordPlan:
-    parts = {
-        spec.parts[name].name: [read_locator(locator) for locator in own]
-        for name, own in data["parts"].items()
-    }
-    plan = RecordPlan(parts, depth=None if data["depth"] is None else int(data["depth"]))
-    in_json = {locator.kind == JSON for own in parts.values() for locator in own}
-    if not all(parts.values()) or in_json != {plan.depth is not None}:
-        raise ValueError(f"a rule of {spec.name!r} is incomplete")
-    if data["container"]:
-        tag, names, path = data["container"]
-        plan.container = Container(str(tag), tuple(map(str, names)), str(path))
-    return plan
-
 
 def _learn_plan(
     spec: FieldSpec, pages: list[PageRecords], absent: list[PageRecords], in_json: bool
@@ -221,7 +199,8 @@ def _learn_plan(
     # One page shows few of the ways in which a site's records vary.
     reliability = round(reliability * (1 - 0.065 / len(pages) ** 2), 4)
     plan.parts = {
-        n: [replace(one, reliability=reliability) for one in own] for n, own in parts.items()
+        n: [structs.replace(one, reliability=reliability) for one in own]
+        for n, own in parts.items()
     }
     return plan
 

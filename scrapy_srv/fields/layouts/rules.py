@@ -1,8 +1,8 @@
 """What the rules for single values, lists and records have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from scrapy_srv.fields.layouts.locator import MIN_SHARE, Hit, Locator
 from scrapy_srv.fields.layouts.places import ELEMENT, JSON, URL, Place, View, lineage
@@ -29,19 +29,6 @@ class RuleMatch(NamedTuple):
     crowded: Callable[[], bool] | None = None
     in_markup: bool = False
     is_declared: bool = False
-
-
-class FieldRule(Protocol):
-    spec: FieldSpec
-
-    @property
-    def locators(self) -> Sequence[Locator]: ...
-
-    def find(self, view: View) -> RuleMatch: ...
-
-    def describe(self) -> Iterator[str]: ...
-
-    def to_data(self) -> Any: ...
 
 
 def chance(locator: Locator, share: float) -> float:

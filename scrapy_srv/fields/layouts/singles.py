@@ -1,14 +1,15 @@
 """The rule for one value a page: several locators, from different occurrences, that vote."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from math import exp, log, prod
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.alignment import Group, PageLabels, groups_from
 from scrapy_srv.fields.layouts.locator import Hit, Locator
-from scrapy_srv.fields.layouts.locator_data import read_locator, write_locator
 from scrapy_srv.fields.layouts.places import JSON, URL, Place, View
 from scrapy_srv.fields.layouts.rules import RuleMatch, chance, describe, element_of, nothing
 from scrapy_srv.fields.layouts.surroundings import COLONS, count_twins, is_labelled
@@ -25,8 +26,7 @@ _SETTLED = 0.985
 _ALIGNING = "label role name parent within tag nesting path section rank".split()
 
 
-@dataclass
-class SingleRule:
+class SingleRule(Struct, tag="one"):
     """Locators vote. Their agreement is the confidence, as SRV combines matching rules."""
 
     spec: FieldSpec
@@ -94,13 +94,6 @@ class SingleRule:
 
     def describe(self) -> Iterator[str]:
         return (describe(self.spec.name, locator) for locator in self.locators)
-
-    def to_data(self) -> Any:
-        return [write_locator(locator) for locator in self.locators]
-
-    @classmethod
-    def from_data(cls, spec: FieldSpec, data: Any) -> Self:
-        return cls(spec, [read_locator(locator) for locator in data])
 
 
 def _is_piece(hit: Hit, wholes: list[str]) -> bool:

@@ -8,13 +8,12 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from scrapy_srv.fields.layouts.alignment import PageLabels
-from scrapy_srv.fields.layouts.layout import Layout, LayoutTemplate
+from scrapy_srv.fields.layouts.layout import FieldRule, Layout, LayoutTemplate
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import HEAD_TAGS, View
 from scrapy_srv.fields.layouts.records import PageRecords, RecordsRule
-from scrapy_srv.fields.layouts.rules import FieldRule
 from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import names_of

@@ -7,8 +7,9 @@ have it, and how few of their rivals do.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from math import log2
+
+from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, families_for, values_of
 from scrapy_srv.fields.layouts.locator import Locator

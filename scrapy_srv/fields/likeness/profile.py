@@ -3,12 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import filterfalse, pairwise
 from math import log, sqrt
 from statistics import fmean, pstdev
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
+
+from msgspec import Meta
 
 from scrapy_srv.fields.likeness.segments import Segment, Segments
 from scrapy_srv.schema.spec import FieldSpec
@@ -18,7 +20,7 @@ from scrapy_srv.values.shapes import value_shape
 
 MAX_ENTRIES = 150
 
-Shares = dict[str, float]
+Shares = dict[str, Annotated[float, Meta(ge=0, lt=20)]]
 
 _TOKEN = re.compile(r"\d+|[^\W\d]+|\S")
 
@@ -87,6 +89,12 @@ class Profile:
     traits: Shares
     sizes: Shares
 
+    def __post_init__(self) -> None:
+        if not self.sizes.keys() >= {"length", "digits", "capitals", "count"}:
+            raise ValueError("a profile lacks a size")
+        if not self.sizes.get("spread"):
+            raise ValueError("a profile's lengths have no spread")
+
     @classmethod
     def learn(cls, spec: FieldSpec, pages: Sequence[tuple[Segments, list[Any]]]) -> Self:
         found = [(segmented, holding(segmented, spec, labels)) for segmented, labels in pages]
@@ -123,23 +131,6 @@ class Profile:
                 "count": round(fmean(log(len(labels)) for _, labels in pages), 3),
             },
         )
-
-    def to_data(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        profile = cls(
-            **{name: {k: float(v) for k, v in table.items()} for name, table in data.items()}
-        )
-        sizes = [profile.sizes[name] for name in ("length", "digits", "capitals", "count")]
-        numbers = [number for table in asdict(profile).values() for number in table.values()]
-        if (
-            not all(0 <= number < 20 for number in (*sizes, *numbers))
-            or not profile.sizes["spread"]
-        ):
-            raise ValueError("a profile has a number out of range")
-        return profile
 
 
 def segments_for(segmented: Segments, spec: FieldSpec) -> list[Segment]:

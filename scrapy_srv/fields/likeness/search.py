@@ -8,7 +8,7 @@ from functools import cache
 from importlib import resources
 from math import exp, log
 from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from scrapy_srv.fields.likeness.segments import Segment, Segments
 from scrapy_srv.page import Page
 from scrapy_srv.page.names import names_of
 from scrapy_srv.schema.spec import Answer, Example, FieldSpec, site_of
+from scrapy_srv.utils.structs import Share
 from scrapy_srv.values.matching import value_key, words_of
 
 NO_LAYOUT = "layout(as taught)"
@@ -62,10 +63,14 @@ class Likeness:
 
     specs: dict[str, FieldSpec]
     profiles: dict[str, Profile]
-    topic: dict[str, float]
+    topic: dict[str, Share]
     frame: list[str]
     sites: list[str]
     pages: int
+
+    def __post_init__(self) -> None:
+        if not self.profiles.keys() <= self.specs.keys():
+            raise ValueError("a profile has no field")
 
     @classmethod
     def train(
@@ -215,29 +220,6 @@ class Likeness:
             if table
         ]
         return [f"{name} :-\n  no_taught_layout,\n" + ",\n".join(clauses) + "."]
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "profiles": {name: profile.to_data() for name, profile in self.profiles.items()},
-            "topic": self.topic,
-            "frame": self.frame,
-            "sites": self.sites,
-            "pages": self.pages,
-        }
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> Self:
-        topic = {word: float(share) for word, share in data["topic"].items()}
-        if not all(0 <= share <= 1 for share in topic.values()):
-            raise ValueError("a topic's share is out of range")
-        return cls(
-            specs,
-            {specs[name].name: Profile.from_data(own) for name, own in data["profiles"].items()},
-            topic,
-            list(map(str, data["frame"])),
-            list(map(str, data["sites"])),
-            int(data["pages"]),
-        )
 
 
 def _frame(page: Page) -> set[str]:

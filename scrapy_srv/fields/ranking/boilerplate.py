@@ -29,7 +29,7 @@ def boilerplate(page: Page) -> Iterator[tuple[str, Element]]:
             yield "menu", element
 
 
-def without_boilerplate(page: Page, kinds: frozenset[str]) -> Page:
+def without_boilerplate(page: Page, kinds: tuple[str, ...]) -> Page:
     """The same tree, with a text that lacks these kinds of boilerplate."""
     omit = (
         frozenset(element for kind, element in boilerplate(page) if kind in kinds) if kinds else ()

@@ -17,7 +17,7 @@ MIN_TREE_ROWS = 150
 FREEDOM = 0.1
 """How far each weight may stray from `USUAL`, as the inverse of a penalty."""
 USUAL = {
-    "sieve lead": 0.3, "rough lead": 0.1, "score": 0.15, "lead": 0.2, "share": 0.15,
+    "prefilter lead": 0.3, "rough lead": 0.1, "score": 0.15, "lead": 0.2, "share": 0.15,
     "behind best": 0.15, "occurrences": 0.2, "score in both": 0.15,
     "inside a better value": -1.2, "around a better value": -0.5,
 }  # fmt: skip
@@ -57,4 +57,5 @@ def fit_calibrator(table: Floats, verdicts: Any, sites: list[str]) -> Calibrator
             random_state=0,
         )
         trees = Trees.from_estimator(boosted.fit(table, verdicts), table)
-    return Calibrator(weights.round(4), round(bias, 4), trees)
+    named = dict(zip(MEASURES, weights.round(4).tolist(), strict=True))
+    return Calibrator(named, round(bias, 4), trees)

@@ -1,30 +1,30 @@
-"""The last stage, which turns a pooled value's measures into the chance that it is right."""
+"""The last stage, which turns a value's measures into the chance that it is right."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from functools import cached_property
 
-from scrapy_srv.fields.ranking.linear import Floats, finite
+import numpy as np
+
+from scrapy_srv.fields.ranking.linear import Floats
 from scrapy_srv.fields.ranking.pooling import MEASURES
+from scrapy_srv.utils.structs import Weight
 from scrapy_srv.utils.trees import Trees
 
 
+@dataclass(frozen=True)
 class Calibrator:
-    def __init__(self, weights: Floats, bias: float, trees: Trees | None = None) -> None:
-        self.weights = weights.reshape(len(MEASURES))
-        self.bias = bias
-        self.trees = trees
+    weights: dict[str, Weight]
+    bias: Weight
+    trees: Trees | None = None
+
+    def __post_init__(self) -> None:
+        if tuple(self.weights) != MEASURES or (self.trees and self.trees.width != len(MEASURES)):
+            raise ValueError("the calibrator was fitted to other measures")
+
+    @cached_property
+    def _vector(self) -> Floats:
+        return np.array([*self.weights.values()])
 
     def log_odds(self, table: Floats) -> Floats:
-        margins: Floats = table @ self.weights + self.bias
+        margins: Floats = table @ self._vector + self.bias
         return (margins + self.trees.margins(table)) / 2 if self.trees else margins
-
-    def to_data(self) -> dict[str, Any]:
-        weights = dict(zip(MEASURES, self.weights.tolist(), strict=True))
-        return {"weights": weights, "bias": self.bias, "trees": self.trees and self.trees.to_data()}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        trees = Trees.from_data(data["trees"]) if data["trees"] else None
-        if trees and trees.width != len(MEASURES):
-            raise ValueError("the trees were fitted to other measures")
-        weights = finite([data["weights"][name] for name in MEASURES])
-        return cls(weights, float(finite(data["bias"])), trees)

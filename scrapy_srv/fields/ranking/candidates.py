@@ -5,14 +5,16 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 
 from scrapy_srv.fields.ranking.mentions import mention_spans, readings
 from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of
+from scrapy_srv.utils.structs import Count
 from scrapy_srv.values import forms
 from scrapy_srv.values.forms import Form, Scalar
 from scrapy_srv.values.matching import value_key
@@ -45,10 +47,10 @@ class CandidateOptions:
 
     form: Form = "text"
     many: bool = False
-    depth: int = 20
-    margin: float = 5.5
-    fragments: int = 0
-    tokens: int = 0
+    depth: Annotated[int, Meta(ge=1)] = 20
+    margin: Annotated[float, Meta(gt=0, lt=1000)] = 5.5
+    fragments: Count = 0
+    tokens: Count = 0
     opens: str = ""
     holds: str = ""
     closes: str = ""

@@ -1,4 +1,4 @@
-"""One field's candidates on one page, from the prefilter to the measures of the pooled_values."""
+"""One field's candidates on one page, from the prefilter to the measures of the best values."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -86,8 +86,6 @@ class Cascade:
 
     def check(self) -> None:
         """Refuse what a damaged file holds now, so that no page meets it later."""
-        if self.options.depth < 1 or not self.options.margin > 0:
-            raise ValueError("the shortlist is empty")
         view = PageFeatures(Page.of("<p>a</p>"), FeatureOptions(Reach()))
         sample = candidates_in(view.passages, [0], CandidateOptions(fragments=self.options.cuts))
         rough = view.rough_blocks(sample, self.options)

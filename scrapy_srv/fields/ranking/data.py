@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from scrapy_srv.fields.ranking.words import name_stems, names_of
 from scrapy_srv.page import Element, Page, collapse
+from scrapy_srv.utils.structs import Count
 
 MAX_REPEATS = 40
 """How many values are read from one JSON-LD key or one attribute, unless URLs are wanted."""
@@ -22,11 +23,11 @@ class Reach:
     `skipped` has the kinds of boilerplate that are left out.
     """
 
-    longest: int = 300
-    attributes: frozenset[str] = frozenset()
+    longest: Count = 300
+    attributes: tuple[str, ...] = ()
     prose: bool = False
     urls: bool = False
-    skipped: frozenset[str] = frozenset()
+    skipped: tuple[str, ...] = ()
 
 
 class Datum(NamedTuple):
@@ -74,10 +75,10 @@ def _attributes(page: Page, reach: Reach) -> Iterator[tuple[Element, str]]:
 
 
 @lru_cache(maxsize=4096)
-def _is_wanted(name: str, words: frozenset[str]) -> bool:
+def _is_wanted(name: str, words: tuple[str, ...]) -> bool:
     if name in ("class", "style"):
         return False
-    return "*" in words or not words.isdisjoint(name_stems(name[:MAX_KEY]))
+    return "*" in words or not set(words).isdisjoint(name_stems(name[:MAX_KEY]))
 
 
 def is_standard(datum: Datum) -> bool:

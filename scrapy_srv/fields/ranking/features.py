@@ -16,7 +16,7 @@ from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.places import Places, source_of
 from scrapy_srv.fields.ranking.prefilter import prefilter_features
 from scrapy_srv.fields.ranking.spelling import spelling, token_features
-from scrapy_srv.fields.srv.registry import Feature
+from scrapy_srv.fields.srv.registry import Feature, feature_named
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Tokens
 
@@ -39,8 +39,16 @@ class FeatureOptions:
     """What all fields read: how much of a page, the common words, and the project's features."""
 
     reach: Reach
-    lexicon: frozenset[str] = frozenset()
-    features: tuple[Feature, ...] = ()
+    common_words: str = ""
+    feature_names: tuple[str, ...] = ()
+
+    @cached_property
+    def lexicon(self) -> frozenset[str]:
+        return frozenset(self.common_words.split())
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        return [feature_named(name, relational=False) for name in self.feature_names]
 
 
 class PageFeatures:

@@ -1,18 +1,16 @@
 """One field's answer: the likeliest value, or the likely items of a list in their order."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, Self, TypeVar
 
 from scrapy_srv.fields.ranking.calibrator import Calibrator
 from scrapy_srv.fields.ranking.candidates import CandidateOptions, Span
 from scrapy_srv.fields.ranking.cascade import Cascade, Ranking
 from scrapy_srv.fields.ranking.features import PageFeatures
-from scrapy_srv.fields.ranking.linear import Floats, Scorer
+from scrapy_srv.fields.ranking.linear import Floats
 from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.ranking.pooling import PooledValue
-from scrapy_srv.fields.srv import RuleSet
 from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.utils.trees import sigmoid
 
@@ -23,14 +21,18 @@ UNDERSTATEMENT = 0.7
 leaves a middling best chance about a tenth too low, and a high one as it is."""
 CUES = 6
 
-Options = TypeVar("Options")
-
 
 @dataclass(frozen=True)
 class FieldRanker:
     spec: FieldSpec
     cascade: Cascade
     calibrator: Calibrator
+
+    def __post_init__(self) -> None:
+        options = self.cascade.options
+        if (options.form, options.many) != (self.spec.form, self.spec.shape == "many"):
+            raise ValueError(f"{self.spec.name!r} was fitted in another form or shape")
+        self.cascade.check()
 
     def answer(self, view: PageFeatures, prefiltered: Floats, doubt: float) -> Answer:
         held = self.cascade.rank(view, prefiltered)
@@ -80,37 +82,6 @@ class FieldRanker:
         good = [cue for cue in cues[: -CUES - 1 : -1] if terms[cue] > 0]
         rules = self.cascade.matching_rules(view, value.best)[:2]
         return (*good, *rules), tuple(f"not {cue}" for cue in cues[: CUES // 2] if terms[cue] < 0)
-
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "habits": asdict(self.cascade.options),
-            "rules": [rules.to_data() for rules in self.cascade.rule_sets],
-            "judge": self.calibrator.to_data(),
-            "scorer": self.cascade.scorer.to_data(),
-            "sieve": self.cascade.prefilter.to_data(),
-        }
-
-    @classmethod
-    def from_data(cls, data: Any, spec: FieldSpec) -> Self:
-        options = options_from(CandidateOptions(), data["habits"])
-        if (options.form, options.many) != (spec.form, spec.shape == "many"):
-            raise ValueError(f"{spec.name!r} was fitted in another form or shape")
-        prefilter, scorer = Scorer.from_data(data["sieve"]), Scorer.from_data(data["scorer"])
-        rule_sets = [RuleSet.from_data(rules) for rules in data["rules"]]
-        return cls(
-            spec,
-            Cascade(options, prefilter, scorer, rule_sets),
-            Calibrator.from_data(data["judge"]),
-        )
-
-
-def options_from(defaults: Options, data: Any) -> Options:
-    """A dataclass from a model file, with each value in the type of its default."""
-    values = {
-        name: type(default)(map(str, data[name]) if isinstance(default, frozenset) else data[name])
-        for name, default in vars(defaults).items()
-    }
-    return type(defaults)(**values)
 
 
 def _as_written(value: PooledValue, passages: Passages, declared: bool = False) -> Span:

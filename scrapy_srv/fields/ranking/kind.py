@@ -5,10 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from math import fsum, log1p
 from statistics import fmean, pstdev
-from typing import Any, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
+
+from msgspec import Meta
 
 from scrapy_srv.fields.ranking.features import PageFeatures
-from scrapy_srv.fields.ranking.linear import Scorer, finite
+from scrapy_srv.fields.ranking.linear import Scorer
+from scrapy_srv.utils.structs import Size, Weight
 
 INDICATOR_WEIGHT = 0.3
 INDICATOR_SHARE = 0.3
@@ -21,6 +24,7 @@ SIGN_SEVERITY = 5.0
 ALWAYS = "page"
 """The sign that every page has."""
 _LEAST_SPREADS = 0.2, 0.6
+_Spread = Annotated[float, Meta(ge=min(_LEAST_SPREADS))]
 
 
 class Traits(NamedTuple):
@@ -50,16 +54,19 @@ class Kind:
     tell the two apart.
     """
 
-    indicators: dict[str, float]
-    keys: frozenset[str]
-    centres: tuple[float, ...]
-    spreads: tuple[float, ...]
-    signs: dict[str, float] = field(default_factory=dict)
+    indicators: dict[str, Size]
+    keys: list[str]
+    centres: Annotated[tuple[Weight, ...], Meta(min_length=2, max_length=2)]
+    spreads: Annotated[tuple[_Spread, ...], Meta(min_length=2, max_length=2)]
+    signs: dict[str, Weight] = field(default_factory=dict)
 
     def doubt(self, view: PageFeatures) -> float:
         """The log odds to take from every answer on a page."""
         traits = Traits.of(view)
-        measures = _lack(traits.names, self.indicators), log1p(len(traits.keys - self.keys))
+        measures = (
+            _lack(traits.names, self.indicators),
+            log1p(len(traits.keys.difference(self.keys))),
+        )
         lack, novelty = (
             max(0.0, (measure - centre) / spread)
             for measure, centre, spread in zip(measures, self.centres, self.spreads, strict=True)
@@ -86,22 +93,10 @@ class Kind:
         spreads = map(max, map(pstdev, measures), _LEAST_SPREADS)
         return cls(
             indicators,
-            frozenset(key for key, groups in keys.items() if groups > 1),
+            sorted(key for key, groups in keys.items() if groups > 1),
             tuple(round(fmean(measure), 3) for measure in measures),
             tuple(round(spread, 3) for spread in spreads),
         )
-
-    def to_data(self) -> dict[str, Any]:
-        usual = {"centres": list(self.centres), "spreads": list(self.spreads), "signs": self.signs}
-        return {"hallmarks": self.indicators, "keys": sorted(self.keys), **usual}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        indicators = {name: abs(float(finite(w))) for name, w in data["hallmarks"].items()}
-        centres, spreads = finite([data["centres"], data["spreads"]]).reshape(2, 2).tolist()
-        floored = tuple(map(max, spreads, _LEAST_SPREADS))
-        signs = dict(zip(data["signs"], finite([*data["signs"].values()]).tolist(), strict=True))
-        return cls(indicators, frozenset(map(str, data["keys"])), tuple(centres), floored, signs)
 
 
 def _lack(names: Collection[str], indicators: dict[str, float]) -> float:

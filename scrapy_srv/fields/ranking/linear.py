@@ -1,11 +1,14 @@
 """Linear scores over named features that many candidates share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from scrapy_srv.utils.structs import Weight
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.intp]
@@ -40,13 +43,19 @@ class Block(NamedTuple):
 Blocks: TypeAlias = Mapping[str, Block]
 
 
+@dataclass(eq=False)
 class WeightTable:
     """The weights of one block: a row for each feature name, and a column for each role."""
 
-    def __init__(self, names: Sequence[str], roles: Sequence[str], weights: Floats) -> None:
-        self.names = list(names)
-        self.roles = list(roles)
-        self.weights = weights
+    names: list[str]
+    roles: list[str]
+    weights: Floats
+
+    def __post_init__(self) -> None:
+        names = self.names
+        weights = self.weights = self.weights.reshape(
+            len(names), len(self.roles), *self.weights.shape[2:]
+        )
         # Row 0 stands for unknown names and row 1 for BAG.
         self._rows = {name: row for row, name in enumerate(names, 2)} | {BAG: 1}
         self._padded = np.vstack([np.zeros((2, *weights.shape[1:])), self.weights])
@@ -82,12 +91,12 @@ class WeightTable:
                         yield f"{role} {name}" if role else name, weight
 
 
+@dataclass(eq=False)
 class Scorer:
     """A score for each candidate, on a scale where giving no answer scores zero."""
 
-    def __init__(self, tables: dict[str, WeightTable], bias: float) -> None:
-        self.tables = tables
-        self.bias = bias
+    tables: dict[str, WeightTable]
+    bias: Weight
 
     @classmethod
     def stacked(cls, scorers: Sequence["Scorer"]) -> Self:
@@ -114,7 +123,8 @@ class Scorer:
 
     def check(self, blocks: Blocks) -> None:
         roles = {kind: list(dict.fromkeys(block.roles)) for kind, block in blocks.items()}
-        if roles != {kind: table.roles for kind, table in self.tables.items()}:
+        is_flat = all(table.weights.ndim == 2 for table in self.tables.values())
+        if not is_flat or roles != {kind: table.roles for kind, table in self.tables.items()}:
             raise ValueError("the weights were fitted to other features")
 
     def strongest(self, limit: int) -> list[tuple[str, float]]:
@@ -125,39 +135,3 @@ class Scorer:
             for role, weight in zip(table.roles, weights, strict=True)
         ]
         return sorted(terms, key=lambda term: -abs(term[1]))[:limit]
-
-    def to_data(self) -> dict[str, Any]:
-        """Weights as one string for each feature, so that a file has one line for each."""
-        tables = {
-            block: {
-                "roles": table.roles,
-                "weights": {
-                    name: " ".join(f"{weight:g}" for weight in weights)
-                    for name, weights in zip(table.names, table.weights.tolist(), strict=True)
-                },
-            }
-            for block, table in self.tables.items()
-        }
-        return {"bias": self.bias, "tables": tables}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        tables = {
-            block: WeightTable(
-                list(table["weights"]),
-                table["roles"],
-                finite(" ".join(table["weights"].values()).split()).reshape(
-                    len(table["weights"]), len(table["roles"])
-                ),
-            )
-            for block, table in data["tables"].items()
-        }
-        return cls(tables, float(finite(data["bias"])))
-
-
-def finite(numbers: Any) -> Floats:
-    """Numbers from a model file."""
-    array = np.array(numbers, dtype=float)
-    if not np.isfinite(array).all():
-        raise ValueError("a weight is not finite")
-    return array

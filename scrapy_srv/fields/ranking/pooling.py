@@ -21,7 +21,7 @@ UNHEARD = -8.0
 """The score that stands in for a rival or an occurrence that is not there."""
 _GAPS = ("score", "spelling", "place")
 MEASURES = (
-    "sieve", "sieve lead", "rough score", "rough lead", "place", "spelling", "rules",
+    "prefilter", "prefilter lead", "rough score", "rough lead", "place", "spelling", "rules",
     "score", "lead", "share", "behind best", "best occurrence", "occurrences", "shown", "in data",
     "score shown", "score in data", "score in both",
     "inside a better value", "around a better value",

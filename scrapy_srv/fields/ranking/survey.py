@@ -166,12 +166,12 @@ def spread(pages: Sequence[Item], count: int) -> list[Item]:
 
 def survey(
     specs: dict[str, FieldSpec], examples: Sequence[Example]
-) -> tuple[Reach, dict[str, CandidateOptions], frozenset[str]]:
+) -> tuple[Reach, dict[str, CandidateOptions], str]:
     """What to read, the options of each field whose labels were found, and the common words."""
     lengths = [len(str(v)) for example in examples for name in specs for v in example.values(name)]
     longest = max(200, 3 * sorted(lengths)[len(lengths) * 99 // 100] // 2) if lengths else 0
     urls = any(spec.form == "url" for spec in specs.values())
-    everything = Reach(longest, frozenset("*"), urls=urls)
+    everything = Reach(longest, ("*",), urls=urls)
     tallies = {name: _LabelCounts(spec) for name, spec in specs.items()}
     asked = {
         name: set(map(id, spread([one for one in examples if one.values(name)], PAGES)))
@@ -187,11 +187,12 @@ def survey(
                 tallies[name].add(finder, example, kinds)
     found = {name: tally for name, tally in tallies.items() if tally.found}
     options = {name: tally.options() for name, tally in found.items()}
-    attributes = frozenset(word for tally in found.values() for word in tally.attribute_words())
+    attributes = sorted({word for tally in found.values() for word in tally.attribute_words()})
     prose = any(tally.needs(tally.deep) and options[name].cuts for name, tally in found.items())
     common = sorted((w for w in words if words[w] > 2), key=lambda word: (-words[word], word))
     lexicon = (
         common[:LEXICON_SIZE] if any(own_options.cuts for own_options in options.values()) else []
     )
     needed = {k for t in found.values() for k, n in t.in_boilerplate.items() if t.needs(2 * n)}
-    return Reach(longest, attributes, prose, urls, KINDS - needed), options, frozenset(lexicon)
+    reach = Reach(longest, tuple(attributes), prose, urls, tuple(sorted(KINDS - needed)))
+    return reach, options, " ".join(sorted(lexicon))

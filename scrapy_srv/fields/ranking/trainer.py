@@ -51,72 +51,62 @@ class FieldTrainer:
     scorers: list[Scorer] = field(default_factory=list)
     rule_sets: list[srv.RuleSet] = field(default_factory=list)
 
-    def training_page(self, training_page: TrainingPage, training_set: TrainingSet) -> None:
+    def collect(self, page: TrainingPage, data: TrainingSet) -> None:
         """Take from a page what the first stage that is not yet fitted needs."""
-        fold, ruled = training_page.fold, bool(self.rule_features)
+        fold, ruled = page.fold, bool(self.rule_features)
         if not self.prefilters:
-            training_set.take_passages(training_page, self.options)
+            data.take_passages(page, self.options)
         elif self.scorers:
             rule_sets = self.rule_sets[fold % 2 :][:1]
             cascade = Cascade(self.options, self.prefilters[fold], self.scorers[fold], rule_sets)
-            training_set.take_values(training_page, cascade)
-        elif (homes := self.homes.get(training_page.number)) is not None:
-            training_set.take_candidates(
-                training_page, self.options, self.prefilters[fold], homes, for_rules=ruled
-            )
+            data.take_values(page, cascade)
+        elif (homes := self.homes.get(page.number)) is not None:
+            data.take_candidates(page, self.options, self.prefilters[fold], homes, for_rules=ruled)
 
-    def fit_prefilters(self, training_set: TrainingSet) -> None:
-        self.homes = training_set.homes
+    def fit_prefilters(self, data: TrainingSet) -> None:
+        self.homes = data.homes
         if sum(map(bool, self.homes.values())) >= TRUSTED_PAGES:
             self.options = replace(self.options, margin=TRUSTED_MARGIN)
-        self.prefilters = self._fit_folds(training_set, PREFILTER, [])
+        self.prefilters = self._fit_folds(data, PREFILTER, [])
 
-    def fit_scorers(self, training_set: TrainingSet) -> None:
+    def fit_scorers(self, data: TrainingSet) -> None:
         self.scorers = self._fit_folds(
-            training_set, LIST_SCORER if self.options.many else SCORER, [NO_FOLD]
+            data, LIST_SCORER if self.options.many else SCORER, [NO_FOLD]
         )
         # Look only a little deeper than where the labels were, allowing for unluckier pages.
-        needed = (
-            np.quantile([*training_set.depths, self.options.depth], 0.95) + 3 * self.options.many
-        )
+        needed = np.quantile([*data.depths, self.options.depth], 0.95) + 3 * self.options.many
         self.options = replace(
             self.options, depth=min(int(2 * needed) + MIN_DEPTH, self.options.depth)
         )
 
-    def fit_rules(self, training_set: TrainingSet, view_of: Callable[[int], PageFeatures]) -> None:
+    def fit_rules(self, data: TrainingSet, view_of: Callable[[int], PageFeatures]) -> None:
         """Tokens keep their page's tree alive, so rules are learned from only some pages."""
 
         def sample(page: RulePage) -> srv.Sample:
             fragments = [*map(view_of(page.number).fragment, page.candidates)]
             return srv.Sample(fragments[: page.rights], fragments)
 
-        halves = [
-            [p for p in training_set.rule_pages if self.folds[p.number] % 2 != k] for k in (0, 1)
-        ]
+        halves = [[p for p in data.rule_pages if self.folds[p.number] % 2 != k] for k in (0, 1)]
         if all(halves):
             for half in halves:
                 samples = [*map(sample, spread(half, RULE_PAGES))]
                 rules = srv.learn_rules(samples, self.rule_features, max_rules=RULES_PER_FOLD)
                 self.rule_sets.append(rules)
 
-    def finish(self, training_set: TrainingSet) -> FieldRanker:
-        calibrator = fit_calibrator(
-            np.vstack(training_set.measures), np.array(training_set.verdicts), training_set.sites
-        )
+    def finish(self, data: TrainingSet) -> FieldRanker:
+        calibrator = fit_calibrator(np.vstack(data.measures), np.array(data.verdicts), data.sites)
         prefilter, scorer = average(self.prefilters, 0.02), average([self.scorers[NO_FOLD]], 0.005)
-        options = replace(self.options, declared=training_set.declared_spellings > 0)
+        options = replace(self.options, declared=data.declared_spellings > 0)
         return FieldRanker(
             self.spec, Cascade(options, prefilter, scorer, self.rule_sets), calibrator
         )
 
-    def _fit_folds(
-        self, training_set: TrainingSet, settings: Settings, more: list[int]
-    ) -> list[Scorer]:
+    def _fit_folds(self, data: TrainingSet, settings: Settings, more: list[int]) -> list[Scorer]:
         # Threads suffice, since the time goes to sparse products, which release the GIL.
         scorers: list[Scorer] = Parallel(n_jobs=-1, prefer="threads")(
             delayed(fit)(
-                [one for one in training_set.samples if one.fold != fold],
-                training_set.coder,
+                [one for one in data.samples if one.fold != fold],
+                data.coder,
                 settings,
             )
             for fold in [*range(max(self.folds.values()) + 1), *more]
@@ -124,8 +114,8 @@ class FieldTrainer:
         return scorers
 
 
-def can_fit(training_set: TrainingSet) -> bool:
-    folds = [sample.fold for sample in training_set.samples if (sample.marks >= 0).any()]
+def can_fit(data: TrainingSet) -> bool:
+    folds = [sample.fold for sample in data.samples if (sample.marks >= 0).any()]
     return len(folds) >= MIN_PAGES and len(set(folds)) > 1
 
 

@@ -28,51 +28,43 @@ def train_fields(
     reach, options, lexicon = survey(specs, examples)
     own = project_features()
     reading = FeatureOptions(
-        reach, lexicon, tuple(feature for feature in own if not feature.relational)
+        reach, lexicon, tuple(feature.name for feature in own if not feature.relational)
     )
     features = features_of(feature_set)
     trainers = [
         FieldTrainer(
             specs[n],
-            own_options,
+            chosen,
             assign_folds(examples, n),
-            features if own_options.running or own else (),
+            features if chosen.running or own else (),
         )
-        for n, own_options in options.items()
+        for n, chosen in options.items()
     ]
     traits: dict[int, Traits] = {}
     numbered = [*enumerate(examples)]
 
-    def training_page(stage: str) -> list[tuple[FieldTrainer, TrainingSet]]:
-        work, training_set = partial(_collect, trainers, reading), [TrainingSet() for _ in trainers]
+    def collect(stage: str) -> list[tuple[FieldTrainer, TrainingSet]]:
+        work, sets = partial(_collect, trainers, reading), [TrainingSet() for _ in trainers]
         for batch, seen in in_batches(work, numbered, stage, progress, pages=len(examples)):
             traits.update(seen)
-            for earlier, later in zip(training_set, batch, strict=True):
+            for earlier, later in zip(sets, batch, strict=True):
                 earlier.extend(later)
-        return list(zip(trainers, training_set, strict=True))
+        return list(zip(trainers, sets, strict=True))
 
     def fit(reading_stage: str, stage: str) -> Iterator[tuple[FieldTrainer, TrainingSet]]:
-        ready = [
-            (trainer, training_set)
-            for trainer, training_set in training_page(reading_stage)
-            if can_fit(training_set)
-        ]
+        ready = [(trainer, data) for trainer, data in collect(reading_stage) if can_fit(data)]
         trainers[:] = [trainer for trainer, _ in ready]
         for done, pair in enumerate(ready, 1):
             yield pair
             progress(stage, done, len(ready))
 
     with threadpool_limits(1):
-        for trainer, training_set in fit("Reading passages", "Fitting sieves"):
-            trainer.fit_prefilters(training_set)
-        for trainer, training_set in fit("Reading candidates", "Fitting rankers"):
-            trainer.fit_scorers(training_set)
-            trainer.fit_rules(
-                training_set, lambda number: PageFeatures(examples[number].parse(), reading)
-            )
-        fields = {
-            c.spec.name: c.finish(own) for c, own in training_page("Calibrating") if own.measures
-        }
+        for trainer, data in fit("Reading passages", "Fitting prefilters"):
+            trainer.fit_prefilters(data)
+        for trainer, data in fit("Reading candidates", "Fitting rankers"):
+            trainer.fit_scorers(data)
+            trainer.fit_rules(data, lambda number: PageFeatures(examples[number].parse(), reading))
+        fields = {c.spec.name: c.finish(own) for c, own in collect("Calibrating") if own.measures}
     several = len({example.site for example in examples}) > 2
     groups = [(examples[n].site if several else str(n), seen) for n, seen in traits.items()]
     prefilters = [field.cascade.prefilter for field in fields.values()]
@@ -87,18 +79,18 @@ def _collect(
     trainers: list[FieldTrainer], reading: FeatureOptions, examples: Sequence[tuple[int, Example]]
 ) -> tuple[list[TrainingSet], dict[int, Traits]]:
     """Each trainer's set from some pages and, at first, the traits of those with a value."""
-    training_set, traits = [TrainingSet() for _ in trainers], {}
+    sets, traits = [TrainingSet() for _ in trainers], {}
     for number, example in examples:
         if not any(number in trainer.folds for trainer in trainers):
             continue
         view = PageFeatures(example.parse(), reading)
         finder = RowFinder(view.passages)
-        for trainer, own in zip(trainers, training_set, strict=True):
+        for trainer, own in zip(trainers, sets, strict=True):
             if number in trainer.folds:
                 labels = example.values(trainer.spec.name)
-                trainer.training_page(
+                trainer.collect(
                     TrainingPage(number, example, view, finder, trainer.folds[number], labels), own
                 )
                 if labels and not trainer.prefilters and number not in traits:
                     traits[number] = Traits.of(view)
-    return training_set, traits
+    return sets, traits

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from scrapy_srv.errors import ModelError, TrainingError
+from msgspec import Meta, Struct
+
+from scrapy_srv.errors import TrainingError
 from scrapy_srv.fields.srv.fragments import MAX_LENGTH, Fragments, Scanner
 from scrapy_srv.fields.srv.learning import FOLDS, Sample, learn_rules, lengths_of
 from scrapy_srv.fields.srv.marking import Document
@@ -37,12 +39,18 @@ class FieldRules:
 
     spec: FieldSpec
     rules: RuleSet
-    lengths: range
+    shortest: Annotated[int, Meta(ge=1)]
+    longest: Annotated[int, Meta(ge=0, le=MAX_LENGTH)]
     convention: str
+
+    def __post_init__(self) -> None:
+        if self.convention not in ("", *CONVENTIONS.get(self.spec.form, ())):
+            raise ValueError(f"{self.convention!r} is no way to write a {self.spec.form}")
 
     def predictions(self, document: Document, table: TokenTable) -> Iterator[FragmentMatch]:
         """Every fragment that a rule matches, in the order of the page."""
-        fragments = Fragments.within(table, document.sequences, self.lengths)
+        lengths = range(self.shortest, self.longest + 1)
+        fragments = Fragments.within(table, document.sequences, lengths)
         scanner, matching = Scanner(fragments), defaultdict(list)
         for number, rule in enumerate(self.rules.rules):
             for index in scanner.matches(rule).tolist():
@@ -96,17 +104,20 @@ def _apart(predictions: Sequence[FragmentMatch]) -> list[FragmentMatch]:
     return [predictions[number] for number in sorted(kept)]
 
 
-class PlainExtractor:
+class PlainExtractor(Struct, tag="srv", dict=True):
     """One rule set for each field. `problems` has the labels that training could not use."""
 
-    def __init__(
-        self, fields: dict[str, FieldRules], *, hidden: bool, problems: Sequence[LabelProblem] = ()
-    ) -> None:
-        self.fields = fields
-        self.hidden = hidden
-        self.problems = problems
-        used = (feature for field in fields.values() for feature in field.rules.features())
+    fields: dict[str, FieldRules]
+    hidden: bool
+
+    def __post_init__(self) -> None:
+        self.problems: list[LabelProblem] = []
+        used = (feature for field in self.fields.values() for feature in field.rules.features())
         self._features = list(dict.fromkeys(used))
+
+    @property
+    def specs(self) -> list[FieldSpec]:
+        return [field.spec for field in self.fields.values()]
 
     @classmethod
     def train(
@@ -133,7 +144,9 @@ class PlainExtractor:
         fields = {
             name: _learn(spec, pages, table, problems, on_fold) for name, spec in specs.items()
         }
-        return cls(fields, hidden=hidden, problems=problems)
+        extractor = cls(fields, hidden)
+        extractor.problems = problems
+        return extractor
 
     def answers(self, page: Page, names: Iterable[str]) -> dict[str, Answer]:
         document, table = Document(page, hidden=self.hidden), TokenTable(self._features)
@@ -142,33 +155,6 @@ class PlainExtractor:
 
     def describe(self, name: str) -> list[str]:
         return self.fields[name].rules.describe(name) if name in self.fields else []
-
-    def to_data(self) -> dict[str, Any]:
-        fields = {
-            name: {
-                "lengths": [field.lengths.start, field.lengths.stop - 1],
-                "convention": field.convention,
-                **field.rules.to_data(),
-            }
-            for name, field in self.fields.items()
-        }
-        return {"hidden": self.hidden, "fields": fields}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any], specs: dict[str, FieldSpec]) -> "PlainExtractor":
-        fields = {name: _field_from_data(it, specs[name]) for name, it in data["fields"].items()}
-        return cls(fields, hidden=bool(data["hidden"]))
-
-
-def _field_from_data(data: dict[str, Any], spec: FieldSpec) -> FieldRules:
-    match data:
-        case {"lengths": [int(shortest), int(longest)], "convention": convention} if (
-            1 <= shortest <= longest + 1 <= MAX_LENGTH + 1
-            and convention in ("", *CONVENTIONS.get(spec.form, ()))
-        ):
-            lengths = range(shortest, longest + 1)
-            return FieldRules(spec, RuleSet.from_data(data), lengths, convention)
-    raise ModelError(f"the model's rules for {spec.name!r} are damaged")
 
 
 def _learn(
@@ -185,7 +171,8 @@ def _learn(
     samples, lost = marked[convention]
     problems += lost
     rules = learn_rules(samples, table, on_fold=on_fold)
-    return FieldRules(spec, rules, lengths_of(samples), convention)
+    lengths = lengths_of(samples)
+    return FieldRules(spec, rules, lengths.start, lengths.stop - 1, convention)
 
 
 def _mark(

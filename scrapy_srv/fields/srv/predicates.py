@@ -2,8 +2,9 @@
 
 import json
 import operator
-from dataclasses import astuple, dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta, Struct
 
 from scrapy_srv.fields.srv.registry import Feature, FeatureValue, feature_named
 from scrapy_srv.page.tokens import Token
@@ -13,17 +14,17 @@ MAX_PATH = 16
 
 Relop: TypeAlias = Literal["=", "<", ">"]
 Path: TypeAlias = tuple[str, ...]
+VariableNumber: TypeAlias = Annotated[int, Meta(ge=0, lt=MAX_VARIABLES)]
 COMPARE: dict[Relop, Any] = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(Struct, frozen=True, array_like=True):
     """Follow a path of relational features from a token, and compare a simple feature there.
 
     It fails where the path leads nowhere. The value False matches whatever is not True.
     """
 
-    path: Path
+    path: Annotated[Path, Meta(max_length=MAX_PATH)]
     feature: str
     value: FeatureValue
 
@@ -43,8 +44,7 @@ class Test:
         return f"{self.feature} {json.dumps(self.value, ensure_ascii=False)}"
 
 
-@dataclass(frozen=True)
-class Length:
+class Length(Struct, tag="length", frozen=True, array_like=True):
     """The number of tokens in the fragment."""
 
     relop: Relop
@@ -54,19 +54,17 @@ class Length:
         return f"length({self.relop} {self.n})"
 
 
-@dataclass(frozen=True)
-class Some:
+class Some(Struct, tag="some", frozen=True, array_like=True):
     """The token bound to a variable passes a test. Distinct variables bind distinct tokens."""
 
-    variable: int
+    variable: VariableNumber
     test: Test
 
     def __str__(self) -> str:
         return f"some({_name(self.variable)} [{' '.join(self.test.path)}] {self.test})"
 
 
-@dataclass(frozen=True)
-class Every:
+class Every(Struct, tag="every", frozen=True, array_like=True):
     """Each token of the fragment passes a test, whose path is empty."""
 
     test: Test
@@ -75,11 +73,10 @@ class Every:
         return f"every({self.test})"
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(Struct, tag="position", frozen=True, array_like=True):
     """How many tokens of the fragment lie before a variable's token, or after it."""
 
-    variable: int
+    variable: VariableNumber
     from_last: bool
     relop: Relop
     n: int
@@ -89,12 +86,11 @@ class Position:
         return f"position({_name(self.variable)} {side} {self.relop} {self.n})"
 
 
-@dataclass(frozen=True)
-class Relpos:
+class Relpos(Struct, tag="relpos", frozen=True, array_like=True):
     """How far the second variable's token lies after the first's."""
 
-    first: int
-    second: int
+    first: VariableNumber
+    second: VariableNumber
     relop: Relop
     n: int
 
@@ -107,34 +103,3 @@ Predicate: TypeAlias = Length | Some | Every | Position | Relpos
 
 def _name(variable: int) -> str:
     return f"?{chr(ord('A') + variable)}"
-
-
-def predicate_to_data(predicate: Predicate) -> list[Any]:
-    match predicate:
-        case Some(variable, test):
-            return ["some", variable, list(test.path), test.feature, test.value]
-        case Every(test):
-            return ["every", test.feature, test.value]
-    return [type(predicate).__name__.lower(), *astuple(predicate)]
-
-
-def predicate_from_data(data: object, bound: int) -> Predicate:
-    """Read a predicate that follows `bound` variables. Raises ValueError if it is not legal."""
-    match data:
-        case ["length", "=" | "<" | ">" as relop, int(n)]:
-            return Length(relop, n)
-        case ["every", str(name), str() | bool() as value]:
-            return Every(Test((), name, value))
-        case ["some", int(variable), list(path), str(name), str() | bool() as value] if (
-            0 <= variable <= min(bound, MAX_VARIABLES - 1) and len(path) <= MAX_PATH
-        ):
-            return Some(variable, Test(tuple(map(str, path)), name, value))
-        case ["position", int(variable), bool(from_last), "=" | "<" | ">" as relop, int(n)] if (
-            0 <= variable < bound
-        ):
-            return Position(variable, from_last, relop, n)
-        case ["relpos", int(first), int(second), "=" | "<" | ">" as relop, int(n)] if (
-            0 <= first < second < bound
-        ):
-            return Relpos(first, second, relop, n)
-    raise ValueError(f"{data!r:.120} is not a legal predicate")

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 from math import prod
-from typing import Any
+from operator import gt
 
-from scrapy_srv.errors import ModelError
+from msgspec import Struct
+
 from scrapy_srv.fields.srv.predicates import (
     COMPARE,
     Every,
@@ -17,11 +19,10 @@ from scrapy_srv.fields.srv.predicates import (
     Relpos,
     Some,
     Test,
-    predicate_from_data,
-    predicate_to_data,
 )
 from scrapy_srv.fields.srv.registry import Feature
 from scrapy_srv.page.tokens import Fragment
+from scrapy_srv.utils.structs import Count, Share
 
 M = 1.0
 """The weight of the prior in an m-estimate, as a number of examples."""
@@ -58,11 +59,12 @@ class Variable:
         return [i for i in range(low, high + 1) if all(t.holds(fragment[i]) for t in self.tests)]
 
 
-class Rule:
+class Rule(Struct, array_like=True, dict=True):
     """A conjunction of predicates, gathered by what they constrain."""
 
-    def __init__(self, predicates: Iterable[Predicate]) -> None:
-        self.predicates = tuple(predicates)
+    predicates: tuple[Predicate, ...]
+
+    def __post_init__(self) -> None:
         self.length = Bounds()
         self.every: list[Test] = []
         self.variables: list[Variable] = []
@@ -83,7 +85,9 @@ class Rule:
             case Position(number, from_last, relop, n):
                 variable = self.variables[number]
                 (variable.from_last if from_last else variable.from_first).narrow(relop, n)
-            case Relpos():
+            case Relpos(first, second):
+                if not first < second < len(self.variables):
+                    raise ValueError(f"{predicate} names a variable that is not bound")
                 self.distances.append(predicate)
 
     def __str__(self) -> str:
@@ -112,15 +116,6 @@ class Rule:
             for at in choices[len(bound)]
         )
 
-    @classmethod
-    def from_data(cls, data: list[Any]) -> "Rule":
-        rule = cls(())
-        for item in data:
-            predicate = predicate_from_data(item, len(rule.variables))
-            rule.predicates += (predicate,)
-            rule._gather(predicate)
-        return rule
-
 
 @dataclass(frozen=True)
 class RuleSet:
@@ -130,8 +125,13 @@ class RuleSet:
     """
 
     rules: Sequence[Rule] = ()
-    validation: Sequence[tuple[int, int]] = ()
-    prior: float = 0.0
+    validation: Sequence[tuple[Count, Count]] = ()
+    prior: Share = 0.0
+
+    def __post_init__(self) -> None:
+        if len(self.rules) != len(self.validation) or any(starmap(gt, self.validation)):
+            raise ValueError("the rules' counts are impossible")
+        self.features()  # Refuses rules that need a feature which is not registered.
 
     @cached_property
     def accuracies(self) -> list[float]:
@@ -159,26 +159,3 @@ class RuleSet:
                 self.rules, self.validation, self.accuracies, strict=True
             )
         ]
-
-    def to_data(self) -> dict[str, Any]:
-        rules = [
-            {"if": [*map(predicate_to_data, rule.predicates)], "right": right, "matches": total}
-            for rule, (right, total) in zip(self.rules, self.validation, strict=True)
-        ]
-        return {"prior": self.prior, "rules": rules}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> "RuleSet":
-        try:
-            rules = [Rule.from_data(rule["if"]) for rule in data["rules"]]
-            validation = [(int(rule["right"]), int(rule["matches"])) for rule in data["rules"]]
-            prior = float(data["prior"])
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise ModelError(f"the model's rules are damaged: {error}") from error
-        if not (
-            0 <= prior <= 1 and all(0 <= right <= total < 2**53 for right, total in validation)
-        ):
-            raise ModelError("the model's rules are damaged: their counts are impossible")
-        loaded = cls(rules, validation, prior)
-        loaded.features()  # Refuses rules that need a feature which is not registered.
-        return loaded

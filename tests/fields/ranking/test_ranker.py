@@ -18,6 +18,7 @@ from scrapy_srv.fields.ranking.passages import Passages
 from scrapy_srv.fields.srv import feature, registry
 from scrapy_srv.page import Page
 from scrapy_srv.schema.spec import Example, FieldSpec
+from scrapy_srv.utils.structs import from_plain, to_plain
 from tests.fields.ranking.sites import SPECS, notice, shop_page, word, words
 
 NOTICE_SPECS = {"host": FieldSpec("host"), "room": FieldSpec("room")}
@@ -27,8 +28,8 @@ def shop_examples(sites=24):
     return [shop_page(site, with_price=site % 8 > 0) for site in range(sites)]
 
 
-def reloaded(ranker, specs):
-    return Ranker.from_data(json.loads(json.dumps(ranker.to_data())), specs)
+def reloaded(ranker):
+    return from_plain(json.loads(json.dumps(to_plain(ranker))), Ranker)
 
 
 def sure(ranker, example):
@@ -38,12 +39,12 @@ def sure(ranker, example):
 
 @pytest.fixture(scope="module")
 def shops():
-    return reloaded(Ranker.train(SPECS, shop_examples()), SPECS)
+    return reloaded(Ranker.train(SPECS, shop_examples()))
 
 
 @pytest.fixture(scope="module")
 def notices():
-    return reloaded(Ranker.train(NOTICE_SPECS, [notice(n) for n in range(30)]), NOTICE_SPECS)
+    return reloaded(Ranker.train(NOTICE_SPECS, [notice(n) for n in range(30)]))
 
 
 @pytest.mark.parametrize("site", range(100, 106))
@@ -114,7 +115,7 @@ def test_a_word_that_leads_in_to_the_labels_is_no_part_of_a_value():
 
     examples = [example(site, "" if site % 4 else "Von ") for site in range(16)]
     ranker = Ranker.train({"maker": FieldSpec("maker")}, examples)
-    assert ranker.to_data()["fields"]["maker"]["habits"]["lead_ins"] == "von"
+    assert ranker.fields["maker"].cascade.options.lead_ins == "von"
     for lead_in in "Von ", "von: ", "":
         assert sure(ranker, example(100, lead_in)) == example(100, "").labels
 
@@ -177,7 +178,7 @@ def test_a_footer_is_skipped_only_if_no_label_needs_it(shops):
 
 def test_training_is_deterministic():
     specs = {name: SPECS[name] for name in ("code", "parts")}
-    first, second = (Ranker.train(specs, shop_examples(8)).to_data() for _ in range(2))
+    first, second = (to_plain(Ranker.train(specs, shop_examples(8))) for _ in range(2))
     assert first["fields"].keys() == specs.keys()
     assert first == second
 
@@ -196,7 +197,7 @@ def test_processes_share_the_work_and_give_the_same_model(monkeypatch):
 
 
 def test_a_model_holds_no_value_of_one_page(shops):
-    text = json.dumps(shops.to_data()).lower()
+    text = json.dumps(to_plain(shops)).lower()
     assert not [one for one in shop_examples() if one.labels["name"].lower() in text]
     assert not [one for one in shop_examples() if one.labels["code"][3:] in text.split("'")]
 
@@ -226,27 +227,31 @@ def test_a_projects_feature_is_used_and_required(monkeypatch):
     assert all(sure(ranker, example(n)) == example(n).labels for n in range(100, 110))
     del registry._FEATURES["checks_out"]
     with pytest.raises(ModelError, match="checks_out"):
-        reloaded(ranker, specs)
+        reloaded(ranker)
 
 
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda data: data.pop("reach"),
+        lambda data: data.pop("reading"),
         lambda data: data["kind"].update(spreads=[1]),
-        lambda data: data["fields"]["name"]["judge"].update(bias="nan"),
-        lambda data: data["fields"]["name"]["habits"].update(form="number"),
-        lambda data: data["fields"]["name"]["habits"].update(depth=0),
-        lambda data: data["fields"]["code"]["scorer"]["tables"].pop("tokens"),
-        lambda data: data["fields"]["code"]["sieve"]["tables"]["words"]["weights"].update(a="1"),
-        lambda data: data["fields"]["code"]["sieve"]["tables"]["words"]["roles"].reverse(),
+        lambda data: data["fields"]["name"]["calibrator"].update(bias="nan"),
+        lambda data: data["fields"]["name"]["cascade"]["options"].update(form="number"),
+        lambda data: data["fields"]["name"]["cascade"]["options"].update(depth=0),
+        lambda data: data["fields"]["code"]["cascade"]["scorer"]["tables"].pop("tokens"),
+        lambda data: data["fields"]["code"]["cascade"]["prefilter"]["tables"]["words"][
+            "names"
+        ].append("a"),
+        lambda data: data["fields"]["code"]["cascade"]["prefilter"]["tables"]["words"][
+            "roles"
+        ].reverse(),
     ],
 )
 def test_damaged_data_is_refused(shops, damage):
-    data = json.loads(json.dumps(shops.to_data()))
+    data = json.loads(json.dumps(to_plain(shops)))
     damage(data)
-    with pytest.raises(ModelError, match="damaged"):
-        Ranker.from_data(data, SPECS)
+    with pytest.raises(ValueError):
+        from_plain(data, Ranker)
 
 
 MARKUP = st.sampled_from(

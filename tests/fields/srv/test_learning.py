@@ -6,13 +6,14 @@ from scrapy_srv.errors import ModelError
 from scrapy_srv.fields.srv import Rule, RuleSet, Sample, features_of, learn_rules, learning
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Tokens, fragment_text
+from scrapy_srv.utils.structs import from_plain, to_plain
 
 FIGURE_3 = [
     ["length", "=", 2],
-    ["every", "in_title", False],
-    ["some", 0, ["prev_token"], "in_title", True],
-    ["some", 0, [], "after_p", False],
-    ["some", 1, [], "tripleton", True],
+    ["every", [[], "in_title", False]],
+    ["some", 0, [["prev_token"], "in_title", True]],
+    ["some", 0, [[], "after_p", False]],
+    ["some", 1, [[], "tripleton", True]],
 ]
 ROOMS = ["Oak 12", "Elm 7", "Ash 305", "Birch 41", "Fir 9", "Yew 88"]
 
@@ -34,7 +35,7 @@ def matched(rules, sample):
 
 
 def test_the_rule_of_figure_3_prints_and_matches_as_in_the_paper():
-    rules = RuleSet([Rule.from_data(FIGURE_3)], [(11, 11)])
+    rules = RuleSet([from_plain([FIGURE_3], Rule)], [(11, 11)])
     assert rules.describe("coursenumber")[0].splitlines() == [
         "% right in 11 of 11 matches, confidence 0.92",
         "coursenumber :-",
@@ -111,24 +112,26 @@ def test_too_many_negatives_are_sampled_for_the_search_only(monkeypatch):
 
 def test_rules_survive_json():
     placed = [*FIGURE_3, ["position", 1, True, "<", 1], ["relpos", 0, 1, "=", 1]]
-    data = {"prior": 0.01, "rules": [{"if": placed, "right": 3, "matches": 4}]}
-    assert json.loads(json.dumps(RuleSet.from_data(data).to_data())) == data
+    data = {"prior": 0.01, "rules": [[placed]], "validation": [[3, 4]]}
+    assert json.loads(json.dumps(to_plain(from_plain(data, RuleSet)))) == data
 
 
 @pytest.mark.parametrize(
     "damage",
     [
-        {"if": [["some", 1, [], "word", "a"]]},
-        {"if": [["some", 0, ["word"], "word", "a"]]},
-        {"if": [["some", 0, [], "word", ["a"]]]},
+        {"if": [["some", 1, [[], "word", "a"]]]},
+        {"if": [["some", 0, [["word"], "word", "a"]]]},
+        {"if": [["some", 0, [[], "word", ["a"]]]]},
         {"if": [["position", 0, False, "=", 0]]},
         {"if": [["length", "<=", 2]]},
-        {"if": [["every", "unheard_of", True]]},
+        {"if": [["every", [[], "unheard_of", True]]]},
         {"if": None},
         {"right": 2},
         {"matches": float("inf")},
     ],
 )
 def test_damaged_rules_are_refused(damage):
-    with pytest.raises(ModelError):
-        RuleSet.from_data({"prior": 0, "rules": [{"if": [], "right": 1, "matches": 1} | damage]})
+    rule = {"if": [], "right": 1, "matches": 1} | damage
+    data = {"rules": [[rule["if"]]], "validation": [[rule["right"], rule["matches"]]]}
+    with pytest.raises((ModelError, ValueError)):
+        from_plain(data, RuleSet)
