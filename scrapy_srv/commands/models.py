@@ -8,6 +8,7 @@ from scrapy.settings import Settings
 from scrapy_srv.commands._console import print_table
 from scrapy_srv.commands._store import add_store, open_store
 from scrapy_srv.loading import load
+from scrapy_srv.retraining.corrections import withdraw_overruled_labels
 from scrapy_srv.store import Store, Version
 
 
@@ -48,6 +49,8 @@ def run(opts: Namespace, settings: Settings) -> None:
                 versions.promote(opts.promote, reason=opts.reason or "promoted by hand")
             elif opts.rollback:
                 versions.roll_back(reason=opts.reason or "rolled back")
+            if model or opts.rollback or opts.promote is not None:
+                withdraw_overruled_labels(store)
             _print_versions(store)
 
 

@@ -14,6 +14,7 @@ from scrapy_srv.errors import StoreError, TrainingError
 from scrapy_srv.evaluation.scores import Scores, results_of, score_model, score_results
 from scrapy_srv.model.model import MIN_CONFIDENCE, Model
 from scrapy_srv.model.result import Result
+from scrapy_srv.retraining.corrections import withdraw_overruled_labels
 from scrapy_srv.retraining.training import train_on
 from scrapy_srv.schema.files import RawExample
 from scrapy_srv.schema.report import Progress
@@ -50,6 +51,7 @@ class Retrained:
 
 def retrain(store: Store, *, force: bool = False, progress: Progress | None = None) -> Retrained:
     """A version that fails the checks is kept, but is not made current unless `force` says so."""
+    withdraw_overruled_labels(store)
     examples, versions = list(store.labels.examples()), store.versions
     if not examples:
         raise StoreError(f"{store.folder} has no labels yet. Add some with `scrapy srv label`.")

@@ -16,6 +16,8 @@ from scrapy_srv.store import schema
 
 FILE_NAME = "store.sqlite"
 BUSY_SECONDS = 60
+OLDEST_SQLITE = (3, 35)
+"""The first with `RETURNING`."""
 
 
 def now() -> str:
@@ -27,6 +29,11 @@ class Database:
     """One connection, shared by threads. A committed write survives a crash or a power cut."""
 
     def __init__(self, folder: str | PathLike[str], *, create: bool = False) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                "A store needs SQLite {}.{} or later, ".format(*OLDEST_SQLITE)
+                + f"and this Python has {sqlite3.sqlite_version}. Use a Python with a newer one."
+            )
         self.folder = Path(folder).expanduser()
         self._lock = threading.RLock()
         path = self.folder / FILE_NAME

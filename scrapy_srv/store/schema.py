@@ -73,4 +73,12 @@ STEPS = [
     CREATE VIEW current_labels AS SELECT * FROM labels
         WHERE id IN (SELECT max(id) FROM labels GROUP BY page) AND data != 'null';
     """,
+    # A version that a repair made lists the pages that the repair labelled.
+    """
+    ALTER TABLE versions ADD COLUMN repair_pages TEXT;
+    UPDATE versions SET repair_pages = (
+        SELECT json_group_array(page) FROM labels WHERE origin = 'model'
+        AND julianday(saved_at) - julianday(created_at) BETWEEN 0 AND 1.0 / 1440
+    ) WHERE reason LIKE 'repair of %';
+    """,
 ]

@@ -24,6 +24,12 @@ class Version:
     """By field, on pages that it was not trained on."""
     trained_on: list[str]
     """The URLs of its training pages."""
+    repair_pages: list[int] | None = None
+    """The pages labelled by the repair that made it, or None if a person made it."""
+
+    @property
+    def is_repair(self) -> bool:
+        return self.repair_pages is not None
 
 
 @dataclass(frozen=True)
@@ -44,13 +50,14 @@ class Versions:
         reason: str,
         scores: Mapping[str, float] | None = None,
         trained_on: Iterable[str] = (),
+        repair_pages: list[int] | None = None,
     ) -> int:
         """Keep a model, without making it current, and return its number."""
         number: int = self._db.value(
-            "INSERT INTO versions (hash, reason, scores, trained_on, created_at, model)"
-            " VALUES (?, ?, ?, ?, ?, ?) RETURNING number",
+            "INSERT INTO versions (hash, reason, scores, trained_on, repair_pages, created_at,"
+            " model) VALUES (?, ?, ?, ?, nullif(?, 'null'), ?, ?) RETURNING number",
             *(model.version, reason, json.dumps(dict(scores or {})), json.dumps([*trained_on])),
-            *(now(), zlib.compress(model.dumps().encode())),
+            *(json.dumps(repair_pages), now(), zlib.compress(model.dumps().encode())),
         )
         return number
 
@@ -98,6 +105,22 @@ class Versions:
         rows = self._db.rows("SELECT version, reason, promoted_at FROM promotions ORDER BY id")
         return [Promotion(*row) for row in rows]
 
+    def undone_repairs(self) -> list[tuple[Version, Version]]:
+        """Each repair that a person undid, with the version to which they returned."""
+        versions = {version.number: version for version in self.all()}
+        line: list[Version] = []
+        undone: dict[str, tuple[Version, Version]] = {}
+        for promotion in self.history():
+            version, hashes = versions[promotion.version], [it.hash for it in line]
+            if version.hash in hashes and not (version.is_repair and version not in line):
+                kept = hashes.index(version.hash) + 1
+                undone |= {it.hash: (it, version) for it in line[kept:] if it.is_repair}
+                del line[kept:]
+            else:
+                line.append(version)
+                undone.pop(version.hash, None)
+        return list(undone.values())
+
     def load(self, number: int | None = None) -> Model:
         """The model of that version, or of the current one."""
         version = self.current() if number is None else self.get(number)
@@ -117,10 +140,8 @@ class Versions:
 
     def _select(self, clause: str, *parameters: Any) -> list[Version]:
         rows = self._db.rows(
-            f"SELECT number, hash, reason, created_at, scores, trained_on FROM versions {clause}",
+            "SELECT number, hash, reason, created_at, scores, trained_on,"
+            f" coalesce(repair_pages, 'null') FROM versions {clause}",
             *parameters,
         )
-        return [
-            Version(number, digest, reason, created_at, json.loads(scores), json.loads(trained_on))
-            for number, digest, reason, created_at, scores, trained_on in rows
-        ]
+        return [Version(*row[:4], *map(json.loads, row[4:])) for row in rows]

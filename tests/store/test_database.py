@@ -43,3 +43,9 @@ def test_an_inner_transaction_is_undone_with_the_outer(store):
             store.db.set_setting("colour", "red")
         raise ZeroDivisionError
     assert store.db.setting("colour", "none") == "none"
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.35 or later"):
+        Store(tmp_path, create=True)
