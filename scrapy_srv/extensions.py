@@ -15,6 +15,7 @@ from scrapy.utils.asyncio import create_looping_call
 
 from scrapy_srv.collecting.doubt import doubt_of, expected_by
 from scrapy_srv.collecting.secrets import secrets_of
+from scrapy_srv.crawling.closing import close_as_failed
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.crawling.extractor import Extraction, Extractor, LoadedModel
 from scrapy_srv.health.history import History
@@ -156,7 +157,7 @@ class HealthMonitor:
             return
         self._report(findings := watch.findings())
         if self.config.close_on_drift and not self._closing and any(it.alarm for it in findings):
-            closed = self.crawler.engine.close_spider_async(reason=CLOSED_ON_DRIFT, error=True)
+            closed = close_as_failed(self.crawler, CLOSED_ON_DRIFT)
             self._closing = asyncio.ensure_future(closed)
 
     def _report(self, findings: list[Finding]) -> None:

@@ -1,3 +1,4 @@
+import os
 import socket
 from contextlib import ExitStack
 
@@ -12,6 +13,8 @@ from scrapy_srv.utils import addresses
 from tests.crawling import SETTINGS
 from tests.servers import Server
 
+# Without this, the cookies middleware would download the list of public suffixes.
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import Request, Spider, signals
-from scrapy.exceptions import CloseSpider, DontCloseSpider
+from scrapy.exceptions import DontCloseSpider
 
 from scrapy_srv.collecting.sitemaps import read_sitemap
+from scrapy_srv.crawling.closing import close_as_failed
 from scrapy_srv.crawling.config import store_folder
 from scrapy_srv.crawling.startup import shorten_errors
 from scrapy_srv.errors import SettingsError, StoreError
@@ -114,7 +115,8 @@ class CollectSpider(Spider):
             self._finish(response.meta["srv_frontier_url"], visit.outcome, visit.doubt)
         except StoreError as error:
             self.logger.error("%s", error)
-            raise CloseSpider("srv_store_failed", error=True) from error
+            # Closing waits for this callback, so it cannot be awaited here.
+            self._closing = asyncio.create_task(close_as_failed(self.crawler, "srv_store_failed"))
 
     def closed(self, reason: str) -> None:
         with self._collector.store as store:

@@ -53,7 +53,9 @@ def is_web_url(text: str) -> bool:
 
 def clean_url(url: str) -> str:
     """A URL, or a message that quotes URLs, without user names, passwords, tokens and keys."""
-    return _clean_parameters(_USER_INFO.sub("://", url), spare_pictures=False)
+    for user_info in _USER_INFO.findall(url):
+        url = url.replace(user_info[3:], "")  # A message may repeat it without the scheme.
+    return _clean_parameters(url, spare_pictures=False)
 
 
 def clean_links(text: str) -> str:

@@ -134,8 +134,9 @@ def test_given_a_model_the_sample_keeps_the_page_it_doubts(
 def test_session_cookies_that_a_page_echoes_are_not_saved(collect, serve, tmp_path):
     cookie = {"Set-Cookie": "sessionid=0f8e7d6c5b4a39281706; Path=/"}
     echo = "<p data-user='0f8e7d6c5b4a39281706'>Hello</p><a href='/2'>Next</a>"
-    site = serve({"/1": Reply(product(1, echo), headers=cookie), "/2": product(2, echo)})
-    collect(start_urls=site.url.replace("//", "//me:hunter2@") + "/1")
+    first = Reply(product(1, echo), headers=cookie)
+    site = serve({"/1?password=hunter2": first, "/2": product(2, echo)})
+    collect(start_urls=site.url + "/1?password=hunter2")
     with Store(tmp_path) as store:
         saved = store.pages.html(1) + store.pages.html(2)
         dump = repr(
@@ -147,6 +148,15 @@ def test_session_cookies_that_a_page_echoes_are_not_saved(collect, serve, tmp_pa
         )
     assert "Hello" in saved and "0f8e7d6c5b4a39281706" not in saved
     assert "/2" in dump and "hunter2" not in dump
+
+
+def test_a_store_that_fails_ends_the_crawl(serve, tmp_path, monkeypatch):
+    def fail(*args):
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr("scrapy_srv.collecting.collector.Collector.visit", fail)
+    done = crawl(CollectSpider, start_urls=serve(shop(3)).url + "/", store=str(tmp_path))
+    assert done.stats["finish_reason"] == "srv_store_failed"
 
 
 def test_bad_pages_cost_only_themselves(collect, serve, tmp_path):

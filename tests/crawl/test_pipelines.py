@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from scrapy import Request, Spider
 from scrapy.pipelines.images import ImagesPipeline
@@ -17,6 +19,10 @@ class FeedSpider(Spider):
     async def start(self):
         for item in self.feed:
             yield item
+        stats = self.crawler.stats.get_value
+        # An older Scrapy closes the spider without waiting for the items that `start` gave.
+        while stats("item_scraped_count", 0) + stats("item_dropped_count", 0) < len(self.feed):
+            await asyncio.sleep(0.01)
 
 
 @pytest.fixture
@@ -190,7 +196,7 @@ def test_a_host_name_is_judged_by_its_address(serve, store):
     named = server.url.replace("127.0.0.1", "localhost")
     of_unknown_origin = {"image_urls": [named + "/a.jpg"]}
     from_loopback = {"url": server.url, "image_urls": [named + "/b.jpg"]}
-    crawl(FeedSpider, store | {"CLOSESPIDER_ITEMCOUNT": 2}, feed=[of_unknown_origin, from_loopback])
+    crawl(FeedSpider, store, feed=[of_unknown_origin, from_loopback])
     assert server.requests == ["/b.jpg"]
 
 

@@ -29,6 +29,7 @@ def test_a_secret_parameter_loses_its_value(clean, name):
         ("https://me:p@s,s'@a.example/", "https://a.example/"),
         ("https://me:p#s/s@a.example/", "https://a.example/"),
         ("redis://:pw@a.example:6379/0", "redis://a.example:6379/0"),
+        ("http://me:pw@a.example/: bad me:pw@a.example", "http://a.example/: bad a.example"),
         ("/a;jsessionid=AB?x=1", "/a;jsessionid=?x=1"),
         ("/a#access_token=AB&x=1", "/a#access_token=&x=1"),
         ("/a?next=%2Fb%3Ftoken%3DAB%26x%3D1", "/a?next=%2Fb%3Ftoken%3D%26x%3D1"),
