@@ -6,8 +6,9 @@ from typing import Any
 from urllib.parse import urljoin
 
 from scrapy_srv.values.dates import read_date
-from scrapy_srv.values.forms import CONVENTIONS, form_of, mentions, read_number
+from scrapy_srv.values.forms import FORMS, form_of, mentions
 from scrapy_srv.values.matching import LONG_TEXT_WORDS, same_value, value_key
+from scrapy_srv.values.numerals import read_number
 
 
 def is_empty(value: object) -> bool:
@@ -28,7 +29,7 @@ def readings(label: Any, form: str, url: str) -> Iterator[object]:
         yield read_number(label[slice(*span)])
     elif form == "date" and form_of(label) != "date":
         text = label[slice(*next(mentions("date", label), (0, 0)))]
-        yield from (read_date(text, order) for order in CONVENTIONS["date"] if text)
+        yield from (read_date(text, order) for order in FORMS["date"].conventions if text)
 
 
 class Expected:

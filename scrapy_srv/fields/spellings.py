@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.page import Page
 from scrapy_srv.values import forms
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.forms import FORMS, Form, Scalar
+from scrapy_srv.values.money import CURRENCY
 
 SERIAL = "serial"
 """The convention of a date that a spreadsheet has saved as a count of days."""
@@ -18,14 +19,16 @@ SERIAL = "serial"
 UNPADDED = "unpadded"
 """The convention of a code, such as a ZIP code, whose leading zeros a spreadsheet has dropped."""
 
+_OFTEN_TEXT = ("currency", "month")
+"""`PHP` and `2011-12` are more often a word and a season."""
 _EPOCH = date(1899, 12, 30)
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # From full-width forms.
 _DAYS = re.compile(r"([1-9]\d{4})(?:[.,]\d+)?")
 _EXPONENT = re.compile(r"-?\d(?:[.,]\d{1,20})?[eE][-+]?\d{1,2}")
 _FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]|Err:\d+")
 _CODE = re.compile(r"0\d+")
-_UNIT_BEFORE = re.compile(rf"(?:[A-Z]{{0,2}}{forms.CURRENCY} ?|[A-Z]{{3}} )?")
-_UNIT_AFTER = re.compile(rf"(?: ?(?:{forms.CURRENCY}|%)| [^\W\d]{{1,4}}\.?)?")
+_UNIT_BEFORE = re.compile(rf"(?:[A-Z]{{0,2}}{CURRENCY} ?|[A-Z]{{3}} )?")
+_UNIT_AFTER = re.compile(rf"(?: ?(?:{CURRENCY}|%)| [^\W\d]{{1,4}}\.?)?")
 
 
 class Spelling(NamedTuple):
@@ -40,7 +43,7 @@ class Spelling(NamedTuple):
             return label if self.form == "number" else str(label)
         if self.convention == UNPADDED:
             return _padded(label, page)
-        if self.form not in forms.CONVENTIONS:
+        if not FORMS[self.form].conventions:
             return forms.read(self.form, label, page)
         text = label.translate(_NARROW)
         if self.convention == SERIAL:
@@ -55,10 +58,14 @@ class Spelling(NamedTuple):
 
 def spellings_of(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
     """The readings to try. Text comes first, so that it stays text unless another finds more."""
-    form = cast("Form", chosen) or Counter(map(forms.form_of, labels)).most_common(1)[0][0]
+    form = chosen or Counter(map(forms.form_of, labels)).most_common(1)[0][0]
     texts = [label.translate(_NARROW) for label in labels if isinstance(label, str)]
     serial = [Spelling("date", SERIAL)] if _mostly(map(_DAYS.fullmatch, texts)) else []
-    if form in forms.CONVENTIONS and any(forms.form_of(text) != form for text in texts):
+    if not chosen and form in _OFTEN_TEXT:
+        return [Spelling("text"), Spelling(form)]
+    if not chosen and form == "datetime":
+        return [Spelling(form), Spelling("text")]
+    if FORMS[form].conventions and any(forms.form_of(text) != form for text in texts):
         return _conventions(form) + (serial if form == "date" else [])
     options = [Spelling(form)]
     # A leading zero makes a column codes.
@@ -88,7 +95,7 @@ def _padded(label: str, page: Page) -> str:
 
 
 def _conventions(form: Form, *, loose: bool = False) -> list[Spelling]:
-    return [Spelling(form, convention, loose) for convention in forms.CONVENTIONS[form]]
+    return [Spelling(form, convention, loose) for convention in FORMS[form].conventions]
 
 
 def _mostly(tests: Iterable[object]) -> bool:

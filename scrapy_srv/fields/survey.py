@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from scrapy_srv.errors import ExamplesError, PageError
 from scrapy_srv.fields.batches import in_batches
@@ -14,8 +14,7 @@ from scrapy_srv.fields.spellings import Spelling, spellings_of
 from scrapy_srv.schema.labels import leaves, rewritten, shapes_of
 from scrapy_srv.schema.report import FieldSummary, LabelProblem, Progress, TrainingReport
 from scrapy_srv.schema.spec import Example, FieldSpec
-from scrapy_srv.values import forms
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 
 Column = tuple[str, str]
 """A field's name and, in a record, the part's."""
@@ -28,11 +27,13 @@ class _Reading:
     values: dict[tuple[int, Scalar], Scalar | None] = field(default_factory=dict)
     found: int = 0
     lost: list[LabelProblem] = field(default_factory=list)
+    hidden: set[int] = field(default_factory=set)
 
     def extend(self, later: "_Reading") -> None:
         self.values |= later.values
         self.found += later.found
         self.lost += later.lost
+        self.hidden |= later.hidden
 
 
 _Readings = dict[Column, dict[Spelling, _Reading]]
@@ -64,15 +65,17 @@ def survey(examples: Sequence[Example], chosen: Mapping[str, str], progress: Pro
     )
 
     values: dict[int, dict[tuple[str, str, Scalar], Scalar | None]] = defaultdict(dict)
+    hidden: dict[int, set[str]] = defaultdict(set)
     specs = {
-        name: FieldSpec(name, shape, cast("Form", chosen.get(name, "text")))
-        for name, shape in shapes.items()
+        name: FieldSpec(name, shape, chosen.get(name, "text")) for name, shape in shapes.items()
     }
     for (name, part), options in readings.items():
         spelling = _best(_title((name, part)), options)
         reading = options[spelling]
         for (number, label), value in reading.values.items():
             values[number][name, part, label] = value
+        for number in reading.hidden:
+            hidden[number].add(name)
         report.fields[name].labels += len(columns[name, part])
         report.fields[name].found += reading.found
         report.problems += reading.lost
@@ -85,7 +88,11 @@ def survey(examples: Sequence[Example], chosen: Mapping[str, str], progress: Pro
         )
         (specs[name].parts if part else specs)[part or name] = spec
     _order_parts(specs, examples)
-    kept = [rewritten(own, shapes, values[n]) for n, own in enumerate(examples) if n not in refused]
+    kept = [
+        replace(rewritten(own, shapes, values[n]), hidden=frozenset(hidden[n]))
+        for n, own in enumerate(examples)
+        if n not in refused
+    ]
     return Survey(specs, kept, report)
 
 
@@ -106,8 +113,8 @@ def _check_forms(chosen: Mapping[str, str], known: set[str]) -> None:
             raise ExamplesError(
                 f"a form is given for {name!r}, but the fields are {', '.join(sorted(known))}"
             )
-        if form not in forms.FORMS:
-            raise ExamplesError(f"{name}: the form {form!r} is not one of {', '.join(forms.FORMS)}")
+        if form not in FORMS:
+            raise ExamplesError(f"{name}: the form {form!r} is not one of {', '.join(FORMS)}")
 
 
 def _order_parts(specs: dict[str, FieldSpec], examples: Sequence[Example]) -> None:
@@ -149,19 +156,30 @@ def _look_at_batch(
 
 def _look(number: int, example: Example, readings: _Readings) -> None:
     view = View(example.parse())
-    finder = Finder(view)
+    finder, revealing = Finder(view), Finder(view.revealed)
+    missing = "is not on the page"
+    if view.page.cut_at is not None:
+        missing = "is not in the part of the page that could be read, which nests too deeply"
     for name, part, label in leaves(example):
         for spelling, reading in readings[name, part].items():
             value = reading.values[number, label] = spelling.read(label, view.page)
-            if value is not None and finder.has(value, spelling.form):
+            if value is not None and _is_hidden(value, spelling.form, finder, revealing):
+                reading.found += 1
+                reading.hidden.add(number)
+            elif value is not None and finder.has(value, spelling.form):
                 reading.found += 1
             else:
-                reason = "is not on the page" if value is not None else f"is not a {spelling.form}"
+                reason = missing if value is not None else f"is not a {spelling.form}"
                 title = _title((name, part))
                 reading.lost.append(
                     LabelProblem(example.url, title, label, reason, finder.nearest(label))
                 )
     view.close()
+
+
+def _is_hidden(label: Scalar, form: Form, finder: Finder, revealing: Finder) -> bool:
+    shown = finder.plainness(label, form)
+    return form != "url" and shown < 2 and revealing.plainness(label, form) > shown
 
 
 def _best(title: str, options: dict[Spelling, _Reading]) -> Spelling:

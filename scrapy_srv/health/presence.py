@@ -3,9 +3,13 @@
 from functools import cached_property
 
 from scrapy_srv.page import Page
-from scrapy_srv.values.forms import CONVENTIONS, Form, Scalar, mentions, read
-from scrapy_srv.values.matching import Haystack, fold, is_boundary
-from scrapy_srv.values.split_numbers import parted
+from scrapy_srv.page.declared import declarations
+from scrapy_srv.values.base import Excerpt, Offsets
+from scrapy_srv.values.forms import FORMS, Form, Scalar
+from scrapy_srv.values.matching import Haystack, fold, is_boundary, value_key
+from scrapy_srv.values.sales import is_superseded
+
+MAX_DECLARED = 2000
 
 
 class Presence:
@@ -13,37 +17,33 @@ class Presence:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        self._readings: dict[Form, dict[Scalar | None, list[tuple[int, int]]]] = {}
+        self._mentions: dict[Form, dict[str, list[Offsets]]] = {}
 
-    def places(self, form: Form, value: Scalar) -> list[tuple[int, int]]:
+    def places(self, form: Form, value: Scalar) -> list[Offsets]:
         """The offsets of the value in the page's visible text."""
-        if form in CONVENTIONS:
-            return self._read(form).get(value, [])
-        found = self._visible.find(str(value))
-        return [span for span in found if all(map(self._is_edge, span))]
+        if not FORMS[form].typed:
+            found = self._visible.find(str(value))
+            return [span for span in found if all(map(self._is_edge, span))]
+        if form not in self._mentions:
+            self._mentions[form] = FORMS[form].find(Excerpt.visible(self.page))
+        return self._mentions[form].get(value_key(value), [])
 
     def shows(self, form: Form, value: Scalar) -> bool:
         return value in self._links if form == "url" else bool(self.places(form, value))
 
     def holds(self, form: Form, value: Scalar) -> bool:
-        """Whether the value is visible, or is the whole of a meta tag or a JSON-LD value."""
+        """Whether the value is visible, or is the whole of something that the page declares."""
         if self.shows(form, value):
             return True
-        hidden = [*self.page.meta.values(), *(it.text for it in self.page.json_values)]
+        texts = [text for _, text in declarations(self.page)]
         if form == "text":
-            return fold(str(value)) in map(fold, hidden)
-        return any(read(form, text, self.page) == value for text in hidden if len(text) < 2000)
+            return fold(str(value)) in map(fold, texts)
+        excerpts = (Excerpt(t, self.page, declared=True) for t in texts if len(t) < MAX_DECLARED)
+        return value in map(FORMS[form].read, excerpts)
 
-    def _read(self, form: Form) -> dict[Scalar | None, list[tuple[int, int]]]:
-        """Where each number, or each date, is, in any convention."""
-        if form not in self._readings:
-            text, found = self.page.flow.text, self._readings.setdefault(form, {})
-            for start, end in mentions(form, text):
-                whole = parted(self.page.flow, start, end) if form == "number" else None
-                spelling = whole.spelling if whole else text[start:end]
-                for value in {read(form, spelling, self.page, way) for way in CONVENTIONS[form]}:
-                    found.setdefault(value, []).append((start, end))
-        return self._readings[form]
+    def is_superseded(self, span: Offsets) -> bool:
+        """Whether the amount at one of `places` is shown as other than the price to pay."""
+        return is_superseded(Excerpt.visible(self.page), span[0])
 
     def _is_edge(self, offset: int) -> bool:
         flow = self.page.flow

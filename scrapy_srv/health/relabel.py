@@ -9,7 +9,10 @@ from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.traits import columns
 from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
-from scrapy_srv.values.forms import CURRENCY, Form, Scalar, mentions, read_number
+from scrapy_srv.values.forms import Form, Scalar, mentions
+from scrapy_srv.values.money import CURRENCY
+from scrapy_srv.values.numerals import read_number
+from scrapy_srv.values.prices import is_former
 
 NEARBY = 40
 _FORMER = r"was|old|before|previous\w*|former\w*|original\w*|regular|list|rrp|msrp|compare"
@@ -69,7 +72,7 @@ def _is_marked(page: Page, start: int) -> bool:
     around = [element for element in (holder, holder.getparent()) if element is not None]
     names = " ".join(it.get(name, "") for it in around for name in ("class", "id", "style"))
     return (
-        page.flow.is_struck(start)
+        is_former(page.flow, start, start)
         or bool(_FORMER_NAME.search(names))
         or bool(_FORMER_WORDS.search(page.flow.text[max(start - NEARBY, 0) : start]))
     )

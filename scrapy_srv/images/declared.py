@@ -6,11 +6,11 @@ from typing import Any
 
 from scrapy_srv.page import Page
 from scrapy_srv.page.image_sources import resolve_image
-from scrapy_srv.page.json_ld import top_nodes
+from scrapy_srv.page.json_ld import top_nodes, types_of
 from scrapy_srv.page.picture_urls import host_and_path, identity
 
 MAX_DECLARED = 20
-_NOT_SUBJECTS = ("Organization", "NewsMediaOrganization", "Person", "WebSite")
+_NOT_SUBJECTS = frozenset({"Organization", "NewsMediaOrganization", "Person", "WebSite"})
 
 
 class Declared:
@@ -21,7 +21,9 @@ class Declared:
         url = resolve_image(meta.get("og:image") or meta.get("twitter:image") or "", page)
         self.shared = identity(url) if url else ""
         self.shared_name = host_and_path(url or "")[1].rpartition("/")[2]
-        nodes = (node for node in top_nodes(page.json_ld) if node.get("@type") not in _NOT_SUBJECTS)
+        nodes = (
+            node for node in top_nodes(page.json_ld) if _NOT_SUBJECTS.isdisjoint(types_of(node))
+        )
         subjects = list(islice(nodes, MAX_DECLARED))
         texts = islice((text for node in subjects for text in _image_texts(node)), MAX_DECLARED)
         self.listed = {identity(url) for text in texts if (url := resolve_image(text, page))}
@@ -29,7 +31,7 @@ class Declared:
             "product" in meta.get("og:type", "")
             or "price" in meta
             or "pricecurrency" in meta
-            or any(node.get("@type") == "Product" for node in subjects)
+            or any("Product" in types_of(node) for node in subjects)
         )
 
 

@@ -10,9 +10,9 @@ from lxml import etree
 
 from scrapy_srv.images.marks import TAG_MARKS, Mark, read_names
 from scrapy_srv.page import Element, Page
-from scrapy_srv.page.flow import UNSEEN
 from scrapy_srv.page.image_sources import MAX_URL_LENGTH
 from scrapy_srv.page.names import MAX_NAME_LENGTH
+from scrapy_srv.page.visibility import TEXTLESS
 
 PROSE_LENGTH = 60
 """A text node this long is running text rather than a label or a menu entry."""
@@ -138,7 +138,9 @@ class Outline:
     def _read_text(self) -> list[tuple[int, int, Region]]:
         """Measure all text, and return the position, length and holder of each run of prose."""
         elements = self.elements
-        unseen = {e for root in self.page.roots for e in root.iter(*UNSEEN, etree.Comment)}
+        unseen = {
+            e for root in self.page.roots for e in root.iter(*TEXTLESS, "template", etree.Comment)
+        }
         texts = [len(t.strip()) if e not in unseen and (t := e.text) else 0 for e in elements]
         self._tails = tails = [len(t.strip()) if (t := e.tail) else 0 for e in elements]
         self.text_before = [0, *accumulate(map(add, texts, tails))]

@@ -1,19 +1,26 @@
 """Older model files as the next format has them. Each step works on plain JSON data."""
 
+import re
 from typing import Any, TypeAlias
 
+from scrapy_srv.fields.layouts.cues import NAMING
 from scrapy_srv.schema.spec import read_specs
 from scrapy_srv.utils.structs import to_plain
 
 _Data: TypeAlias = dict[str, Any]
+_FORMER = re.compile(
+    r"/(?:del|s|strike)\b|was|old|list|reg|rrp|uvp|compare|original|sav|strike|through|retail", re.I
+)
 
 
 def _from_format_1(model: _Data) -> _Data:
-    specs = to_plain(read_specs(model["fields"]))
+    fields = to_plain(read_specs(model["fields"]))
+    # Format 1 did not tell hidden text from other text, so its rules may lie in either.
+    specs = {name: {**spec, "hidden": True} for name, spec in fields.items()}
     stages = {"sites": _sites, "ranker": _ranker, "srv": _plain}
     images = model["images"]
     return {
-        "fields": specs,
+        "fields": fields,
         "baseline": model["baseline"],
         "stages": [
             {"type": stage["kind"], **stages[stage["kind"]](stage["data"], specs)}
@@ -38,15 +45,36 @@ def _sites(data: _Data, specs: _Data) -> _Data:
 
 
 def _layout_rule(rule: list[Any], spec: _Data) -> _Data:
-    key = "locators" if spec["shape"] == "one" else "plans"
-    return {"type": spec["shape"], "spec": spec, key: rule}
+    if spec["shape"] == "one":
+        return {"type": "one", "spec": spec, "locators": [*map(_locator, rule)]}
+    plans = [
+        {**plan, "parts": {name: [*map(_locator, own)] for name, own in plan["parts"].items()}}
+        if spec["shape"] == "records"
+        else [*map(_locator, plan)]
+        for plan in rule
+    ]
+    return {"type": spec["shape"], "spec": spec, "plans": plans}
+
+
+def _locator(data: _Data) -> _Data:
+    """Format 1 took a place's first number, so one that was taught a former price must keep it."""
+    cut, weights = data["cut"], data["weights"]
+    words = " ".join(cue for name in ("path", "label", *NAMING) for cue in weights.get(name, ()))
+    shapes = weights.get("shape", ())
+    notation = {
+        "convention": cut.get("convention", ""),
+        "literal": cut.get("literal", False),
+        "former": bool(_FORMER.search(words)),
+        "several": any(shape.count("9") > 1 for shape in shapes),
+    }
+    return {**data, "cut": {**cut, "notation": notation}}
 
 
 def _ranker(data: _Data, specs: _Data) -> _Data:
     kind = data["kind"]
     return {
         "reading": {
-            "reach": data["reach"],
+            "reach": {**data["reach"], "hidden": True},
             "common_words": data["lexicon"],
             "feature_names": data["features"],
         },

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import resources
+from itertools import islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
@@ -19,11 +20,14 @@ from scrapy_srv.page.document import PageSource
 from scrapy_srv.schema.report import TrainingReport
 from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.utils.files import replacing
+from scrapy_srv.values.forms import FORMS
 
 MIN_CONFIDENCE = 0.5
 BUILTINS = ("article", "images", "product")
 
 _MAX_POSITIONS = 500
+_UNFINISHED_TEXT, _UNFINISHED_LIST = 0.4, 0.8
+"""The most confidence in a value that may go on past a page's cut. A list's entries stay right."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +60,8 @@ class Model:
         """The fields and pictures of a response, or of HTML. Raises PageError past the limits."""
         page = Page.of(source, url)
         answers = self._answers(page)
+        if page.cut_at is not None:
+            answers = {name: _cut_short(own, page.cut_at) for name, own in answers.items()}
         evidence = {
             name: _evidence(page, spec, answers.get(name)) for name, spec in self.fields.items()
         }
@@ -65,7 +71,8 @@ class Model:
         }
         confidence = {name: own.confidence for name, own in evidence.items()}
         image_filter = self.image_filter
-        return Result(item, confidence, evidence, image_filter.judge(page) if image_filter else [])
+        pictures = image_filter.judge(page) if image_filter else []
+        return Result(item, confidence, evidence, pictures, page.cut_at is not None)
 
     def _answers(self, page: Page) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
@@ -154,6 +161,22 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
 
 
+def _cut_short(answer: Answer, cut_at: Element) -> Answer:
+    """An answer from a page whose end is lost. One that reaches that end may lack a part."""
+    unfinished = {cut_at, *cut_at.iterancestors()}
+    if isinstance(answer.elements, list):
+        last = next(reversed(answer.elements), None)
+        last = next(iter(last.values()), None) if isinstance(last, dict) else last
+        around = [] if last is None else [last, *islice(last.iterancestors(), 2)]
+        is_open, ceiling = not unfinished.isdisjoint(around), _UNFINISHED_LIST
+    else:
+        is_open, ceiling = answer.elements in unfinished, _UNFINISHED_TEXT
+    if not is_open and answer.value not in (None, []):
+        return answer
+    notes = (*answer.notes, "the page nests too deeply, so its end is lost, and may hold more")
+    return replace(answer, confidence=min(answer.confidence, ceiling), notes=notes)
+
+
 def _evidence(page: Page, spec: FieldSpec, answer: Answer | None) -> Evidence:
     if answer is None:
         return Evidence(spec.empty(), 0.0, notes=("the model has no rule for it on this site",))
@@ -177,7 +200,7 @@ def _typed(spec: FieldSpec, value: Any) -> Any:
         return [_typed(spec, one) for one in value]
     if isinstance(value, dict):
         return {name: _typed(part, value.get(name)) for name, part in spec.parts.items()}
-    return int(value) if spec.whole and isinstance(value, float) and value.is_integer() else value
+    return None if value is None else FORMS[spec.form].write(value, whole=spec.whole)
 
 
 def _position(page: Page, elements: Any) -> Any:

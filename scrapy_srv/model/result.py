@@ -28,12 +28,16 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Result:
-    """Plain values only: a result keeps neither the response nor its tree alive."""
+    """Plain values only: a result keeps neither the response nor its tree alive.
+
+    A `truncated` page nests so deeply that its end is lost, so an empty field may lie there.
+    """
 
     item: dict[str, Any] = field(default_factory=dict)
     confidence: dict[str, float] = field(default_factory=dict)
     evidence: dict[str, Evidence] = field(default_factory=dict, repr=False)
     pictures: list["ScoredPicture"] = field(default_factory=list, repr=False)
+    truncated: bool = field(default=False, repr=False)
 
     @property
     def images(self) -> list[str]:

@@ -3,6 +3,9 @@
 import html
 import re
 from collections.abc import Iterator
+from copy import copy
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
@@ -13,8 +16,9 @@ from lxml import etree
 from parsel import Selector
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.page.flow import Element, Flow, collapse
+from scrapy_srv.page.flow import Flow, collapse
 from scrapy_srv.page.json_ld import JsonValue, flatten, parse_json
+from scrapy_srv.page.visibility import Element
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -55,10 +59,15 @@ _CLASSES.get_namespace(None).update(
 
 
 class Page:
-    """A page's tree, which is shared with the spider and must never be changed."""
+    """A page's tree, which is shared with the spider and must never be changed.
+
+    `time` is when it was fetched, if that is known. A page that `reveals` has its hidden text too.
+    """
 
     def __init__(self, root: Element, url: str = "", size: int = MAX_BYTES) -> None:
         self.url = url
+        self.time: datetime | None = None
+        self.reveals = False
         if type(parser := root.getroottree().parser) is lxml.html.HTMLParser:
             parser.set_element_class_lookup(_CLASSES)
         # The parser puts whatever follows </html> beside the root.
@@ -66,10 +75,9 @@ class Page:
         # A tag takes three bytes, so a small page need not be counted.
         if size > 3 * MAX_ELEMENTS:
             self._check_count()
-        self._check_depth()
 
     @classmethod
-    def of(cls, source: PageSource, url: str = "") -> "Page":
+    def of(cls, source: PageSource, url: str = "", time: datetime | None = None) -> "Page":
         """The page in a response, or in a string of HTML or plain text."""
         if isinstance(source, Page):
             return source
@@ -78,8 +86,11 @@ class Page:
             markup = source if _MARKUP.search(source) else f"<pre>{html.escape(source)}</pre>"
             body = markup.encode(errors="replace")
             _check_attributes(body)
-            return cls(Selector(body=body, type="html").root, url, len(markup))
-        return cls._of_response(source, url)
+            page = cls(Selector(body=body, type="html").root, url, len(markup))
+        else:
+            page, time = cls._of_response(source, url), time or time_of(source)
+        page.time = time
+        return page
 
     @classmethod
     def _of_response(cls, response: "Response", url: str) -> "Page":
@@ -101,14 +112,21 @@ class Page:
         if count > MAX_ELEMENTS:
             raise PageError(f"the page has {count:,} elements; the limit is {MAX_ELEMENTS:,}")
 
-    def _check_depth(self) -> None:
-        # The parser stops at its own limit of depth, so a cut page ends at its deepest element.
-        last: Element | None = self.roots[-1]
-        for _ in range(MAX_DEPTH):
-            if last is None:
-                return
-            last = next(last.iterchildren("*", reversed=True), None)
-        raise PageError(f"the page nests more than {MAX_DEPTH:,} elements, so its end is lost")
+    @cached_property
+    def cut_at(self) -> Element | None:
+        """The last element that the parser kept, if it gave up on the rest as too deep."""
+        last, depth = self.roots[-1], 0
+        while (child := next(last.iterchildren("*", reversed=True), None)) is not None:
+            last, depth = child, depth + 1
+        return last if depth >= MAX_DEPTH else None
+
+    @cached_property
+    def revealed(self) -> "Page":
+        """The same page with its hidden text, for the fields that were taught there."""
+        page = copy(self)
+        page.reveals = True
+        vars(page).pop("flow", None)
+        return page
 
     def iter(self, *tags: str) -> Iterator[Element]:
         """The elements with any of these tags, or all elements, in document order."""
@@ -133,7 +151,7 @@ class Page:
 
     @cached_property
     def flow(self) -> Flow:
-        return Flow(self.roots)
+        return Flow(self.roots, reveals=self.reveals)
 
     @cached_property
     def title(self) -> str:
@@ -149,12 +167,17 @@ class Page:
         return tag.strip()[:_LANGUAGE_LENGTH]
 
     @cached_property
+    def meta_tags(self) -> list[tuple[str, str]]:
+        """The name and content of each meta tag. A name may come several times."""
+        tags = ((meta_name(element), element.get("content")) for element in self.iter("meta"))
+        return [(name, collapse(content)) for name, content in tags if name and content]
+
+    @cached_property
     def meta(self) -> dict[str, str]:
         """The content of the first meta tag of each name."""
         found: dict[str, str] = {}
-        for element in self.iter("meta"):
-            if (name := meta_name(element)) and (content := element.get("content")):
-                found.setdefault(name, collapse(content))
+        for name, content in self.meta_tags:
+            found.setdefault(name, content)
         return found
 
     @cached_property
@@ -177,6 +200,14 @@ class Page:
             return None
         first = found[0] if isinstance(found, list) and found else None
         return first if isinstance(first, Element) else None
+
+
+def time_of(response: "Response") -> datetime:
+    """When a response was made: by its `Date` header, which a cached one keeps, or else now."""
+    try:
+        return parsedate_to_datetime((response.headers.get(b"Date") or b"").decode("latin-1"))
+    except (ValueError, OverflowError):
+        return datetime.now(UTC)
 
 
 def meta_name(element: Element) -> str:

@@ -1,12 +1,12 @@
 """The text of a tree as a reader sees it, in one string."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from typing import TypeAlias
 
 from lxml import etree
 
-Element: TypeAlias = etree._Element
+from scrapy_srv.page.visibility import INERT, TEXTLESS, Element, is_hidden
 
 BLOCKS = frozenset(
     "address article aside blockquote body br button caption center dd details dialog div dl dt "
@@ -14,18 +14,19 @@ BLOCKS = frozenset(
     "menu nav ol option p pre section select summary table tbody td textarea tfoot th thead title "
     "tr ul".split()
 )
-STRUCK_TAGS = ("del", "s", "strike")
-UNSEEN = frozenset({"iframe", "script", "style", "svg", "template"})
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+
+_ENDS_IN_CENTS = re.compile(r"\d[.,]\d\d\Z")
 
 
 def collapse(text: str) -> str:
     return " ".join(text.split())
 
 
-def text_of(element: Element) -> str:
+def text_of(element: Element, reveals: bool = False) -> str:
     """An element's visible text, with a newline between its lines."""
     if len(element) or element.tag == "pre":
-        return Flow([element]).text
+        return Flow([element], reveals=reveals).text
     return " ".join((element.text or "").split())
 
 
@@ -35,10 +36,18 @@ class Flow:
     Text node `i` is `text[starts[i]:ends[i]]`, and lies directly in `holders[i]`. Each line of
     preformatted text counts as a node, and `spacing` keeps the white space before it, by offset.
     `spans` has the offsets of every element that holds text, children before their parents.
-    Elements in `omit` are read as if they were empty.
+    Elements in `omit` are read as if they were empty, and so are hidden ones unless the flow
+    `reveals` them. The roots themselves count as shown.
     """
 
-    def __init__(self, roots: Iterable[Element], omit: frozenset[Element] = frozenset()) -> None:
+    def __init__(
+        self,
+        roots: Iterable[Element],
+        omit: frozenset[Element] = frozenset(),
+        *,
+        reveals: bool = False,
+    ) -> None:
+        self.reveals = reveals
         self.starts: list[int] = []
         self.ends: list[int] = []
         self.holders: list[Element] = []
@@ -50,11 +59,6 @@ class Flow:
         self.text = "".join(self._parts)
         del self._parts
 
-    def is_struck(self, offset: int) -> bool:
-        holder = self.holders[self.node_at(offset)]
-        drawn = "line-through" in holder.get("style", "") + holder.get("class", "")
-        return drawn or next(holder.iterancestors(*STRUCK_TAGS), holder).tag in STRUCK_TAGS
-
     def node_at(self, offset: int) -> int:
         """The index of the text node that holds an offset, or that comes last before it."""
         return bisect_right(self.starts, offset) - 1
@@ -63,11 +67,12 @@ class Flow:
         return self.text[self.starts[index] : self.ends[index]]
 
     def _read(self, root: Element, omit: frozenset[Element]) -> None:  # noqa: C901
-        # One loop with no calls of its own: this is the hottest code of the package.
+        # One loop with few calls: this is the hottest code of the package.
         starts, ends, holders, parts = self.starts, self.ends, self.holders, self._parts
         size = ends[-1] if ends else 0
         gap = "\n"
         preformatted = 0
+        hides = not self.reveals
         stack: list[tuple[Element, str, int]] = []
         walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
         for event, element in walk:
@@ -77,7 +82,14 @@ class Flow:
                 if tag in BLOCKS:
                     gap = "\n"
                     preformatted += tag == "pre"
-                if tag in UNSEEN or element in omit:
+                may_hide = hides and (
+                    tag in INERT or element.get("style") or element.get("hidden") is not None
+                )
+                if (
+                    tag in TEXTLESS
+                    or element in omit
+                    or (may_hide and element is not root and is_hidden(element))
+                ):
                     walk.skip_subtree()
                     continue
                 raw = element.text
@@ -101,6 +113,10 @@ class Flow:
             else:
                 if size and (gap or raw[0].isspace()):
                     parts.append(gap or " ")
+                    size += 1
+                elif size and raw[0].isdecimal() and _ENDS_IN_CENTS.search(parts[-1][-4:]):
+                    # Two elements' numbers, which a style sheet keeps apart.
+                    parts.append(" ")
                     size += 1
                 text = " ".join(raw.split())
                 parts.append(text)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache, partial
-from itertools import islice
+from itertools import islice, pairwise
 from operator import itemgetter
 from urllib.parse import unquote
 
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.names import attributes_of
-from scrapy_srv.page.picture_urls import IMAGE_FILE, is_placeholder
+from scrapy_srv.page.picture_urls import IMAGE_FILE, is_placeholder, size_hint
 from scrapy_srv.page.srcset import parse_srcset
 
 MAX_URL_LENGTH = 4096
@@ -22,10 +22,15 @@ MAX_PLACEHOLDER = 50
 """No placeholder is listed at a greater width in a `srcset`."""
 
 _TAGS = frozenset({"img", "picture", "source"})
+_RARELY_READ = frozenset(
+    f"image/{kind}" for kind in "heic heif jp2 jpx jxl jxr tiff vnd.ms-photo".split()
+)
+"""Types that few programs can open, so that the picture's other files serve better."""
 _NOT_THIS_PICTURE = re.compile(
     r"alt|title|caption|desc|class|style|^on|sizes|type|fallback|placeholder|error|default|lqip"
     r"|blur|pin-|link|share|hover|next|prev(?!iew)|page|post-|copyright|credit|cke|template"
 )
+_BLURRED = re.compile(r"(?<![a-z])(?:blur(?:red|hash|ry|up)?(?![a-z]|[=_:-]0)|lqip|sqip|low-?res)")
 _ENLARGED = re.compile(r"zoom|large|big|full|orig-|hi-?res|hq|retina|2x|max|[-_]lg|[-_]xl")
 _LAZY = re.compile(r"src|lazy|original$|^data-(?:url|img|image|echo)$")
 _LINK_TO_FILE = re.compile(r"/[^/:?#]+\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
@@ -57,14 +62,50 @@ class ImageSource:
     offers: list[Offer]
 
 
-def image_sources(page: Page) -> Iterator[ImageSource]:
+def image_sources(page: Page) -> list[ImageSource]:
     """Every element that shows a picture, in document order."""
     link_offers = cache(partial(_link_offers, page=page))
+    sources = []
     for element, offers in _offering_elements(page):
         if offers:
             link = _ancestor(element, "a")
             enlarged = [] if link is None else link_offers(link)
-            yield ImageSource(element, _real_offers(offers + enlarged) or offers)
+            sources.append(ImageSource(element, _real_offers(offers + enlarged) or offers))
+    return _with_previews_joined(sources)
+
+
+def _with_previews_joined(sources: list[ImageSource]) -> list[ImageSource]:
+    """A blurred preview becomes the last variant of the picture that lies over or under it."""
+    previews = set()
+    for pair in pairwise(sources):
+        for preview, picture in pair, pair[::-1]:
+            if (
+                _is_preview(preview)
+                and not _is_preview(picture)
+                and preview.element not in previews
+                and _lie_together(preview.element, picture.element)
+            ):
+                previews.add(preview.element)
+                picture.offers += [(url, Role.SRCSET, 1, "w") for url, *_ in preview.offers]
+    return [source for source in sources if source.element not in previews]
+
+
+def _is_preview(source: ImageSource) -> bool:
+    if len(source.offers) > 1:
+        return False
+    element, url = source.element, source.offers[0][0]
+    if _BLURRED.search(f"{url} {element.get('class', '')} {element.get('style', '')}".lower()):
+        return True
+    return element.get("aria-hidden") == "true" and 0 < size_hint(url)[0] <= MAX_PLACEHOLDER
+
+
+def _lie_together(one: Element, other: Element) -> bool:
+    """Whether two images are alone in a close ancestor, but for the second one's twin."""
+    for ancestor in islice(one.iterancestors(), MAX_LEVELS):
+        images = [*islice(ancestor.iter("img"), MAX_TWINS + 2)]
+        if len(images) > 1:
+            return other in images and len(images) <= MAX_TWINS + 1
+    return False
 
 
 def _offering_elements(page: Page) -> Iterator[tuple[Element, list[Offer]]]:
@@ -81,7 +122,8 @@ def _offering_elements(page: Page) -> Iterator[tuple[Element, list[Offer]]]:
         if tag == "picture" and picture is None:
             picture, sources, images = element, [], 0
         elif tag == "source" and is_inside:
-            sources += _attribute_offers(element, page)
+            if element.get("type", "").strip().lower() not in _RARELY_READ:
+                sources += _attribute_offers(element, page)
         elif "img" in tag or "image" in tag:  # also amp-img and other custom elements
             images += is_inside
             shared = sources if is_inside and images <= MAX_TWINS else []

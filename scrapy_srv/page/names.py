@@ -7,7 +7,7 @@ from typing import cast
 
 from lxml import etree
 
-from scrapy_srv.page.flow import Element
+from scrapy_srv.page.visibility import Element
 
 MAX_NAME_LENGTH = 400
 MAX_ATTRIBUTES = 100

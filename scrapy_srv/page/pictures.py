@@ -40,7 +40,7 @@ class Picture:
 
 def find_pictures(page: Page) -> list[Picture]:
     """The page's pictures, in the order in which it first shows them."""
-    seen = list(image_sources(page))
+    seen = image_sources(page)
     keys = _keys(seen)
     return [
         _picture([seen[i] for i in group], set().union(*[keys[i] for i in group]))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import regex
 
 from scrapy_srv.page.document import Page
-from scrapy_srv.page.flow import Element
+from scrapy_srv.page.visibility import Element
 
 _UNSPACED = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}\p{{Hangul}}]]"
@@ -120,7 +120,7 @@ class Tokens:
 
 def hidden_sequences(page: Page) -> Iterator[Tokens]:
     """A sequence for each meta tag and each JSON-LD value."""
-    for name, content in page.meta.items():
+    for name, content in page.meta_tags:
         yield Tokens(page, content, f"meta {name}")
     for value in page.json_values:
         yield Tokens(page, value.text, f"json-ld {'/'.join(value.path)}")

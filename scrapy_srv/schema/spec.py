@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 from urllib.parse import urlsplit
 
 from scrapy_srv.page import Element, Page
 from scrapy_srv.utils.structs import from_plain
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 
 Shape: TypeAlias = Literal["one", "many", "records"]
 Record: TypeAlias = dict[str, Scalar | None]
@@ -16,13 +17,22 @@ Value: TypeAlias = Scalar | list[Scalar] | list[Record] | None
 
 @dataclass(frozen=True)
 class FieldSpec:
-    """A field's shape and form. `whole` says that its numbers were all taught as integers."""
+    """A field's shape and form.
+
+    `whole` says that its numbers were all taught as integers, and `hidden` that some were taught
+    in text that the page hides.
+    """
 
     name: str
     shape: Shape = "one"
     form: Form = "text"
     parts: dict[str, "FieldSpec"] = field(default_factory=dict)
     whole: bool = False
+    hidden: bool = False
+
+    def __post_init__(self) -> None:
+        if self.form not in FORMS:
+            raise ValueError(f"the field {self.name!r} has the unknown form {self.form!r:.40}")
 
     def empty(self) -> Value:
         return None if self.shape == "one" else []
@@ -43,6 +53,7 @@ class Example:
     """One checked example. It holds no tree, so that thousands fit in memory and in a worker.
 
     A name that is not in `labels` says nothing; None or [] says that the page lacks the field.
+    `hidden` has the fields whose labels are only in text that the page hides.
     """
 
     url: str
@@ -50,9 +61,11 @@ class Example:
     site: str
     labels: dict[str, Any]
     positions: dict[str, Any] = field(default_factory=dict)
+    time: datetime | None = None
+    hidden: frozenset[str] = frozenset()
 
     def parse(self) -> Page:
-        return Page.of(self.html, self.url)
+        return Page.of(self.html, self.url, self.time)
 
     def values(self, name: str) -> list[Any]:
         """A field's label as a list, whatever its shape."""

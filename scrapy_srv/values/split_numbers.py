@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from scrapy_srv.page import Element, Flow
 from scrapy_srv.page.names import element_words
-from scrapy_srv.values.amounts import euro_cents
-from scrapy_srv.values.forms import CURRENCY, mentions
+from scrapy_srv.values.money import CURRENCY
+from scrapy_srv.values.numerals import euro_cents, numerals
 
 _WHOLE = re.compile(r"[-−]?(?:\d+|[1-9]\d{0,2}(?:[ .,'’]\d{3})+)")
 _CENTS = re.compile(r"\d\d(?![.,]\d)\D{0,4}")
 """Perhaps with a unit, as in `50 zł`."""
 _CENTS_WORDS = frozenset({"cent", "cents", "decimal", "decimals", "fraction"})
 _DECIMALS = re.compile(r"[.,]\d\d(?![.,]?\d)")
-_PHRASE = re.compile(r"\d{1,24} [^\W\d]{4}")
+_PHRASE = re.compile(r"\d[\d.,]{0,24} [^\W\d]{4}")
 _SIGN_BEFORE = re.compile(rf"{CURRENCY} ?$")
 _SIGN_AFTER = re.compile(rf" ?{CURRENCY}")
 
@@ -36,7 +36,7 @@ def parted(flow: Flow, start: int, end: int, limit: int | None = None) -> Parted
     if node is not None and _are_cents(flow, node, start, end):
         whole, cents = text[start : min(end, flow.starts[node])], flow.starts[node]
     elif node is not None and flow.starts[node] < end and _is_other(flow, node):
-        return Parted(text[start : flow.starts[node]], end)
+        return Parted(text[start : flow.starts[node]].rstrip(), end)
     elif _WHOLE.fullmatch(text, start, end) and (
         _DECIMALS.match(text, end) or euro_cents(text, start, end)
     ):
@@ -53,7 +53,7 @@ def spelled(flow: Flow, low: int, high: int) -> str:
     """The text between two offsets, with each parted number in plain spelling."""
     text, at = flow.text, low
     pieces: list[str] = []
-    for left, right in mentions("number", text[low:high]):
+    for left, right in numerals(text[low:high]):
         if low + left >= at and (number := parted(flow, low + left, low + right, high)):
             gap = " " * text[number.end : number.end + 1].isdecimal()
             pieces += text[at : low + left], number.spelling, gap
@@ -74,7 +74,7 @@ def _next_digits(flow: Flow, start: int, end: int) -> int | None:
         boundary = flow.starts[node]
         if boundary >= end:
             return node if boundary <= end + 1 and flow.text[end:boundary] in ("", " ") else None
-        if flow.text[boundary - 1 : boundary + 1].isdecimal():
+        if flow.text[boundary - 1 : boundary + 1].lstrip().isdecimal():
             return node
     return None
 
@@ -99,7 +99,13 @@ def _is_other(flow: Flow, node: int) -> bool:
     is_phrase = flow.spans[holder][0] == boundary and _PHRASE.match(
         flow.text, boundary, flow.ends[node]
     )
-    return bool(is_phrase) or _is_raised(holder)
+    return bool(is_phrase) or _is_raised(holder) or _are_named_apart(flow.holders[node - 1], holder)
+
+
+def _are_named_apart(left: Element, right: Element) -> bool:
+    """Whether two elements have classes, and no word of them in common."""
+    words = [set(element_words(element)) for element in (left, right)]
+    return all(words) and words[0].isdisjoint(words[1]) and right.getparent() is not left
 
 
 def _is_raised(holder: Element) -> bool:

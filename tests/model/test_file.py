@@ -83,7 +83,7 @@ def test_a_file_that_is_no_model_is_refused(tmp_path, content, message):
         ("kind", '"url"'),
         ("kind", '"json"'),
         ("addresses", '["html -1"]'),
-        ("cut", '{"convention": "DDD"}'),
+        ("cut", '{"notation": {"convention": "day"}}'),
     ],
 )
 def test_a_rule_that_could_not_work_is_refused(model, key, junk):

@@ -86,9 +86,8 @@ def test_other_responses_are_refused(kind):
     [
         ("<p>" + "x" * document.MAX_BYTES, "bytes"),
         ("<br>" * document.MAX_ELEMENTS, "elements"),
-        ("<p>" + "<font>" * 3000 + "lost</p>", "nests"),
     ],
-    ids=["bytes", "elements", "depth"],
+    ids=["bytes", "elements"],
 )
 def test_a_page_past_a_limit_is_refused(html, cause):
     with pytest.raises(PageError, match=cause):

@@ -243,12 +243,12 @@ def _in_title(place: Place) -> Iterable[str]:
 
 @_family(1.0, "own", JSON_FAMILIES)
 def _json_path(place: Place) -> Iterable[str]:
-    return [" ".join(place.json.path)]
+    return map(" ".join, place.json.paths)
 
 
 @_family(3.0, "own", JSON_FAMILIES)
 def _json_branch(place: Place) -> Iterable[str]:
-    return [json_branch(place.json.path)]
+    return map(json_branch, place.json.paths)
 
 
 @_family(0.3, "position", JSON_FAMILIES)

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from scrapy_srv.fields.layouts.places import Place, matcher
-from scrapy_srv.fields.layouts.texts import amounts_text, current_text
-from scrapy_srv.page import Element, Flow, text_of
+from scrapy_srv.fields.layouts.texts import amounts_text, current_text, offer_around
+from scrapy_srv.page import Flow
 from scrapy_srv.page.names import selector_of
-from scrapy_srv.values import forms
-from scrapy_srv.values.amounts import read_amount
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.schema.spec import as_list
+from scrapy_srv.values.base import Notation
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import is_boundary
+from scrapy_srv.values.sales import is_superseded, replacement
+from scrapy_srv.values.text import entries
 
 MAX_REPEATS = 6
 
@@ -64,49 +66,47 @@ def spans_of(delimiter: str, text: str) -> Iterator[tuple[int, int]]:
 class Cut(Struct, frozen=True, omit_defaults=True):
     """Elements to leave out, where the value starts and ends, and the site's way to write it.
 
-    A `literal` number is its digits alone, as the 18 of `18k gold` is.
+    A `separator` parts a list's entries, whose last two may be joined by "and" if each has
+    `entry_words` words.
     """
 
     omit: tuple[str, ...] = ()
     start: Edge | None = None
     end: Edge | None = None
     enumerated: bool = False
-    convention: str = ""
+    notation: Notation = field(default_factory=Notation)
     separator: str = ""
-    literal: bool = False
-
-    def __post_init__(self) -> None:
-        if self.convention not in ("", *chain(*forms.CONVENTIONS.values())):
-            raise ValueError(f"{self.convention!r} is no way to write a number or a date")
+    entry_words: int = 0
 
     @property
     def is_whole(self) -> bool:
         return self.start is None and self.end is None
 
     def value(self, place: Place, form: Form) -> Scalar | None:
-        text = self.text(place, form)
-        return self._read(text, place, form) if text else None
-
-    def _is_amount(self, form: Form) -> bool:
-        return form == "number" and not self.literal
-
-    def _read(self, text: str, place: Place, form: Form) -> Scalar | None:
-        if self._is_amount(form):
-            return read_amount(text, self.convention)
-        return forms.read(form, text, place.view.page, self.convention)
+        text, notation = self.text(place, form), self.notation
+        value = FORMS[form].read(place.excerpt(text), notation) if text else None
+        is_price = notation.unit == "money" or (form == "number" and notation.unit != "percent")
+        if value is None or notation.former or not is_price:
+            return value
+        offer = offer_around(place, text)
+        if offer is None or not is_superseded(*offer, notation):
+            return value
+        price = replacement(*offer, notation)
+        return price and (
+            price.value if form == "number" else offer[0].text[price.start : price.end]
+        )
 
     def values(self, place: Place, form: Form) -> list[Scalar]:
         """A place's values in a list: one, unless a separator was taught."""
-        text = self.text(place, form)
-        texts = text.split(self.separator) if self.separator else [text]
-        values = (self._read(own.strip(), place, form) for own in texts)
+        if not self.separator:
+            return as_list(self.value(place, form))
+        text, language = self.text(place, form), place.view.page.language
+        texts = entries(text, self.separator, language, self.entry_words)
+        values = (FORMS[form].read(place.excerpt(own), self.notation) for own in texts)
         return [value for value in values if value is not None]
 
     def text(self, place: Place, form: Form = "text") -> str:
-        if self.omit:
-            text = _without(place.element, self.omit)
-        else:
-            text = amounts_text(place) if self._is_amount(form) else current_text(place)
+        text = self._whole_text(place, form)
         if self.enumerated and (number := ENUMERATOR.match(text)):
             text = text[number.end() :]
         if self.start and not self.start.nth:
@@ -124,6 +124,13 @@ class Cut(Struct, frozen=True, omit_defaults=True):
             return text if self.end.optional else ""
         return text
 
+    def _whole_text(self, place: Place, form: Form) -> str:
+        if self.omit:
+            return _without(place, self.omit)
+        if form == "number" and not self.notation.literal:
+            return amounts_text(place, self.notation.former)
+        return place.text if self.notation.former else current_text(place)
+
     def describe(self) -> list[str]:
         clauses = [f"without({selector})" for selector in self.omit]
         clauses += ["without(its leading number)"] * self.enumerated
@@ -132,13 +139,13 @@ class Cut(Struct, frozen=True, omit_defaults=True):
         if self.end:
             clauses.append(f"{'through' if self.end.inside else 'before'}({self.end})")
         clauses += [f"split({self.separator!r})"] * bool(self.separator)
-        clauses += ["written(in digits alone)"] * self.literal
-        return clauses + [f"written({self.convention})"] * bool(self.convention)
+        return clauses + self.notation.describe()
 
 
-def _without(element: Element, selectors: tuple[str, ...]) -> str:
+def _without(place: Place, selectors: tuple[str, ...]) -> str:
+    element = place.element
     if not len(element):
-        return text_of(element)
+        return place.text
     tags = {matcher(re.split(r"[.#]", selector)[0]) for selector in selectors}
     omitted = (child for child in element.iterdescendants(*tags) if selector_of(child) in selectors)
-    return Flow([element], frozenset(omitted)).text
+    return Flow([element], frozenset(omitted), reveals=place.view.page.reveals).text

@@ -3,7 +3,7 @@
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise, product
+from itertools import islice, pairwise
 
 from msgspec.structs import replace
 
@@ -14,9 +14,10 @@ from scrapy_srv.fields.layouts.surroundings import COLONS
 from scrapy_srv.page import Flow
 from scrapy_srv.page.names import selector_of
 from scrapy_srv.page.tokens import token_spans
-from scrapy_srv.values import forms
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.base import UNTAUGHT
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import fold, same_value, value_key
+from scrapy_srv.values.text import conjunctions
 
 _DASHES = ("-", "|", "–", "—")
 
@@ -55,37 +56,55 @@ def _learn_separated(occurrences: Sequence[Occurrence], form: Form) -> Cut | Non
         if occurrence.span:
             insort(spans.setdefault(occurrence.place, []), occurrence.span)
     gaps = Counter(p.text[a[1] : b[0]] for p, own in spans.items() for a, b in pairwise(own))
-    gap = next((gap for gap, _ in gaps.most_common(1)), "")
-    if not gap or "\n" in gap or any(map(str.isalnum, gap)) or gaps[gap] < len(occurrences) / 3:
+    joints = conjunctions(occurrences[0].place.view.page.language) if occurrences else ()
+    joined = sum(gaps.pop(joint, 0) for joint in joints)
+    gap = next((gap for gap, _ in gaps.most_common(1)), ", " * bool(joined))
+    if not gap or "\n" in gap or any(map(str.isalnum, gap)):
+        return None
+    if gaps[gap] + joined < len(occurrences) / 3:
         return None
     runs = [
         Occurrence(place, (own[0][0], own[-1][1]), place.text[own[0][0] : own[-1][1]], 0)
         for place, own in spans.items()
     ]
-    return replace(learn_cut(runs, "text")[0], separator=gap)
+    labels = [str(occurrence.label) for occurrence in occurrences]
+    is_inside = any(joint in label for label in labels for joint in joints)
+    words = 0 if is_inside else min(2, *(len(label.split()) for label in labels))
+    return replace(learn_cut(runs, "text")[0], separator=gap, entry_words=words, notation=UNTAUGHT)
 
 
 def _with_convention(cut: Cut, occurrences: Sequence[Occurrence], form: Form) -> Cut:
     """Keep a convention only if the labels rule out the others."""
+
+    def written(convention: str) -> Cut:
+        return replace(cut, notation=replace(cut.notation, convention=convention))
+
+    if not FORMS[form].conventions:
+        return cut
     counts = Counter(
         {
-            convention: sum(
-                _gives(replace(cut, convention=convention), o, form) for o in occurrences
-            )
-            for convention in forms.CONVENTIONS.get(form, ())
+            convention: sum(_gives(written(convention), o, form) for o in occurrences)
+            for convention in FORMS[form].conventions
         }
     ).most_common()
     leaders = [convention for convention, count in counts if count == counts[0][1]]
-    if len(leaders) == len(counts) or (len(leaders) > 1 and leaders[-1] != "YMD"):
-        return replace(cut, convention="")
-    return replace(cut, convention=leaders[0])
+    is_open = len(leaders) == len(counts) or (len(leaders) > 1 and leaders[-1] != "YMD")
+    return written("" if is_open else leaders[0])
 
 
 def _proposals(occurrences: Sequence[Occurrence], form: Form) -> Iterator[Cut]:
+    """Each cut in each of the notations that the form finds for its texts."""
+    labels = [occurrence.label for occurrence in occurrences]
+    for cut in (_typed_cuts if FORMS[form].typed else _text_cuts)(occurrences):
+        excerpts = [o.place.excerpt(cut.text(o.place, form)) for o in occurrences]
+        for notation in FORMS[form].notations(excerpts, labels):
+            yield replace(cut, notation=notation)
+            if notation.unit and not notation.former:
+                yield replace(cut, notation=replace(notation, former=True))
+
+
+def _text_cuts(occurrences: Sequence[Occurrence]) -> Iterator[Cut]:
     """Cuts in order of preference, taken from a few of the occurrences."""
-    if form in forms.CONVENTIONS:
-        yield from _typed_cuts(occurrences, form)
-        return
     yield Cut()
     if omit := _strays(occurrences):
         yield Cut(omit=omit)
@@ -97,15 +116,12 @@ def _proposals(occurrences: Sequence[Occurrence], form: Form) -> Iterator[Cut]:
             yield Cut(start=start, end=end)
 
 
-def _typed_cuts(occurrences: Sequence[Occurrence], form: Form) -> Iterator[Cut]:
-    """A number or date ends by itself. If the 4 of `4/4` was taught, `3/4` is no fraction."""
-    is_share = any(o.span and o.place.text.startswith("/", o.span[1]) for o in occurrences)
-    readings = (is_share, not is_share) if form == "number" else (False,)
+def _typed_cuts(occurrences: Sequence[Occurrence]) -> Iterator[Cut]:
+    """A number or date ends by itself."""
     edges: list[Edge | None] = [*_edges(occurrences, at_start=True)]
     in_slug = any(o.place.kind == URL and o.span and o.span[0] for o in occurrences)
     edges.insert(len(edges) if in_slug else 0, None)
-    for edge, literal, convention in product(edges, readings, forms.CONVENTIONS[form]):
-        yield Cut(start=edge, convention=convention, literal=literal)
+    return (Cut(start=edge) for edge in edges)
 
 
 def _strays(occurrences: Sequence[Occurrence]) -> tuple[str, ...]:
@@ -115,7 +131,10 @@ def _strays(occurrences: Sequence[Occurrence]) -> tuple[str, ...]:
     for occurrence in occurrences:
         if occurrence.place.kind != ELEMENT:
             return ()
-        flow, label = Flow([occurrence.place.element]), fold(str(occurrence.label))
+        flow, label = (
+            Flow([occurrence.place.element], reveals=occurrence.place.view.page.reveals),
+            fold(str(occurrence.label)),
+        )
         pending = list(occurrence.place.element)
         for element in islice(pending, 2000):
             if element not in flow.spans:

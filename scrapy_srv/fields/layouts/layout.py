@@ -70,7 +70,7 @@ class Layout:
             raise ValueError("a template has a field without a rule")
 
     def read(self, view: View) -> LayoutMatch:
-        findings = {name: rule.find(view) for name, rule in self.rules.items()}
+        findings = {name: rule.find(view.of_field(rule.spec)) for name, rule in self.rules.items()}
         for name in self._unmarked(view, findings):
             findings[name] = self._retry(view, name, findings[name])
         template, share, landmarks = max(
@@ -114,7 +114,8 @@ class Layout:
         return [name for name in lost if (reworded if name in labelled else renamed)]
 
     def _retry(self, view: View, name: str, before: RuleMatch) -> RuleMatch:
-        found = cast("SingleRule", self.rules[name]).find_unmarked(view)
+        rule = self.rules[name]
+        found = cast("SingleRule", rule).find_unmarked(view.of_field(rule.spec))
         answer = replace(found.answer, confidence=found.answer.confidence * _UNMARKED_TRUST)
         is_better = answer.confidence > before.answer.confidence
         return (

@@ -13,9 +13,8 @@ from scrapy_srv.fields.layouts.cuts import spans_of
 from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
 from scrapy_srv.page import Element, collapse
 from scrapy_srv.page.names import MAX_NAME_LENGTH, attributes_of
-from scrapy_srv.values import forms
-from scrapy_srv.values.amounts import amount_at
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.base import Excerpt
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import (
     Haystack,
     is_boundary,
@@ -23,7 +22,6 @@ from scrapy_srv.values.matching import (
     value_key,
     words_of,
 )
-from scrapy_srv.values.split_numbers import parted
 
 MAX_OCCURRENCES = 120
 MAX_WRAPPERS = 4
@@ -55,7 +53,7 @@ class Occurrence:
 
 
 class Finder:
-    """One page's visible and hidden text, ready to be searched."""
+    """One page's text and data, ready to be searched."""
 
     def __init__(self, view: View) -> None:
         self.view = view
@@ -67,8 +65,8 @@ class Finder:
         return Haystack(self.flow.text)
 
     @cached_property
-    def _hidden_places(self) -> dict[int, tuple[Element | int, str, str]]:
-        """Attributes and JSON-LD values, by their offset in `_hidden`."""
+    def _data_places(self) -> dict[int, tuple[Element | int, str, str]]:
+        """Attributes and JSON-LD values, by their offset in `_data`."""
         page = self.view.page
         entries: list[tuple[Element | int, str, str]] = [
             (index, "", value.text) for index, value in enumerate(page.json_values)
@@ -86,13 +84,13 @@ class Finder:
         return places
 
     @cached_property
-    def _hidden(self) -> Haystack:
-        return Haystack(_SEPARATOR.join(text for *_, text in self._hidden_places.values()))
+    def _data(self) -> Haystack:
+        return Haystack(_SEPARATOR.join(text for *_, text in self._data_places.values()))
 
     def find(self, label: Scalar, form: Form, holder: Element | None = None) -> list[Occurrence]:
         """The label's occurrences; only those in `holder`, if it has any."""
         found = [o for s in self._spans(label, form, False) for o in self._in_text(s, label)]
-        found += [o for s in self._spans(label, form, True) for o in self._in_hidden(s, label)]
+        found += [o for s in self._spans(label, form, True) for o in self._in_data(s, label)]
         if form == "url":
             found += self._links(str(label))
         if form == "text" and not any(o.place.kind in (ELEMENT, TEXT) for o in found):
@@ -106,6 +104,14 @@ class Finder:
     def has(self, label: Scalar, form: Form) -> bool:
         return bool(self._spans(label, form, False) or self.find(label, form))
 
+    def plainness(self, label: Scalar, form: Form) -> int:
+        """2 if the page's text has a label by itself, 1 if among other words, and 0 if not."""
+        spans, flow = self._spans(label, form, False), self.flow
+        if not spans or FORMS[form].typed:
+            return 2 * bool(spans)
+        starts = (flow.starts[flow.node_at(start)] for start, _ in spans)
+        return 1 + any(start - 1 <= own for (start, _), own in zip(spans, starts, strict=True))
+
     def nearest(self, label: Scalar) -> str:
         """The line of the page that is most like a label."""
         text = str(label)
@@ -115,11 +121,11 @@ class Finder:
         closest = difflib.get_close_matches(text[:200], shortened, n=1, cutoff=0.2)
         return shortened[closest[0]] if closest else ""
 
-    def _spans(self, label: Scalar, form: Form, hidden: bool) -> list[Span]:
-        haystack = self._hidden if hidden else self._visible
-        if form in forms.CONVENTIONS:
-            return self._readings(form, hidden).get(value_key(label), [])[:MAX_OCCURRENCES]
-        if form == "url" and hidden:
+    def _spans(self, label: Scalar, form: Form, in_data: bool) -> list[Span]:
+        haystack = self._data if in_data else self._visible
+        if FORMS[form].typed:
+            return self._readings(form, in_data).get(value_key(label), [])[:MAX_OCCURRENCES]
+        if form == "url" and in_data:
             return []
         text = haystack.text
         for spelling in dict.fromkeys((str(label), str(label).strip(" .,:;"))):
@@ -128,24 +134,16 @@ class Finder:
                 return found
         return []
 
-    def _readings(self, form: Form, hidden: bool) -> dict[str, list[Span]]:
+    def _readings(self, form: Form, in_data: bool) -> dict[str, list[Span]]:
         """Where each number or date is mentioned, under any convention."""
-        if (form, hidden) not in self._typed:
-            text = (self._hidden if hidden else self._visible).text
-            found = self._typed[form, hidden] = defaultdict(list)
-            for start, end in islice(forms.mentions(form, text), 20000):
-                if hidden and (text[start - 1 : start].isalpha() or text[end : end + 1] == "/"):
-                    continue
-                values = forms.readings(form, text[start:end], self.view.page)
-                if form == "number" and not hidden and (amount := amount_at(text, start, end)):
-                    values.add(amount)
-                if form == "number" and not hidden and (whole := parted(self.flow, start, end)):
-                    for value in forms.readings(form, whole.spelling, self.view.page):
-                        found[value_key(value)].append((start, whole.end))
-                        values.discard(value)
-                for value in values:
-                    found[value_key(value)].append((start, end))
-        return self._typed[form, hidden]
+        if (form, in_data) not in self._typed:
+            page = self.view.page
+            excerpt = Excerpt(self._data.text, page, True) if in_data else Excerpt.visible(page)
+            self._typed[form, in_data] = {
+                key: [span for span in spans if not (in_data and _is_in_code(excerpt.text, span))]
+                for key, spans in FORMS[form].find(excerpt).items()
+            }
+        return self._typed[form, in_data]
 
     def _in_text(self, span: Span, label: Scalar) -> Iterator[Occurrence]:
         """The elements, text node and line that hold these offsets, in order of preference."""
@@ -194,18 +192,18 @@ class Finder:
         places = self.view.places([holder], TEXT)[rank : rank + 1]
         return [place for place in places if place.text == flow.node_text(node)]
 
-    def _in_hidden(self, span: Span, label: Scalar) -> Iterator[Occurrence]:
-        offset = self._hidden.text.rfind(_SEPARATOR, 0, span[0]) + 1
-        if offset not in self._hidden_places:
+    def _in_data(self, span: Span, label: Scalar) -> Iterator[Occurrence]:
+        offset = self._data.text.rfind(_SEPARATOR, 0, span[0]) + 1
+        if offset not in self._data_places:
             return
-        owner, kind, text = self._hidden_places[offset]
+        owner, kind, text = self._data_places[offset]
         is_json = isinstance(owner, int)
-        place = self._hidden_place(owner, kind)
+        place = self._data_place(owner, kind)
         context = MAX_CONTEXT * 10 if is_json else 60
         if len(text) <= span[1] - span[0] + context:
             yield Occurrence(place, (span[0] - offset, span[1] - offset), label, -1 - span[0])
 
-    def _hidden_place(self, owner: Element | int, kind: str) -> Place:
+    def _data_place(self, owner: Element | int, kind: str) -> Place:
         if isinstance(owner, int):
             return self.view.json_place(owner)
         return self.view.places([owner], kind)[0]
@@ -213,7 +211,7 @@ class Finder:
     @cached_property
     def _targets(self) -> dict[str, list[int]]:
         targets = defaultdict(list)
-        for offset, (_, kind, text) in self._hidden_places.items():
+        for offset, (_, kind, text) in self._data_places.items():
             is_link = kind[1:] in _LINKS or kind.startswith("@data-") or not kind
             if (
                 is_link
@@ -225,8 +223,8 @@ class Finder:
 
     def _links(self, url: str) -> Iterator[Occurrence]:
         for offset in self._targets.get(unquote(url), [])[:MAX_OCCURRENCES]:
-            owner, kind, text = self._hidden_places[offset]
-            yield Occurrence(self._hidden_place(owner, kind), (0, len(text)), url, -1 - offset)
+            owner, kind, text = self._data_places[offset]
+            yield Occurrence(self._data_place(owner, kind), (0, len(text)), url, -1 - offset)
 
     def _in_url(self, label: Scalar, form: Form) -> Iterator[Occurrence]:
         """An id, slug or date in the page's own URL. A title is not its slug, so case counts."""
@@ -236,11 +234,7 @@ class Finder:
             if form == "text":
                 spans = list(spans_of(str(label), text))
             else:
-                spans = [
-                    (start, end)
-                    for start, end in forms.mentions(form, text)
-                    if label in forms.readings(form, text[start:end], page)
-                ]
+                spans = FORMS[form].find(Excerpt(text, page)).get(value_key(label), [])
             yield from (Occurrence(place, span, label, place.index) for span in spans)
 
     def _in_classes(self, label: Scalar) -> Iterator[Occurrence]:
@@ -282,6 +276,11 @@ class Finder:
                     seen.add(element)
                     matches += 1
                     yield Occurrence(self.view.places([element], ELEMENT)[0], None, label, start)
+
+
+def _is_in_code(text: str, span: Span) -> bool:
+    """Whether a mention is part of an id or of a path."""
+    return text[span[0] - 1 : span[0]].isalpha() or text[span[1] : span[1] + 1] == "/"
 
 
 @lru_cache(maxsize=4096)

@@ -61,7 +61,7 @@ class Hit(NamedTuple):
     contested: bool = False
 
 
-class Locator(Struct, dict=True, omit_defaults=True):
+class Locator(Struct, dict=True):
     """`weights` and `caps` hold, by family, each cue's weight and the most the family can add.
 
     A single value must have one of the `marks`, which no other place had. Each value of a list
@@ -195,7 +195,7 @@ class Locator(Struct, dict=True, omit_defaults=True):
         return next(iter(self._hits(self.at_addresses(view), form, MIN_SHARE * 0.8)), None)
 
     def _hits(self, places: list[Place], form: Form, least: float = MIN_SHARE) -> list[Hit]:
-        scored = ((place, self.share(place)) for place in places)
+        scored = ((place, self.share(place)) for place in places if not place.is_hidden)
         read = ((p, self._value(p, form), share) for p, share in scored if share >= least)
         hits = [Hit(place, value, share) for place, value, share in read if value is not None]
         return sorted(hits, key=lambda hit: -hit.share)
@@ -203,7 +203,12 @@ class Locator(Struct, dict=True, omit_defaults=True):
     def _value(self, place: Place, form: Form) -> Scalar | None:
         """A place's value. Where bare figures were taught, words are left out or refused."""
         shapes = self._figures
-        if shapes and form == "text" and value_shape(current_text(place)) not in shapes:
+        if (
+            shapes
+            and form == "text"
+            and not self.cut.notation.unit
+            and value_shape(current_text(place)) not in shapes
+        ):
             if self.kind == ELEMENT and len(place.element):
                 nodes = place.view.places(islice(place.element.iter("*"), 20), TEXT)
                 place = next((node for node in nodes if value_shape(node.text) in shapes), place)
@@ -229,7 +234,7 @@ class Locator(Struct, dict=True, omit_defaults=True):
     def _list_hits(self, places: list[Place], form: Form) -> list[Hit]:
         shares: dict[object, float] = {}
         scored = []
-        for place in self._passing(places):
+        for place in self._passing([place for place in places if not place.is_hidden]):
             key = self._look(place)
             if key not in shares:
                 shares[key] = self.share(place)

@@ -114,4 +114,4 @@ class Lookup:
     def _in_json(self, view: View) -> list[Place]:
         branches = self.cues.get("json_branch", ())
         paths = (path for path in view.json_paths if json_branch(path) in branches)
-        return list(map(view.json_place, sorted(i for p in paths for i in view.json_paths[p])))
+        return list(map(view.json_place, sorted({i for p in paths for i in view.json_paths[p]})))

@@ -9,9 +9,13 @@ from urllib.parse import parse_qsl, unquote
 
 from scrapy_srv.errors import PageError
 from scrapy_srv.page import Element, Flow, JsonValue, Page, collapse, text_of
+from scrapy_srv.page.declared import MACHINE_ATTRIBUTES
 from scrapy_srv.page.document import MAX_BYTES
 from scrapy_srv.page.names import names_in, names_of
 from scrapy_srv.page.tokens import Tokens
+from scrapy_srv.page.visibility import is_hidden
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values.base import Excerpt
 
 KINDS = ELEMENT, TEXT, LINE, JSON, URL = "element", "text", "line", "json", "url"
 """Kinds of place. The kind of an attribute is its name after `@`."""
@@ -44,12 +48,15 @@ def read_address(text: str) -> Address:
 class Trail:
     """The tags and names from the root to an element. Look-alike elements share one object."""
 
-    __slots__ = ("children", "names", "parent", "path", "tag")
+    __slots__ = ("children", "is_hidden", "names", "parent", "path", "tag")
 
-    def __init__(self, parent: "Trail | None", tag: str, names: tuple[str, ...]) -> None:
+    def __init__(
+        self, parent: "Trail | None", tag: str, names: tuple[str, ...], hides: bool = False
+    ) -> None:
         self.parent, self.tag, self.names = parent, tag, names
+        self.is_hidden: bool = hides or bool(parent and parent.is_hidden)
         self.path: str = f"{parent.path}/{tag}" if parent else ""
-        self.children: dict[tuple[str, tuple[str, ...]], Trail] = {}
+        self.children: dict[tuple[str, tuple[str, ...], bool], Trail] = {}
 
     def ancestors(self) -> Iterator["Trail"]:
         trail = self.parent
@@ -105,6 +112,20 @@ class Place:
         """Whether this is a title or meta tag, which pages of every kind have."""
         return self.element.tag in HEAD_TAGS
 
+    @property
+    def is_shown(self) -> bool:
+        """Whether this is text that a reader could see, as opposed to data."""
+        return self.kind in (ELEMENT, TEXT, LINE)
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.is_shown and self.trail.is_hidden
+
+    def excerpt(self, text: str) -> Excerpt:
+        """This place's text, or a part of it, ready to be read."""
+        is_declared = self.kind == JSON or self.kind[1:] in MACHINE_ATTRIBUTES
+        return Excerpt(text, self.view.page, is_declared)
+
     def order(self) -> tuple[float, ...]:
         """A key that sorts places in document order."""
         if self.kind == JSON:
@@ -137,6 +158,13 @@ class View:
         self._characters = self._walks = 0
 
     @cached_property
+    def revealed(self) -> "View":
+        return View(self.page.revealed)
+
+    def of_field(self, spec: FieldSpec) -> "View":
+        return self.revealed if spec.hidden and not self.page.reveals else self
+
+    @cached_property
     def tokens(self) -> Tokens:
         return Tokens(self.page)
 
@@ -156,7 +184,7 @@ class View:
         are_many = self._walks > _MANY_WALKS or self._characters > _MANY_CHARACTERS
         if are_many and "/pre" not in self.trail(element).path and element in self.page.flow.spans:
             return self.page.flow, *self.page.flow.spans[element]
-        flow = Flow([element])
+        flow = Flow([element], reveals=self.page.reveals)
         return flow, 0, len(flow.text)
 
     def text(self, element: Element) -> str:
@@ -164,7 +192,7 @@ class View:
             flow, start, end = self.flow(element)
             text = flow.text[start:end]
         else:
-            text = text_of(element)
+            text = text_of(element, self.page.reveals)
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise PageError(
@@ -181,7 +209,7 @@ class View:
             current = current.getparent()
         trail = self._top if current is None else trails[current]
         for current in reversed(unknown):
-            key = current.tag, names_of(current)
+            key = current.tag, names_of(current), not self.page.reveals and is_hidden(current)
             child = trail.children.get(key)
             if child is None:
                 child = trail.children[key] = Trail(trail, *key)
@@ -248,7 +276,8 @@ class View:
         """The indexes of the JSON-LD values under each path."""
         found: dict[tuple[str, ...], list[int]] = {}
         for index, value in enumerate(self.page.json_values):
-            found.setdefault(value.path, []).append(index)
+            for path in value.paths if value.aliases else (value.path,):
+                found.setdefault(path, []).append(index)
         return found
 
     @cached_property
@@ -298,4 +327,6 @@ class View:
 
     def close(self) -> None:
         """Let go of the tree now, rather than when the cycles between these objects are found."""
+        if "revealed" in vars(self):
+            self.revealed.close()
         self.__dict__.clear()

@@ -6,6 +6,7 @@ from scrapy_srv.fields.layouts.places import TEXT, Place, View
 from scrapy_srv.fields.layouts.surroundings import COLONS
 from scrapy_srv.page import Element, collapse
 from scrapy_srv.page.names import selector_of
+from scrapy_srv.page.visibility import is_hidden
 
 Fences = Mapping[str, bool]
 """The elements that stood beside the taught text nodes, and whether each ever ended one."""
@@ -73,7 +74,7 @@ def _joining_text(child: Element, fences: Fences, has_text: bool) -> str | None:
     name = selector_of(child)
     if name in fences and (fences[name] or not has_text):
         return None
-    if not isinstance(child.tag, str):
+    if not isinstance(child.tag, str) or is_hidden(child):
         return ""
     if len(child) and not all(map(_is_inline, child.iterdescendants())):
         return None

@@ -16,6 +16,7 @@ from scrapy_srv.fields.layouts.surroundings import COLONS, count_twins, is_label
 from scrapy_srv.fields.layouts.weighing import weigh_single
 from scrapy_srv.page.names import name_words
 from scrapy_srv.schema.spec import Answer, FieldSpec
+from scrapy_srv.values.forms import FORMS
 from scrapy_srv.values.matching import same_value, value_key
 
 MAX_TRIALS = 32
@@ -210,7 +211,7 @@ def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
     after_label = cut.start is not None and cut.start.delimiter.endswith(COLONS)
     odds = 0.1 if locator.is_generic else 0.6
     if not cut.is_whole and not after_label:
-        odds -= 0.4 if spec.form in ("number", "date") else 0.8 * (bool(cut.start) + bool(cut.end))
+        odds -= 0.4 if FORMS[spec.form].typed else 0.8 * (bool(cut.start) + bool(cut.end))
     # A label was most likely copied from a place that spells it exactly so.
     odds += 0.5 * all(str(member.label) in member.place.text for member in group.members)
     if place.kind == JSON:

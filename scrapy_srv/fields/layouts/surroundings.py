@@ -6,13 +6,13 @@ from itertools import chain, islice
 
 from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, Place, View, matcher
 from scrapy_srv.page import Element, text_of
-from scrapy_srv.page.flow import UNSEEN
+from scrapy_srv.page.flow import HEADINGS
 from scrapy_srv.page.names import names_of
+from scrapy_srv.page.visibility import is_unseen
 
 MAX_STEPS = 24
 MAX_LABEL_LENGTH = 48
 COLONS = (":", "：")
-HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 # A short number after a word is part of a label, as in "ISBN-13". Others are counts or values.
 _WORD = re.compile(r"[^\W\d_]+(?:[ -]?\d\d?(?=\s*(?:[:：]|$)))?")
@@ -28,7 +28,9 @@ def as_label(text: str) -> str:
     return label if len(label) <= MAX_LABEL_LENGTH else ""
 
 
-def _texts_before(parent: Element, after: Element | None) -> Iterator[tuple[str | None, Element]]:
+def _texts_before(
+    parent: Element, after: Element | None, reveals: bool
+) -> Iterator[tuple[str | None, Element]]:
     """Text nodes backwards, with their holders, from the one that follows `after` in `parent`."""
     while True:
         if after is None:
@@ -39,7 +41,7 @@ def _texts_before(parent: Element, after: Element | None) -> Iterator[tuple[str 
             parent, after = above, parent.getprevious()
         else:
             yield after.tail, parent
-            if isinstance(after.tag, str) and after.tag not in UNSEEN:
+            if isinstance(after.tag, str) and not is_unseen(after, reveals):
                 parent, after = after, next(after.iterchildren(reversed=True), None)
             else:
                 after = after.getprevious()
@@ -50,10 +52,8 @@ def text_before(place: Place) -> tuple[str, Element | None]:
     element = place.element
     if place.kind == LINE and place.index:
         return place.view.places([element], LINE)[place.index - 1].text, element
-    if place.kind == TEXT and place.after is not None:
-        texts = islice(_texts_before(element, place.after), 1, MAX_STEPS)
-    else:
-        texts = islice(_texts_before(element, None), 1, MAX_STEPS)
+    after = place.after if place.kind == TEXT else None
+    texts = islice(_texts_before(element, after, place.view.page.reveals), 1, MAX_STEPS)
     marks = ""
     for text, holder in texts:
         if text and not text.isspace():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from statistics import fmean
@@ -33,15 +34,17 @@ class _ParsedExample:
 
     def __init__(self, example: Example) -> None:
         self.example = example
+        self.finders: dict[bool, Finder] = {}
         self._taught: dict[str, Any] = {}
 
     @cached_property
     def view(self) -> View:
         return View(self.example.parse())
 
-    @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.view)
+    def finder(self, spec: FieldSpec) -> Finder:
+        if spec.hidden not in self.finders:
+            self.finders[spec.hidden] = Finder(self.view.of_field(spec))
+        return self.finders[spec.hidden]
 
     def taught(self, spec: FieldSpec) -> Any:
         if spec.name not in self._taught:
@@ -51,12 +54,10 @@ class _ParsedExample:
         return self._taught[spec.name]
 
     def _values(self, spec: FieldSpec, labels: list[Any], positions: list[Any]) -> PageLabels:
-        page = self.view.page
+        finder, page = self.finder(spec), self.view.page
         holders = (page.element_at(at) if isinstance(at, str) else None for at in positions)
         pairs = zip(labels, holders, strict=True)
-        return PageLabels(
-            self.view, labels, [self.finder.find(v, spec.form, at) for v, at in pairs]
-        )
+        return PageLabels(finder.view, labels, [finder.find(v, spec.form, at) for v, at in pairs])
 
     def _records(self, spec: FieldSpec, records: list[Any], positions: list[Any]) -> PageRecords:
         parts = {}
@@ -65,12 +66,14 @@ class _ParsedExample:
                 (r, at) for r, at in zip(records, positions, strict=True) if r.get(name) is not None
             ]
             places = [at.get(name) if isinstance(at, dict) else None for _, at in having]
-            parts[name] = self._values(part, [record[name] for record, _ in having], places)
-        return PageRecords(self.view, records, parts)
+            parts[name] = self._values(
+                replace(part, hidden=spec.hidden), [record[name] for record, _ in having], places
+            )
+        return PageRecords(self.view.of_field(spec), records, parts)
 
     def is_answered(self, rule: FieldRule) -> bool:
         """Whether a rule gives this page's label, or the label is not there to be found."""
-        answer = rule.find(self.view).answer
+        answer = rule.find(self.view.of_field(rule.spec)).answer
         value = answer.value if answer.confidence >= 0.5 else None
         given, wanted = _leaves(value), _leaves(self.example.labels[rule.spec.name])
         if len(given) == len(wanted) and all(map(same_value, given, wanted)):
@@ -105,6 +108,7 @@ def teach(
     rules: dict[str, FieldRule] = {}
     accuracy = {}
     for name, spec in specs.items():
+        spec = replace(spec, hidden=any(name in example.hidden for example in examples))
         labelled = _spread([parsed for parsed in parsed_pages if name in parsed.example.labels])
         if any(parsed.example.values(name) for parsed in labelled):
             rule, tested = _teach_field(spec, labelled, FIRST_PAGES // 2 if wary else FIRST_PAGES)
@@ -113,7 +117,7 @@ def teach(
             if tested is not None:
                 accuracy[name] = tested
     _prefer_shared_subject(rules)
-    used = [parsed for parsed in parsed_pages if "finder" in vars(parsed)]
+    used = [parsed for parsed in parsed_pages if parsed.finders]
     return FittedLayout(Layout(rules, _templates(rules, used)), accuracy)
 
 
@@ -184,7 +188,9 @@ def _templates(
     groups: list[tuple[tuple[str, ...], list[Counter[str]]]] = []
     for parsed in parsed_pages:
         findings = {
-            n: rule.find(parsed.view) for n, rule in rules.items() if parsed.example.values(n)
+            n: rule.find(parsed.view.of_field(rule.spec))
+            for n, rule in rules.items()
+            if parsed.example.values(n)
         }
         fields = tuple(
             name

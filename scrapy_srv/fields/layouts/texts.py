@@ -1,15 +1,22 @@
 """A place's text as a reader takes it, where markup strikes a figure out or parts it."""
 
 import re
+from itertools import islice
 
 from scrapy_srv.fields.layouts.places import ELEMENT, LINE, TEXT, Place
 from scrapy_srv.page import Element, Flow
-from scrapy_srv.page.flow import BLOCKS, STRUCK_TAGS
+from scrapy_srv.page.flow import BLOCKS
+from scrapy_srv.values.base import Excerpt
+from scrapy_srv.values.money import CURRENCY
+from scrapy_srv.values.prices import may_have_role, role_in_markup, role_of_element
 from scrapy_srv.values.split_numbers import spelled
 
 _SHORT = 80
 _LONG = 2000
+_OFFER_LEVELS, _OFFER_NODES = 3, 24
 _DIGIT = re.compile(r"\d")
+_SIGN = re.compile(CURRENCY)
+_PRICE = re.compile(r"\d[.,]\d\d(?!\d)")
 _STARTS_WITH_CENTS = re.compile(r"\s*[.,€]?\d\d")
 
 
@@ -19,12 +26,12 @@ def current_text(place: Place) -> str:
     return flow.text if flow else place.text
 
 
-def amounts_text(place: Place) -> str:
-    """The current text, with its parted numbers in plain spelling."""
+def amounts_text(place: Place, former: bool) -> str:
+    """The current text, or all of it if `former`, with its parted numbers in plain spelling."""
     text, element, view = place.text, place.element, place.view
-    if place.kind not in (ELEMENT, LINE, TEXT) or len(text) > _LONG:
+    if not place.is_shown or len(text) > _LONG:
         return text
-    if flow := _without_struck(place):
+    if not former and (flow := _without_struck(place)):
         return spelled(flow, 0, len(flow.text))
     if (cents := _digits_after(place)) is not None and cents in view.page.flow.spans:
         flow = view.page.flow
@@ -39,11 +46,37 @@ def amounts_text(place: Place) -> str:
     return lines[place.index] if place.kind == LINE else "\n".join(lines)
 
 
-def _without_struck(place: Place) -> Flow | None:
-    if place.kind != ELEMENT or len(place.text) > _SHORT or not len(place.element):
+def offer_around(place: Place, text: str) -> tuple[Excerpt, int] | None:
+    """The few elements around an amount, and its offset, if they may show that it is no price."""
+    digit = _DIGIT.search(text)
+    if not place.is_shown or digit is None or len(text) > _SHORT:
         return None
-    struck = frozenset(place.element.iterdescendants(*STRUCK_TAGS))
-    flow = Flow([place.element], struck) if struck else None
+    box, content = place.element, text
+    for ancestor in islice(box.iterancestors(), _OFFER_LEVELS):
+        texts = [*islice(ancestor.itertext(), _OFFER_NODES + 1)]
+        if len(texts) > _OFFER_NODES:
+            break
+        box, content = ancestor, "".join(map(str, texts))
+    is_plain = len(_SIGN.findall(content)) <= 1 and not may_have_role(content[:_LONG])
+    if is_plain and len(_PRICE.findall(content)) <= 1 and not role_in_markup(place.element):
+        return None
+    flow = Flow([box], reveals=place.view.page.reveals)
+    low, high = flow.spans.get(place.element, (0, 0))
+    at = flow.text.find(text, low, high)
+    return None if at < 0 else (Excerpt(flow.text, place.view.page, flow=flow), at + digit.start())
+
+
+def _without_struck(place: Place) -> Flow | None:
+    if (
+        place.kind != ELEMENT
+        or len(place.text) > _SHORT
+        or not len(place.element)
+        or not _DIGIT.search(place.text)
+    ):
+        return None
+    inside = islice(place.element.iterdescendants("*"), _SHORT)
+    struck = frozenset(element for element in inside if role_of_element(element) == "former")
+    flow = Flow([place.element], struck, reveals=place.view.page.reveals) if struck else None
     return flow if flow and _DIGIT.search(flow.text) else None
 
 

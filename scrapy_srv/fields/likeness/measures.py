@@ -10,10 +10,11 @@ from statistics import fmean
 
 import numpy as np
 
-from scrapy_srv.fields.layouts.surroundings import COLONS, HEADINGS
+from scrapy_srv.fields.layouts.surroundings import COLONS
 from scrapy_srv.fields.likeness.profile import Look, Profile, Shares, look_of, traits_of
 from scrapy_srv.fields.likeness.segments import SAMPLED, Segment, Segments, Stems, stems
 from scrapy_srv.page import Element
+from scrapy_srv.page.flow import HEADINGS
 from scrapy_srv.page.names import name_words
 from scrapy_srv.schema.spec import FieldSpec
 from scrapy_srv.utils.trees import Floats

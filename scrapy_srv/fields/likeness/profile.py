@@ -11,10 +11,12 @@ from statistics import fmean, pstdev
 from typing import Annotated, Any, NamedTuple, Self
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from scrapy_srv.fields.likeness.segments import Segment, Segments
 from scrapy_srv.schema.spec import FieldSpec
-from scrapy_srv.values import forms
+from scrapy_srv.values.base import UNTAUGHT, Excerpt, Notation
+from scrapy_srv.values.forms import FORMS
 from scrapy_srv.values.matching import agreement, value_key, words_of
 from scrapy_srv.values.shapes import value_shape
 
@@ -88,6 +90,7 @@ class Profile:
     names: Shares
     traits: Shares
     sizes: Shares
+    notation: Notation = UNTAUGHT
 
     def __post_init__(self) -> None:
         if not self.sizes.keys() >= {"length", "digits", "capitals", "count"}:
@@ -127,19 +130,40 @@ class Profile:
                 "spread": round(sqrt(pstdev(lengths) ** 2 + 0.1), 3),
                 "digits": round(fmean(look.digits for look in looks), 3),
                 "capitals": round(fmean(look.capitals for look in looks), 3),
-                "struck": float(any(own and all(map(s.is_struck, own)) for s, own in found)),
+                "struck": float(any(own and all(map(s.is_former, own)) for s, own in found)),
                 "count": round(fmean(log(len(labels)) for _, labels in pages), 3),
             },
+            notation=_notation(spec, pages, found),
         )
+
+
+def _notation(
+    spec: FieldSpec,
+    pages: Sequence[tuple[Segments, list[Any]]],
+    found: Sequence[tuple[Segments, list[Segment]]],
+) -> Notation:
+    """How the pages showed a single value. Another layout may follow another convention."""
+    shown = [
+        (Excerpt(segmented.amount_texts(segment)[0], segmented.page), labels[0])
+        for (segmented, labels), (_, own) in zip(pages, found, strict=True)
+        for segment in sorted(own, key=lambda segment: segment.node is None)[:1]
+    ]
+    if spec.shape != "one" or not shown:
+        return UNTAUGHT
+    excerpts, labels = zip(*shown, strict=True)
+    return replace(FORMS[spec.form].notations(excerpts, labels)[0], literal=False)
 
 
 def segments_for(segmented: Segments, spec: FieldSpec) -> list[Segment]:
     return segmented.singles if spec.shape == "one" else segmented.singles + segmented.lists
 
 
-def values_in(segment: Segment, segmented: Segments, spec: FieldSpec) -> list[Any]:
+def values_in(
+    segment: Segment, segmented: Segments, spec: FieldSpec, notation: Notation = UNTAUGHT
+) -> list[Any]:
     texts = segmented.amount_texts(segment) if spec.form == "number" else segment.texts
-    values = (forms.read(spec.form, text, segmented.page) for text in texts)
+    excerpts = (Excerpt(text, segmented.page, segment.node is None) for text in texts)
+    values = (FORMS[spec.form].read(excerpt, notation) for excerpt in excerpts)
     return [value for value in values if value is not None]
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from importlib import resources
 from math import exp, log
 from statistics import fmean
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -112,7 +112,8 @@ class Likeness:
 
     def search(self, view: View, names: Iterable[str]) -> tuple[dict[str, Answer], float]:
         """The likeliest values if the page is of the taught kind, and the chance of that."""
-        segmented, weights = Segments(view), shipped_weights()
+        is_hidden = all(spec.hidden for spec in self.specs.values())
+        segmented, weights = Segments(view.revealed if is_hidden else view), shipped_weights()
         guesses = {name: self.guess(name, segmented, weights) for name in names}
         evidence = self.kind_measures(segmented, guesses).items()
         kind = 1 / (1 + exp(-sum(weights.kind[name] * value for name, value in evidence)))
@@ -136,13 +137,15 @@ class Likeness:
     def candidates(self, name: str, segmented: Segments) -> list[Segment]:
         spec, profile = self.specs[name], self.profiles[name]
         segments = plausible(segments_for(segmented, spec), profile)
-        if not profile.sizes.get("struck"):
-            segments = [segment for segment in segments if not segmented.is_struck(segment)]
-        return (
-            segments
-            if spec.form == "text"
-            else [s for s in segments if values_in(s, segmented, spec)]
-        )
+        is_money = spec.form == "number" or profile.notation.unit == "money"
+        if spec.form != "text" or is_money:
+            segments = [own for own in segments if self.values(name, own, segmented)]
+        if is_money and not profile.sizes.get("struck"):
+            segments = [own for own in segments if not segmented.is_former(own)]
+        return segments
+
+    def values(self, name: str, segment: Segment, segmented: Segments) -> list[Any]:
+        return values_in(segment, segmented, self.specs[name], self.profiles[name].notation)
 
     def measure(
         self, name: str, segmented: Segments, segments: list[Segment], common: frozenset[str]
@@ -158,7 +161,7 @@ class Likeness:
         measures = self.measure(name, segmented, segments, weights.common)
         chances = np.exp(sum(own[cue] * column for cue, column in measures.items()) + own["bias"])
         leaders = np.argsort(-chances, kind="stable")[:12]
-        keys = [set(map(value_key, values_in(segments[at], segmented, spec))) for at in leaders]
+        keys = [set(map(value_key, self.values(name, segments[at], segmented))) for at in leaders]
         odds = list(zip(keys, chances[leaders].tolist(), strict=True))
         # A list is chosen by the F1 to expect of it, and its confidence is the precision.
         merits = [sum(c * len(own & k) / (len(own) + len(k)) for k, c in odds) for own in keys]
@@ -191,7 +194,7 @@ class Likeness:
         weights = shipped_weights().one if is_single else shipped_weights().many
         worth = {cue: weights.get(cue, 0.0) * value for cue, value in guess.measures.items()}
         ranked = sorted(worth, key=lambda cue: -worth[cue])
-        values = values_in(guess.segment, segmented, spec)
+        values = self.values(name, guess.segment, segmented)
         return Answer(
             values[0] if is_single else values,
             guess.chance,

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from scrapy_srv.fields.layouts.cues import json_branch
 from scrapy_srv.fields.layouts.places import Trail, View
-from scrapy_srv.fields.layouts.surroundings import HEADINGS
 from scrapy_srv.page import Element
+from scrapy_srv.page.flow import HEADINGS
 from scrapy_srv.page.names import element_words, name_words
+from scrapy_srv.values.base import Excerpt
 from scrapy_srv.values.matching import value_key, words_of
+from scrapy_srv.values.sales import is_superseded
 from scrapy_srv.values.shapes import value_shape
 from scrapy_srv.values.split_numbers import spelled_in
 
@@ -131,12 +133,12 @@ class Segments:
             for text, element in zip(segment.texts, segment.elements, strict=True)
         ]
 
-    def is_struck(self, segment: Segment) -> bool:
-        """Whether a single text's first figure is struck out, as the price before a sale is."""
+    def is_former(self, segment: Segment) -> bool:
+        """Whether a single text's first figure is not the price to pay."""
         if segment.node is None or len(segment.texts) > 1 or not _DIGIT.search(segment.texts[0]):
             return False
         digit = _DIGIT.search(self.flow.text, self.flow.starts[segment.node])
-        return digit is not None and self.flow.is_struck(digit.start())
+        return digit is not None and is_superseded(Excerpt.visible(self.page), digit.start())
 
     def is_one_of_many(self, segment: Segment) -> bool:
         """Whether a segment is one of several alike, as the price on a listing's card is."""
@@ -178,7 +180,7 @@ class Segments:
             segment.twins = twins[self.view.trail(segment.elements[0])]  # type: ignore[arg-type]
         segments += [
             _declared([text], name)
-            for name, text in islice(self.page.meta.items(), MAX_NODES)
+            for name, text in self.page.meta_tags[:MAX_NODES]
             if len(text) < MAX_LENGTH
         ]
         for branch, texts in self._branches.items():
@@ -214,6 +216,10 @@ class Segments:
         for value in self.page.json_values[:MAX_NODES]:
             if text := value.text:
                 branches[json_branch(value.path)].append(text)
+        repeated = Counter(name for name, _ in self.page.meta_tags)
+        for name, text in self.page.meta_tags[:MAX_NODES]:
+            if repeated[name] > 1:
+                branches[name].append(text)
         return branches
 
     def _nodes(self) -> Iterator[Segment]:

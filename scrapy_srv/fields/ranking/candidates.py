@@ -16,8 +16,9 @@ from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of
 from scrapy_srv.utils.structs import Count
 from scrapy_srv.values import forms
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import value_key
+from scrapy_srv.values.text import without_job_title
 
 CONTEXT = 4
 """The tokens kept on either side of a candidate."""
@@ -43,6 +44,8 @@ class CandidateOptions:
     from its text. `both_ways` says that a mention such as `1.299` is offered in each of its
     readings, and not just in the page's usual one. `current` says that the labels are seldom struck
     out, as a price from before a sale is, and that a single one is seldom in another page's card.
+    `relative` says that labels are given as `3 days ago` too, and `job_titles` that a word such as
+    `reporter` may be part of one.
     """
 
     form: Form = "text"
@@ -62,10 +65,12 @@ class CandidateOptions:
     declared: bool = False
     both_ways: bool = False
     current: bool = False
+    relative: bool = False
+    job_titles: bool = True
 
     @property
     def typed(self) -> bool:
-        return self.form in forms.CONVENTIONS
+        return FORMS[self.form].typed
 
     @property
     def itemised(self) -> bool:
@@ -131,7 +136,11 @@ def candidates_in(passages: Passages, rows: Iterable[int], options: CandidateOpt
 
 def eligible(passages: Passages, options: CandidateOptions) -> Any:
     """Whether each row could offer a value at all."""
-    return passages.with_digits if options.typed else np.ones(passages.size, bool)
+    return (
+        passages.with_digits
+        if options.typed and options.form != "currency"
+        else np.ones(passages.size, bool)
+    )
 
 
 def splits_word(text: str, offset: int) -> bool:
@@ -154,6 +163,9 @@ def _texts(passages: Passages, row: int, options: CandidateOptions, cut: bool) -
         1
     ].lower() in options.lead_ins.split():
         low = lead_in.end()
+    if not options.job_titles:
+        left, right = without_job_title(text[low:high])
+        low, high = low + left, low + right
     for start, end in members(text, low, high) if options.in_series else [(low, high)]:
         own = without_bullet(text[start:end])
         if (value := forms.read(options.form, own, passages.page)) is not None:
@@ -166,7 +178,7 @@ def _texts(passages: Passages, row: int, options: CandidateOptions, cut: bool) -
 
 def _mentions(passages: Passages, row: int, options: CandidateOptions) -> Iterator[Span]:
     text, low, high = bounds(passages, row)
-    for span in mention_spans(passages, row, options.form):
+    for span in mention_spans(passages, row, options.form, options.relative):
         own, whole = text[slice(*span)], span == (low, high)
         for value, ways in readings(options.form, passages, row, span, options.both_ways).items():
             candidate = Span(

@@ -65,7 +65,9 @@ class Cascade:
         parts = {name: part[kept] for name, part in parts.items()} | self.scorer.parts(fine)
         totals = np.add.reduce([*parts.values()]) + self.scorer.bias
         if self.options.current:
-            totals[[view.passages.is_struck(c.row, c.start) for c in candidates]] -= STRUCK_PENALTY
+            totals[[view.passages.is_former(c.row, c.start, c.end) for c in candidates]] -= (
+                STRUCK_PENALTY
+            )
         if self.options.current and not self.options.many:
             totals[[view.passages.in_teaser(c.row, c.start) for c in candidates]] -= TEASER_PENALTY
         pooled_values = pool(candidates, totals, self.options)

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from scrapy_srv.fields.ranking.words import name_stems, names_of
 from scrapy_srv.page import Element, Page, collapse
+from scrapy_srv.page.declared import marked_up
 from scrapy_srv.utils.structs import Count
 
 MAX_REPEATS = 40
@@ -20,7 +21,7 @@ class Reach:
 
     `longest` is the length of the longest passage. `attributes` has words of the names of the
     attributes to read, where `*` stands for all. `prose` splits long text nodes into pieces.
-    `skipped` has the kinds of boilerplate that are left out.
+    `skipped` has the kinds of boilerplate that are left out, and `hidden` takes in hidden text.
     """
 
     longest: Count = 300
@@ -28,6 +29,7 @@ class Reach:
     prose: bool = False
     urls: bool = False
     skipped: tuple[str, ...] = ()
+    hidden: bool = False
 
 
 class Datum(NamedTuple):
@@ -42,7 +44,7 @@ class Datum(NamedTuple):
 
 def read_data(page: Page, reach: Reach) -> list[Datum]:
     data = [Datum("url", "url", "", page.url[:500])] if page.url else []
-    data += (Datum("meta", name[:MAX_KEY], "", text) for name, text in page.meta.items())
+    data += (Datum("meta", name[:MAX_KEY], "", text) for name, text in page.meta_tags)
     for value in page.json_values:
         if len(value.raw) <= reach.longest and (reach.urls or not value.raw.startswith("http")):
             context = value.path[-2][:MAX_KEY] if len(value.path) > 1 else ""
@@ -63,10 +65,7 @@ def read_data(page: Page, reach: Reach) -> list[Datum]:
 
 def _attributes(page: Page, reach: Reach) -> Iterator[tuple[Element, str]]:
     """The attributes that HTML has for machine-readable values, and those that training chose."""
-    yield from ((element, "datetime") for element in page.iter("time"))
-    for root in page.roots:
-        marked = cast("list[Element]", root.xpath("descendant::*/@itemprop/parent::*[@content]"))
-        yield from ((element, "content") for element in marked)
+    yield from marked_up(page)
     if reach.attributes:
         for element in page.iter():
             if element.tag != "meta":

@@ -11,10 +11,11 @@ import numpy as np
 from scrapy_srv.fields.ranking.candidates import Span, splits_word, without_bullet
 from scrapy_srv.fields.ranking.fitting import IGNORED, WRONG
 from scrapy_srv.fields.ranking.linear import Ints
-from scrapy_srv.fields.ranking.mentions import USUAL, mention_spans, readings
+from scrapy_srv.fields.ranking.mentions import mention_spans, readings
 from scrapy_srv.fields.ranking.passages import Passages, bounds
 from scrapy_srv.values import forms
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.base import USUAL
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
 
 MAX_FRAGMENT = 150
@@ -34,6 +35,7 @@ class LabelRow(NamedTuple):
     runs_on: bool = False
     unusual: bool = False
     struck: bool = False
+    relative: bool = False
 
 
 class RowFinder:
@@ -43,7 +45,7 @@ class RowFinder:
         self.passages = passages
 
     def find(self, labels: Sequence[Scalar], form: Form) -> list[LabelRow]:
-        if form in forms.CONVENTIONS:
+        if FORMS[form].typed:
             return list(self._mentions(labels, form))
         if form == "url":
             return list(self._links(labels))
@@ -90,20 +92,25 @@ class RowFinder:
     def _mentions(self, labels: Sequence[Scalar], form: Form) -> Iterator[LabelRow]:
         passages = self.passages
         numbers = {value_key(label): number for number, label in enumerate(labels)}
-        # Reading a date is slow, so only those with a label's day in them are read.
-        days = {str(label)[-2:].lstrip("0") for label in labels} if form == "date" else {""}
         for row, own in enumerate(self._texts):
-            if not _DIGIT.search(own):
+            if form != "currency" and not _DIGIT.search(own):
                 continue
             text, low, _ = bounds(passages, row)
             for start, end in mention_spans(passages, row, form):
-                if any(day in text[start:end] for day in days):
-                    for value, ways in readings(form, passages, row, (start, end)).items():
-                        if (number := numbers.get(value_key(value))) is not None:
-                            unusual, struck = USUAL not in ways, passages.is_struck(row, start)
-                            yield LabelRow(
-                                number, row, False, start - low, unusual=unusual, struck=struck
+                for value, ways in readings(form, passages, row, (start, end)).items():
+                    if (number := numbers.get(value_key(value))) is not None:
+                        yield LabelRow(
+                            number,
+                            row,
+                            whole=False,
+                            depth=start - low,
+                            unusual=USUAL not in ways,
+                            struck=form == "number" and passages.is_former(row, start, end),
+                            relative=next(
+                                forms.mentions(form, text[start:end], passages.timeless), None
                             )
+                            is None,
+                        )
 
     def _links(self, labels: Sequence[Scalar]) -> Iterator[LabelRow]:
         numbers = {label: number for number, label in enumerate(labels)}

@@ -1,18 +1,20 @@
 """Every place on a page that could hold a value, as arrays that all fields share."""
 
 import re
+from copy import copy
 from functools import cached_property
 from itertools import chain, count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scrapy_srv.fields.ranking.boilerplate import without_boilerplate
 from scrapy_srv.fields.ranking.data import Datum, Reach, read_data
 from scrapy_srv.fields.ranking.linear import Ints
-from scrapy_srv.fields.ranking.teasers import in_teaser
 from scrapy_srv.fields.ranking.words import names_of
 from scrapy_srv.page import Element, Page
+from scrapy_srv.page.boilerplate import without_boilerplate
+from scrapy_srv.page.teasers import in_teaser
+from scrapy_srv.values.prices import is_former
 
 PIECE_LENGTH = 90
 LONG_PARAGRAPH = 160
@@ -34,7 +36,9 @@ class Passages:
     """
 
     def __init__(self, page: Page, reach: Reach) -> None:
-        self.page = page = without_boilerplate(page, reach.skipped)
+        self.page = page = without_boilerplate(
+            page.revealed if reach.hidden else page, reach.skipped
+        )
         self._prose = reach.prose
         self.text = page.flow.text
         self.starts, self.ends, self.holders = _pieces(page, reach)
@@ -96,8 +100,15 @@ class Passages:
         datum = self.datum_at(row)
         return datum.element if datum else self.elements[self.hosts[row]]
 
-    def is_struck(self, row: int, offset: int) -> bool:
-        return row < self.visible and self.page.flow.is_struck(offset)
+    def is_former(self, row: int, start: int, end: int) -> bool:
+        return row < self.visible and is_former(self.page.flow, start, end)
+
+    @cached_property
+    def timeless(self) -> Page:
+        """The page as if its time were unknown, so that `3 days ago` is no date."""
+        page = copy(self.page)
+        page.time = None
+        return page
 
     def in_teaser(self, row: int, offset: int) -> bool:
         return row < self.visible and in_teaser(self.page.flow, offset)

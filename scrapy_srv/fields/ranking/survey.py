@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from scrapy_srv.fields.batches import Item
-from scrapy_srv.fields.ranking.boilerplate import KINDS, boilerplate
 from scrapy_srv.fields.ranking.candidates import LEAD_IN, LINE_BREAK, CandidateOptions
 from scrapy_srv.fields.ranking.data import Reach, is_standard
 from scrapy_srv.fields.ranking.labels import LabelRow, RowFinder
@@ -15,12 +14,16 @@ from scrapy_srv.fields.ranking.passages import PIECE_LENGTH, Passages, bounds
 from scrapy_srv.fields.ranking.series import members
 from scrapy_srv.fields.ranking.words import TOKEN, kind_of, name_stems
 from scrapy_srv.page import Element
+from scrapy_srv.page.boilerplate import KINDS, boilerplate
 from scrapy_srv.schema.spec import Example, FieldSpec
+from scrapy_srv.values.text import without_job_title
 
 PAGES = 150
 """How many labelled pages are surveyed for each field."""
 WORTHWHILE = 0.04
 """The share of a field's labels that must need a costly kind of reading before it is done."""
+HIDDEN_SHARE = 0.25
+"""Likewise for hidden text, which other pages fill with values that are not theirs."""
 MAX_FRAGMENT_TOKENS = 20
 LEXICON_SIZE = 4000
 
@@ -44,6 +47,7 @@ class _LabelCounts:
     listed: int = 0
     unusual: int = 0
     struck: int = 0
+    relative: int = 0
     teased: int = 0
     in_boilerplate: Counter[str] = field(default_factory=Counter)
     lead_ins: Counter[str] = field(default_factory=Counter)
@@ -73,6 +77,7 @@ class _LabelCounts:
         self.found += 1
         self.hidden += not plain
         self.unusual += all(label_row.unusual for label_row in label_rows)
+        self.relative += all(label_row.relative for label_row in label_rows)
         self.struck += any(label_row.struck for label_row in label_rows)
         if self.spec.form == "number" and self.spec.shape == "one":
             places = ((one.row, bounds(passages, one.row)[1] + one.depth) for one in label_rows)
@@ -102,7 +107,9 @@ class _LabelCounts:
         if form != "text" or not self.needs(self.cut):
             both_ways = form == "date" or self.needs(self.unusual)
             current = form == "number" and not self.needs((self.struck + self.teased) // 2)
-            return CandidateOptions(form, many, both_ways=both_ways, current=current)
+            return CandidateOptions(
+                form, many, both_ways=both_ways, current=current, relative=self.needs(self.relative)
+            )
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]
             for text in self.spellings
@@ -127,6 +134,9 @@ class _LabelCounts:
             running=running,
             in_series=many and self.joined <= self.listed,
             lead_ins=" ".join(sorted(lead_ins)),
+            job_titles=self.needs(
+                sum(without_job_title(text) != (0, len(text)) for text in self.spellings)
+            ),
             runs_on=running or self.needs(2 * self.ran_on),
         )
 
@@ -171,7 +181,12 @@ def survey(
     lengths = [len(str(v)) for example in examples for name in specs for v in example.values(name)]
     longest = max(200, 3 * sorted(lengths)[len(lengths) * 99 // 100] // 2) if lengths else 0
     urls = any(spec.form == "url" for spec in specs.values())
-    everything = Reach(longest, ("*",), urls=urls)
+    hidden = any(
+        sum(name in one.hidden for one in examples)
+        > HIDDEN_SHARE * sum(bool(one.values(name)) for one in examples)
+        for name in specs
+    )
+    everything = Reach(longest, ("*",), urls=urls, hidden=hidden)
     tallies = {name: _LabelCounts(spec) for name, spec in specs.items()}
     asked = {
         name: set(map(id, spread([one for one in examples if one.values(name)], PAGES)))
@@ -194,5 +209,5 @@ def survey(
         common[:LEXICON_SIZE] if any(own_options.cuts for own_options in options.values()) else []
     )
     needed = {k for t in found.values() for k, n in t.in_boilerplate.items() if t.needs(2 * n)}
-    reach = Reach(longest, tuple(attributes), prose, urls, tuple(sorted(KINDS - needed)))
+    reach = Reach(longest, tuple(attributes), prose, urls, tuple(sorted(KINDS - needed)), hidden)
     return reach, options, " ".join(sorted(lexicon))

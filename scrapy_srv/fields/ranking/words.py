@@ -9,6 +9,7 @@ from price_parser.parser import CURRENCY_CODES, SAFE_CURRENCY_SYMBOLS  # type: i
 
 from scrapy_srv.fields.ranking.linear import BAG
 from scrapy_srv.page import Element
+from scrapy_srv.values.money import CURRENCY
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0970-\u0dff"
@@ -18,7 +19,7 @@ _WORD = re.compile(r"[^\W\d_]+|0+|[^\w ]")
 _NAME_STEM = re.compile(
     r"(\n|[a-z]{2,6}|[A-Z](?:[a-z]{2,5}|[A-Z]{1,5}(?![a-z]))|\b(?:h[1-6]|[a-z])\b)(?:(?<!\n)[a-z]+)?"
 )
-_MONEY = re.compile("[$¢-¥֏؋৳฿៛₠-⃀﷼＄￠￡￥￦]")
+_MONEY = re.compile(CURRENCY)
 _CURRENCIES = frozenset(CURRENCY_CODES) | {
     s.rstrip(".") for s in SAFE_CURRENCY_SYMBOLS if len(s) > 1
 }

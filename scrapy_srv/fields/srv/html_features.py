@@ -5,11 +5,11 @@ from collections.abc import Callable
 from scrapy_srv.fields.srv.registry import registering
 from scrapy_srv.fields.srv.surroundings import (
     ENCLOSING,
-    ElementContext,
     enclosing_tags,
     place_of,
     tags_before,
 )
+from scrapy_srv.page.tables import GridCell
 from scrapy_srv.page.tokens import Token
 
 
@@ -28,7 +28,7 @@ def _add_after(*tags: str) -> None:
         return not token.index and not tags_before(token).isdisjoint(tags)
 
 
-def _add_move(name: str, target: Callable[[ElementContext], tuple[int, int]]) -> None:
+def _add_move(name: str, target: Callable[[GridCell], tuple[int, int]]) -> None:
     """Add `table_<name>`, which leads to the first token of another cell."""
 
     @registering("html", "node", name=f"table_{name}", relational=True)

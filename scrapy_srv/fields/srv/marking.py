@@ -5,7 +5,7 @@ from functools import cached_property
 
 from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Tokens, fragment_text, hidden_sequences
-from scrapy_srv.values.forms import Form, Scalar, mentions, read
+from scrapy_srv.values.forms import FORMS, Form, Scalar, mentions, read
 from scrapy_srv.values.matching import Haystack, value_key
 
 
@@ -34,8 +34,8 @@ class Document:
 
     def _likely(self, label: Scalar, form: Form) -> Iterator[Fragment]:
         for sequence, haystack in zip(self.sequences, self._haystacks, strict=True):
-            typed = form in ("number", "date")
-            spans = mentions(form, sequence.text) if typed else haystack.find(str(label))
+            typed = FORMS[form].typed
+            spans = mentions(form, sequence.text, self.page) if typed else haystack.find(str(label))
             yield from filter(None, (sequence.between(*span) for span in spans))
 
     def at(self, fragments: Sequence[Fragment], xpath: object) -> Sequence[Fragment]:

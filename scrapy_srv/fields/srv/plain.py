@@ -19,7 +19,7 @@ from scrapy_srv.page import Page
 from scrapy_srv.page.tokens import Fragment, Token
 from scrapy_srv.schema.report import LabelProblem, Progress
 from scrapy_srv.schema.spec import Answer, Example, FieldSpec
-from scrapy_srv.values.forms import CONVENTIONS, Scalar
+from scrapy_srv.values.forms import FORMS, Scalar
 from scrapy_srv.values.matching import value_key
 
 LIKELY = 0.5
@@ -44,7 +44,7 @@ class FieldRules:
     convention: str
 
     def __post_init__(self) -> None:
-        if self.convention not in ("", *CONVENTIONS.get(self.spec.form, ())):
+        if self.convention not in ("", *FORMS[self.spec.form].conventions):
             raise ValueError(f"{self.convention!r} is no way to write a {self.spec.form}")
 
     def predictions(self, document: Document, table: TokenTable) -> Iterator[FragmentMatch]:
@@ -165,7 +165,7 @@ def _learn(
     on_fold: Callable[[], None],
 ) -> FieldRules:
     taught = [(example, document) for example, document in pages if spec.name in example.labels]
-    conventions = ("", *CONVENTIONS.get(spec.form, ()))
+    conventions = ("", *FORMS[spec.form].conventions)
     marked = {convention: _mark(spec, taught, convention) for convention in conventions}
     convention = min(conventions, key=lambda convention: len(marked[convention][1]))
     samples, lost = marked[convention]

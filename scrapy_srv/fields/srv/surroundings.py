@@ -1,15 +1,13 @@
 """What lies around a token in the tree. Each answer is worked out once, in linear time."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from lxml import etree
 
 from scrapy_srv.page import Element, collapse
-from scrapy_srv.page.flow import UNSEEN
+from scrapy_srv.page.tables import GridCell, lay_out
 from scrapy_srv.page.tokens import Token, Tokens
-
-MAX_COLUMNS = 100
+from scrapy_srv.page.visibility import is_unseen
 
 ENCLOSING: set[str] = set()
 """The tags that a feature asks about. Keeping no others bounds the cost of each element."""
@@ -65,7 +63,7 @@ def _opened_tags(sequence: Tokens) -> dict[int, set[str]]:
         for event, element in walk:
             if event != "start":
                 raw = None if element is root else element.tail
-            elif element.tag in UNSEEN:
+            elif is_unseen(element, sequence.page.reveals):
                 walk.skip_subtree()
                 continue
             else:
@@ -78,58 +76,15 @@ def _opened_tags(sequence: Tokens) -> dict[int, set[str]]:
     return opened
 
 
-class ElementContext(NamedTuple):
-    """The rows and columns that a cell takes up in its table's grid."""
-
-    grid: dict[tuple[int, int], Element]
-    rows: range
-    columns: range
-
-
-def place_of(token: Token) -> ElementContext | None:
+def place_of(token: Token) -> GridCell | None:
     """Where in its table the cell around a token is."""
     cell = nearest(token, "cell", lambda element: element.tag in ("td", "th"))
     if cell is None:
         return None
-    places: dict[Element, ElementContext | None] = token.sequence.memo.setdefault("places", {})
+    places: dict[Element, GridCell | None] = token.sequence.memo.setdefault("places", {})
     if cell not in places:
         table = next(cell.iterancestors("table"), None)
         if table is not None and table not in places:
             places[table] = None
-            places.update(_lay_out(table))
+            places.update(lay_out(table))
     return places.setdefault(cell, None)
-
-
-def _lay_out(table: Element) -> dict[Element, ElementContext]:
-    grid: dict[tuple[int, int], Element] = {}
-    places = {}
-    rows = _own(table, "tr")
-    for top, row in enumerate(rows):
-        left = 0
-        for cell in _own(row, "td", "th"):
-            while (top, left) in grid:
-                left += 1
-            down = range(top, min(top + _span(cell, "rowspan"), len(rows)))
-            across = range(left, min(left + _span(cell, "colspan"), MAX_COLUMNS))
-            if across:
-                places[cell] = ElementContext(grid, down, across)
-                grid.update({(y, x): cell for y in down for x in across})
-                left = across.stop
-    return places
-
-
-def _own(parent: Element, *tags: str) -> list[Element]:
-    """The rows of a table or the cells of a row, through wrappers but not into inner tables."""
-    found, pending = [], list(parent.iterchildren("*", reversed=True))
-    while pending:
-        element = pending.pop()
-        if element.tag in tags:
-            found.append(element)
-        elif element.tag not in ("table", "tr"):
-            pending += element.iterchildren("*", reversed=True)
-    return found
-
-
-def _span(cell: Element, name: str) -> int:
-    text = cell.get(name, "").strip()[:4]
-    return min(max(int(text), 1), MAX_COLUMNS) if text.isdecimal() else 1

@@ -4,8 +4,8 @@ import pytest
 
 import scrapy_srv
 from scrapy_srv.fields.ranking import Ranker
-from scrapy_srv.fields.ranking.teasers import in_teaser
 from scrapy_srv.page import Page
+from scrapy_srv.page.teasers import in_teaser
 from scrapy_srv.schema.spec import FieldSpec
 from tests.fields.ranking.test_ranker import shop_page, sure
 

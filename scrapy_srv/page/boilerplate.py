@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from copy import copy
 
-from scrapy_srv.page import Element, Flow, Page
+from scrapy_srv.page.document import Page
+from scrapy_srv.page.flow import Flow
+from scrapy_srv.page.visibility import Element
 
 KINDS = frozenset({"aside", "footer", "menu", "nav", "select"})
 
@@ -37,7 +39,7 @@ def without_boilerplate(page: Page, kinds: tuple[str, ...]) -> Page:
     if not omit:
         return page
     bare = copy(page)
-    bare.flow = Flow(page.roots, frozenset(omit))
+    bare.flow = Flow(page.roots, frozenset(omit), reveals=page.reveals)
     return bare
 
 

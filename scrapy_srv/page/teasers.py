@@ -3,8 +3,8 @@
 import re
 from itertools import chain, islice
 
-from scrapy_srv.fields.layouts.surroundings import HEADINGS
-from scrapy_srv.page import Element, Flow
+from scrapy_srv.page.flow import HEADINGS, Flow
+from scrapy_srv.page.visibility import Element
 
 MAX_LENGTH = 300
 MAX_LEVELS = 6
