@@ -10,12 +10,14 @@ import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
+import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from scrapy_srv.errors import SrvError
+from scrapy_srv.labeling.changes import ConflictError
 from scrapy_srv.labeling.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -23,9 +25,8 @@ STATIC = Path(__file__).with_name("static")
 MAX_BODY_BYTES = 16 * 2**20
 
 _HEADERS = {
-    # Thumbnails get a remote address only for a site that the person has allowed.
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' http: https:; object-src 'none'; base-uri 'none'; "
+        "default-src 'self'; object-src 'none'; base-uri 'none'; "
         "form-action 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
@@ -59,43 +60,55 @@ def _routes(workspace: Workspace, root: str) -> list[web.AbstractRouteDef]:
 
     async def saved_page(request: web.Request) -> web.Response:
         page, plain = int(request.match_info["id"]), "plain" in request.query
-        html, policy = await asyncio.to_thread(workspace.view, page, plain)
+        with workspace.learner.giving_way():
+            html, policy = await asyncio.to_thread(workspace.view, page, plain)
         return web.Response(
             text=html, content_type="text/html", headers={"Content-Security-Policy": policy}
         )
 
+    async def download(request: web.Request) -> web.Response:
+        kind = request.match_info["kind"]
+        body = await asyncio.to_thread(workspace.results.export, kind)
+        headers = {"Content-Disposition": f'attachment; filename="results.{kind}"'}
+        return web.Response(body=body, headers=headers)
+
     def call(method: Callable[..., Any]) -> Handler:
+        """Pass the number in the path and, if the method has a `body`, the request's."""
+        body_type = get_type_hints(method).get("body")
+
         async def handle(request: web.Request) -> web.Response:
             arguments: list[Any] = [int(value) for value in request.match_info.values()]
-            if request.method == "POST":
-                arguments.append(await request.json())
-            answer = await asyncio.to_thread(method, *arguments)
-            workspace.learner.wake()
-            return web.json_response(answer)
+            if body_type:
+                arguments.append(msgspec.json.decode(await request.read(), type=body_type))
+            with workspace.learner.giving_way():
+                answer = await asyncio.to_thread(method, *arguments)
+            return web.json_response(body=msgspec.json.encode(answer))
 
         return handle
 
-    number = r"{id:\d{1,15}}"
+    number, changes = r"{id:\d{1,15}}", workspace.changes
     page = f"{root}/api/pages/{number}"
     return [
         web.get(f"{root}/", index),
         web.static(f"{root}/static", STATIC),
         web.get(f"{root}/pages/{number}", saved_page),
+        web.get(f"{root}/results.{{kind:csv|jsonl}}", download),
         web.get(f"{root}/api/overview", call(workspace.overview)),
         web.get(f"{root}/api/next", call(workspace.next)),
         web.get(f"{root}/api/templates/{number}", call(workspace.listing)),
         web.get(page, call(workspace.open)),
         web.post(f"{page}/read", call(workspace.read)),
         web.post(f"{page}/similar", call(workspace.similar)),
-        web.post(f"{page}/label", call(workspace.save)),
-        web.post(f"{page}/take-back", call(workspace.take_back)),
-        web.post(f"{page}/skip", call(workspace.skip)),
-        web.post(f"{page}/unskip", call(workspace.unskip)),
+        web.post(f"{page}/convert", call(workspace.convert)),
         web.post(f"{page}/remote", call(workspace.set_remote)),
+        web.post(f"{page}/label", call(changes.save)),
+        web.post(f"{page}/unlabel", call(changes.unlabel)),
+        web.post(f"{page}/take-back", call(changes.take_back)),
+        web.post(f"{page}/skip", call(changes.skip)),
+        web.post(f"{root}/api/fields", call(changes.edit_fields)),
         web.post(f"{root}/api/pictures", call(workspace.set_pictures)),
-        web.post(f"{root}/api/fields", call(workspace.add_field)),
-        web.post(f"{root}/api/fields/rename", call(workspace.rename_field)),
-        web.post(f"{root}/api/fields/delete", call(workspace.delete_field)),
+        web.post(f"{root}/api/results", call(workspace.results.table)),
+        web.post(f"{root}/api/collect", call(workspace.collect)),
         web.post(f"{root}/api/publish", call(workspace.publish)),
     ]
 
@@ -107,9 +120,11 @@ def _guard(secret: str) -> Middleware:
             raise web.HTTPForbidden(text=refusal)
         try:
             return await handler(request)
+        except ConflictError as error:
+            raise web.HTTPConflict(text=str(error)) from error
         except SrvError as error:
             raise web.HTTPBadRequest(text=str(error)) from error
-        except ValueError as error:
+        except (ValueError, msgspec.DecodeError) as error:
             raise web.HTTPBadRequest(text=f"The request is malformed: {error}") from error
 
     return guard

@@ -1,17 +1,20 @@
 """One open page: converts between labels and the tables of cells that the browser edits."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from scrapy_srv.errors import ExamplesError
-from scrapy_srv.labeling.reading import Cell, Rows
+from scrapy_srv.labeling.messages import Draft, Json, PickedCell, PickedRows
+from scrapy_srv.labeling.picking import with_paragraphs
+from scrapy_srv.labeling.reading import Cell, Rows, cell_at, read_typed
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.picture_urls import identity
 from scrapy_srv.page.pictures import Picture, find_pictures
-from scrapy_srv.schema.spec import FieldSpec, as_list
-
-Json = dict[str, Any]
+from scrapy_srv.store import Store
+from scrapy_srv.store.columns import Placed, StoredField
+from scrapy_srv.values.forms import Form, form_of
 
 MAX_PLACED_ROWS = 500
 """A longer list is labelled by its values alone: each place costs a pass over its siblings."""
@@ -25,6 +28,10 @@ class Sheet:
         self.page = page
         self._elements = list(page.iter())
         self._numbers = {element: number for number, element in enumerate(self._elements)}
+
+    @classmethod
+    def of(cls, store: Store, page: int) -> Self:
+        return cls(Page.of(store.pages.html(page), store.pages.get(page).url))
 
     @cached_property
     def pictures(self) -> list[Picture]:
@@ -40,48 +47,59 @@ class Sheet:
     def node(self, element: Element | None) -> int | None:
         return None if element is None else self._numbers.get(element)
 
-    def draft_of(self, label: Mapping[str, Any], specs: Mapping[str, FieldSpec]) -> Json:
+    def draft_of(self, label: Mapping[str, Any], fields: Sequence[StoredField]) -> Draft:
         """A label, or a model's answers in the shape of one, for the browser."""
-        positions = label.get("positions", {})
         answers = {
-            name: self.rows_to_json(self._rows_of(specs[name], value, positions.get(name)))
-            for name, value in label.get("fields", {}).items()
-            if name in specs
+            field.id: self.picked_rows([[*map(self._cell, row)] for row in field.rows_of(label)])
+            for field in fields
+            if field.name in label.get("fields", {})
         }
         images, lead = label.get("images"), label.get("lead_image")
-        return {
-            "answers": answers,
-            "images": images and list(dict.fromkeys(map(self._picture_url, images))),
-            "lead": lead and self._picture_url(lead),
-        }
+        pictures = images and list(dict.fromkeys(map(self._picture_url, images)))
+        return Draft(answers, pictures, lead and self._picture_url(lead))
 
-    def label_of(self, draft: Json, specs: Mapping[str, FieldSpec]) -> Json:
+    def label_of(self, draft: Draft, fields: Sequence[StoredField]) -> Json:
         label: Json = {"fields": {}, "positions": {}}
-        for name, table in draft["answers"].items():
-            if name in specs:
-                spec, rows = specs[name], self.rows_from_json(table)
-                label["fields"][name] = _shaped(spec, [[c and c.value for c in r] for r in rows])
-                if 0 < len(rows) <= MAX_PLACED_ROWS:
-                    places = [[self._position(cell) for cell in row] for row in rows]
-                    label["positions"][name] = _shaped(spec, places)
-        if draft.get("images") is not None:
-            label["images"] = [str(url) for url in draft["images"]]
+        for field in fields:
+            if field.id in draft.answers:
+                rows = self.rows_of(draft.answers[field.id], field)
+                with_places = len(rows) <= MAX_PLACED_ROWS
+                field.write(label, [[self._placed(it, with_places) for it in row] for row in rows])
+        if draft.images is not None:
+            label["images"] = draft.images
             # Pictures kept with none of them starred say nothing about the lead.
-            if draft.get("lead") or not label["images"]:
-                label["lead_image"] = draft.get("lead")
+            if draft.lead or not draft.images:
+                label["lead_image"] = draft.lead
         return label
 
-    def cell_to_json(self, cell: Cell, *, search: bool = True) -> Json:
+    def reread(self, placed: Placed, was: Form, form: Form) -> Placed:
+        """A value in another form: what the same pick would give, or else the same typed text."""
+        value, element = str(placed[0]), self._element_at(placed[1])
+        if element is not None and element.tag not in _UNSEEN:
+            part = value if was == "text" else None
+            if cell := cell_at(self.page, form, element, part):
+                return self._placed(with_paragraphs(cell, form))
+        # Any words would pass for a relative link.
+        if form != "url" or form_of(value) == "url":
+            with suppress(ExamplesError):
+                return self._placed(read_typed(self.page, form, value, None))
+        return None, None
+
+    def picked(self, cell: Cell, *, search: bool = True) -> PickedCell:
         shown = self._shown(cell) if search else cell.element
-        nodes = {"node": self.node(cell.element), "shown": self.node(shown)}
-        return {"value": cell.value, "text": cell.text, **nodes}
+        return PickedCell(cell.value, self.node(cell.element), cell.text, self.node(shown))
 
-    def rows_to_json(self, rows: Rows) -> list[list[Json | None]]:
+    def picked_rows(self, rows: Rows) -> PickedRows:
         search = len(rows) <= MAX_PLACED_ROWS
-        return [[self.cell_to_json(c, search=search) if c else None for c in row] for row in rows]
+        return [[self.picked(it, search=search) if it else None for it in row] for row in rows]
 
-    def rows_from_json(self, table: list[list[Json | None]]) -> Rows:
-        return [[self._cell_from_json(cell) if cell else None for cell in row] for row in table]
+    def rows_of(self, picked: PickedRows, field: StoredField) -> Rows:
+        if any(len(row) != len(field.columns) for row in picked):
+            raise ExamplesError(f"Each row of {field.name} needs {len(field.columns)} cell(s).")
+        return [
+            [Cell(it.value, self.element(it.node), it.text) if it else None for it in row]
+            for row in picked
+        ]
 
     def _shown(self, cell: Cell) -> Element | None:
         """What to outline. A value from the head or from JSON-LD is often in the text as well."""
@@ -97,27 +115,16 @@ class Sheet:
         around = (holder, *holder.iterancestors())
         return next((e for e in around if flow.spans[e][1] >= start + len(text)), None)
 
-    def _cell_from_json(self, cell: Json) -> Cell:
-        if not isinstance(cell["value"], str | int | float):
-            raise ExamplesError("A value must be text or a number.")
-        return Cell(cell["value"], self.element(cell.get("node")), cell.get("text"))
+    def _cell(self, placed: Placed) -> Cell | None:
+        return None if placed[0] is None else Cell(placed[0], self._element_at(placed[1]))
 
-    def _rows_of(self, spec: FieldSpec, value: Any, position: Any) -> Rows:
-        places = _table(spec, position)
-        return [
-            [
-                self._cell(part, places[row][column] if row < len(places) else None)
-                for column, part in enumerate(values)
-            ]
-            for row, values in enumerate(_table(spec, value))
-        ]
+    def _element_at(self, position: object) -> Element | None:
+        return self.page.element_at(position) if isinstance(position, str) else None
 
-    def _cell(self, value: Any, xpath: object) -> Cell | None:
-        element = self.page.element_at(xpath) if isinstance(xpath, str) else None
-        return None if value is None else Cell(value, element)
-
-    def _position(self, cell: Cell | None) -> str | None:
-        return None if not cell or cell.element is None else self.page.xpath_of(cell.element)
+    def _placed(self, cell: Cell | None, with_place: bool = True) -> Placed:
+        if cell and cell.element is not None and with_place:
+            return cell.value, self.page.xpath_of(cell.element)
+        return cell and cell.value, None
 
     def _picture_url(self, url: str) -> str:
         """A label may name a picture by any of its URLs. The browser knows it by the largest."""
@@ -128,18 +135,3 @@ class Sheet:
     def _largest(self) -> dict[str, str]:
         pairs = [(url, picture.url) for picture in self.pictures for url in picture.variants]
         return {identity(url): largest for url, largest in pairs} | dict(pairs)
-
-
-def _table(spec: FieldSpec, shaped: Any) -> list[list[Any]]:
-    entries = as_list(shaped)
-    if spec.shape != "records":
-        return [[entry] for entry in entries]
-    records = (entry if isinstance(entry, dict) else {} for entry in entries)
-    return [[record.get(part) for part in spec.parts] for record in records]
-
-
-def _shaped(spec: FieldSpec, table: list[list[Any]]) -> Any:
-    if spec.shape == "records":
-        return [dict(zip(spec.parts, row, strict=True)) for row in table]
-    entries = [row[0] for row in table]
-    return entries if spec.shape == "many" else next(iter(entries), None)

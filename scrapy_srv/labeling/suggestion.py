@@ -1,13 +1,15 @@
 """What a model makes of a page, in the form in which the labelling page pre-fills it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
+from scrapy_srv.labeling.learner import Knowledge
+from scrapy_srv.labeling.messages import Json
 from scrapy_srv.labeling.remote import Remote
-from scrapy_srv.labeling.sheet import Json, Sheet
+from scrapy_srv.labeling.sheet import Sheet
 from scrapy_srv.model.model import Model
 from scrapy_srv.model.result import Result
 from scrapy_srv.page import Page
-from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.store.columns import StoredField, converted
 
 MIN_GUESS_CONFIDENCE = 0.05
 MAX_PICTURES = 300
@@ -16,22 +18,25 @@ MAX_HIDDEN_VALUES = 200
 
 def suggest(
     sheet: Sheet,
-    specs: Mapping[str, FieldSpec],
-    model: Model | None,
+    fields: Sequence[StoredField],
+    knowledge: Knowledge,
     picture_model: Model | None,
     remote: Remote,
 ) -> Json:
-    result = model.extract(sheet.page) if model else None
-    label, guessed = _labels_of(result) if result else ({}, {})
+    model = knowledge.model
+    result = model.extract(sheet.page) if model else Result()
+    label, guessed = (
+        converted(own, knowledge.fields, fields, sheet.reread) for own in labels_of(result)
+    )
     pictures = []
     if picture_model:
-        judged = result if result and picture_model is model else picture_model.extract(sheet.page)
+        judged = result if picture_model is model else picture_model.extract(sheet.page)
         label |= {"images": judged.images, "lead_image": judged.lead_image}
         pictures = _pictures(sheet, judged, remote)
     return {
-        "suggestion": sheet.draft_of(label, specs),
-        "guesses": sheet.draft_of(guessed, specs)["answers"],
-        "confidence": result.confidence if result else {},
+        "suggestion": sheet.draft_of(label, fields),
+        "guesses": sheet.draft_of(guessed, fields).answers,
+        "confidence": knowledge.confidences(result),
         "pictures": pictures,
     }
 
@@ -43,7 +48,7 @@ def hidden_values(page: Page) -> list[tuple[str, str]]:
     return [(name, text) for name, text in values if 0 < len(text) < 500][:MAX_HIDDEN_VALUES]
 
 
-def _labels_of(result: Result) -> tuple[Json, Json]:
+def labels_of(result: Result) -> tuple[Json, Json]:
     """The answers that a crawl would get, and the guesses that it would be spared."""
     positions = {name: evidence.position for name, evidence in result.evidence.items()}
     guesses = {

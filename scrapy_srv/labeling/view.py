@@ -15,7 +15,8 @@ from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.pictures import find_pictures
 
-_DROPPED = frozenset({"script", "iframe", "template", "title", "noembed", "noframes", "datalist"})
+_DROPPED = frozenset("datalist iframe noembed noframes script style template title".split())
+_INERT = ("noscript", "template")
 # The parser leaves some of these open, so they may hold the rest of the page.
 _UNWRAPPED = re.compile(
     "applet|area|audio|base|embed|frame|frameset|head|link|meta|object|param|source|track|video"
@@ -77,6 +78,10 @@ class _Writer:
         yield f"<!doctype html><style>{_FIRST_STYLE}</style>"
         if self.remote.allows(self.page.base_url):
             yield f'<base href="{escape(self.page.base_url)}">'
+        # Left in place, a style's text would be part of what is selected or picked around it.
+        for element in self.page.iter("style", "link"):
+            if not self.plain and next(element.iterancestors(*_INERT), None) is None:
+                yield self._style(element) if element.tag == "style" else self._link(element)
         for root in self.page.roots:
             yield from self._tree(root)
         yield f"<style>{_LAST_STYLE}{_PLAIN_STYLE if self.plain else ''}</style>"
@@ -87,10 +92,9 @@ class _Writer:
         for event, element in walk:
             if event != "start":
                 yield (closings.pop() if event == "end" else "") + escape(element.tail or "")
-            elif element.tag in _DROPPED or element.tag == "style":
+            elif element.tag in _DROPPED:
                 walk.skip_subtree()
                 closings.append("")
-                yield self._style(element) if element.tag == "style" else ""
             else:
                 opening, closing = self._tags(element)
                 closings.append(closing)
@@ -99,7 +103,7 @@ class _Writer:
     def _tags(self, element: Element) -> tuple[str, str]:
         tag = _RENAMED.get(element.tag, element.tag)
         if _UNWRAPPED.fullmatch(tag):
-            return self._style_sheet(element) if tag == "link" else "", ""
+            return "", ""
         if not _TAG.fullmatch(tag):
             tag = "span"
         attributes = "".join(f' {name}="{escape(v)}"' for name, v in self._attributes(element))
@@ -139,15 +143,12 @@ class _Writer:
             yield "src", own
 
     def _style(self, element: Element) -> str:
-        if self.plain or next(element.iterancestors("noscript"), None) is not None:
-            return ""
-        # Inside <svg> a browser reads a style's text as markup, so it may hold none.
         css = re.sub(r"<!--|<!\[CDATA\[", "", element.text or "").replace("<", r"\3c ")
         return f'<style media="{escape(element.get("media") or "all")}">{css}</style>'
 
-    def _style_sheet(self, element: Element) -> str:
+    def _link(self, element: Element) -> str:
         url = self.page.resolve(element.get("href") or "")
-        if self.plain or not is_style_sheet(element) or not url or not self.remote.allows(url):
+        if not is_style_sheet(element) or not url or not self.remote.allows(url):
             return ""
         # A style sheet that an onload handler switches on is marked for print until then.
         media = "all" if element.get("onload") else element.get("media") or "all"

@@ -1,87 +1,114 @@
-"""What the labelling page can ask for and do. Each public method is one call of the server."""
+"""What the labelling page can ask for. Each public method is one call of the server."""
 
 import shlex
+import threading
 from dataclasses import asdict
-from functools import cached_property, lru_cache
-from typing import Any
-
-from msgspec.structs import replace
+from functools import lru_cache, partial
 
 from scrapy_srv.collecting.choice import next_page
-from scrapy_srv.errors import ExamplesError
-from scrapy_srv.labeling import view
+from scrapy_srv.labeling import publishing, view
+from scrapy_srv.labeling.changes import Changes
+from scrapy_srv.labeling.collection import Collection
 from scrapy_srv.labeling.learner import Learner
-from scrapy_srv.labeling.progress import Reviews
+from scrapy_srv.labeling.messages import (
+    Completion,
+    Conversion,
+    Draft,
+    Json,
+    Pick,
+    PickedCell,
+    PickedRows,
+    Publication,
+    Switch,
+)
+from scrapy_srv.labeling.picking import read_between, with_paragraphs
+from scrapy_srv.labeling.prefill import choose_builtin
 from scrapy_srv.labeling.reading import read_pick, read_typed
 from scrapy_srv.labeling.remote import Remote
-from scrapy_srv.labeling.sheet import Json, Sheet
-from scrapy_srv.labeling.similar import with_similar
+from scrapy_srv.labeling.results import Results
+from scrapy_srv.labeling.sheet import Sheet
+from scrapy_srv.labeling.similar import with_other_paragraphs, with_similar
 from scrapy_srv.labeling.suggestion import hidden_values, suggest
 from scrapy_srv.loading import load
 from scrapy_srv.model.model import Model
-from scrapy_srv.page import Page
-from scrapy_srv.retraining.promotion import retrain, settings_lines
-from scrapy_srv.schema.spec import FieldSpec, site_of
-from scrapy_srv.store import Origin, Store
-from scrapy_srv.store.columns import StoredField
-from scrapy_srv.store.labels import has_values
-from scrapy_srv.values.forms import FORMS, Form
+from scrapy_srv.schema.spec import site_of
+from scrapy_srv.store import Store
+from scrapy_srv.store.columns import converted
+from scrapy_srv.store.pages import SavedPage
+from scrapy_srv.utils.urls import clean_url
+from scrapy_srv.values.forms import FORMS
 
-PATIENCE_SECONDS = 0.35
-"""How long the second page waits for the first model. A later model fills a page in again."""
 MAX_LISTED = 100
+FIRST_PAGES = 8
+"""That a new store collects before it chooses a built-in model, and a page to begin with."""
 
 
 class Workspace:
-    def __init__(self, store: Store) -> None:
+    """`url_field` and `images_field` are the keys that a crawl's items have for those."""
+
+    def __init__(
+        self,
+        store: Store,
+        collection: Collection | None = None,
+        *,
+        url_field: str = "url",
+        images_field: str = "image_urls",
+    ) -> None:
         self._store = store
-        self._reviews = Reviews(store.db)
-        self._sheet = lru_cache(maxsize=4)(self._read_sheet)
+        self._collection = collection
+        self._sheet = lru_cache(maxsize=4)(partial(Sheet.of, store))
+        reserved = {url_field: "page's address", images_field: "pictures"}
+        self.changes = Changes(store, self._sheet, reserved)
         self.learner = Learner(store)
-        model = self.learner.starting_model
-        if model and (store.db.setting("base") or not store.fields.all()):
-            store.fields.adopt(model.fields)
+        self.results = Results(store, self.learner, url_field, images_field)
+        self._needs_builtin = not (self.learner.knowledge.model or store.fields.all())
+        self._beginning = threading.Lock()
 
     def overview(self) -> Json:
         templates, folder = self._store.pages.templates(), str(self._store.folder)
+        crawl = self._collection
         return {
             "store": folder,
-            "collect_command": "scrapy crawl srv_collect -a start_urls=URL -a store="
-            + shlex.quote(folder),
-            "fields": [_field_to_json(spec) for spec in self._store.fields.all().values()],
+            "collect_command": f"scrapy srv label URL --store {shlex.quote(folder)}",
+            "collection": crawl and {"running": crawl.running, "warning": crawl.last_warning},
+            "forms": list(FORMS),
+            "fields": self._store.fields.listed(),
             "pictures": self._labels_pictures(),
-            "templates": [asdict(template) for template in templates[:MAX_LISTED]],
+            "templates": templates[:MAX_LISTED],
             "queued": sum(template.queued for template in templates),
             "labelled": sum(template.labelled for template in templates),
-            "progress": asdict(self._reviews.progress(templates)),
+            "progress": self.changes.reviews.progress(templates),
             "learner": self._learner_state(),
         }
 
-    def listing(self, template: int) -> list[Json]:
+    def listing(self, template: int) -> list[SavedPage]:
         return [
-            asdict(page)
+            page
             for state in ("labelled", "queued", "skipped")
             for page in self._store.pages.of_template(template, state, MAX_LISTED)
         ]
 
-    def next(self) -> Json:
-        self.learner.wait_for_model(PATIENCE_SECONDS)
-        return {"id": next_page(self._store)}
+    def next(self) -> int | None:
+        with self._beginning:
+            if self._collection and self._needs_builtin:
+                return self._first_page(self._collection)
+        return next_page(self._store)
 
     def open(self, page: int) -> Json:
-        self._store.pages.pin(page)
-        sheet, specs, knowledge = (
-            self._sheet(page),
-            self._store.fields.all(),
-            self.learner.knowledge,
-        )
-        label = self._store.labels.get(page)
+        store, knowledge = self._store, self.learner.knowledge
+        store.pages.pin(page)
+        with store.db.transaction():
+            fields, label = store.fields.listed(), store.labels.get(page)
+            head = store.labels.head(page)
+        sheet = self._sheet(page)
         return {
-            **asdict(self._store.pages.get(page)),
-            **suggest(sheet, specs, knowledge.model, self._picture_model(), self._remote(sheet)),
+            **asdict(store.pages.get(page)),
+            **suggest(sheet, fields, knowledge, self._picture_model(), self._remote(sheet)),
             "generation": knowledge.generation,
+            "fields": fields,
+            "head": head,
             "origin": label and label.origin,
-            "label": label and sheet.draft_of(label.data, specs),
+            "label": label and sheet.draft_of(label.data, fields),
             "remote": self._is_remote_on(sheet),
             "has_style_sheets": any(map(view.is_style_sheet, sheet.page.iter("link"))),
             "hidden_values": hidden_values(sheet.page),
@@ -93,75 +120,59 @@ class Workspace:
         remote = self._remote(sheet)
         return view.render(sheet.page, remote, plain=plain), remote.policy()
 
-    def read(self, page: int, body: Json) -> Json:
-        sheet, form = self._sheet(page), checked_form(body["form"])
-        element = sheet.element(body.get("node"))
-        if "typed" in body or element is None:
-            return sheet.cell_to_json(read_typed(sheet.page, form, body["typed"], element))
-        return sheet.cell_to_json(read_pick(sheet.page, form, element, body.get("text")))
+    def read(self, page: int, body: Pick) -> PickedCell:
+        sheet, form = self._sheet(page), body.form
+        element, last = sheet.element(body.node), sheet.element(body.until)
+        if body.typed or element is None:
+            cell = with_paragraphs(read_typed(sheet.page, form, body.typed, element), form)
+        elif last is not None:
+            cell = read_between(sheet.page, form, element, last)
+        else:
+            cell = with_paragraphs(read_pick(sheet.page, form, element, body.text), form)
+        return sheet.picked(cell)
 
-    def similar(self, page: int, body: Json) -> Any:
-        sheet, spec = self._sheet(page), self._store.fields.all()[body["field"]]
-        return sheet.rows_to_json(
-            with_similar(sheet.page, spec, sheet.rows_from_json(body["rows"]))
-        )
+    def similar(self, page: int, body: Completion) -> PickedRows:
+        sheet, field = self._sheet(page), body.field
+        rows = sheet.rows_of(body.rows, field)
+        if field.shape != "one":
+            rows = with_similar(sheet.page, [column.form for column in field.columns], rows)
+        elif rows and (cell := rows[0][0]):
+            rows = [[with_other_paragraphs(sheet.page, field.form, cell)]]
+        return sheet.picked_rows(rows)
 
-    def save(self, page: int, body: Json) -> Json:
-        store = self._store
-        label = self._sheet(page).label_of(body, self._store.fields.all())
-        if not label["fields"] and "images" not in label:
-            raise ExamplesError("Nothing is labelled yet. Pick a value, or skip the page.")
-        with store.db.transaction():
-            if (old := store.labels.get(page)) and "site" in old.data:
-                label["site"] = old.data["site"]
-            changed = store.labels.save(page, label, Origin.PERSON)
-            # That a listing rightly has no values says little about the pages that do.
-            corrections = body.get("corrections")
-            if corrections or (corrections is not None and has_values(label)):
-                self._reviews.record(page, int(corrections))
-        return {"changed": changed}
+    def convert(self, page: int, body: Conversion) -> list[Draft | None]:
+        """Unsaved work follows a change of the fields just as labels do."""
+        sheet = self._sheet(page)
 
-    def take_back(self, page: int, body: Json) -> None:
-        self._store.labels.take_back(page, self._store.labels.head(page))
+        def one(draft: Draft) -> Draft:
+            label = sheet.label_of(draft, body.before)
+            label = converted(label, body.before, body.after, sheet.reread)
+            return sheet.draft_of(label, body.after)
 
-    def skip(self, page: int, body: Json) -> None:
-        self._store.pages.set_skipped(page, True)
+        return [draft and one(draft) for draft in body.drafts]
 
-    def unskip(self, page: int, body: Json) -> None:
-        self._store.pages.set_skipped(page, False)
+    def set_remote(self, page: int, body: Switch) -> None:
+        self._store.db.set_setting(_remote_setting(self._sheet(page)), body.on)
 
-    def set_remote(self, page: int, body: Json) -> None:
-        self._store.db.set_setting(_remote_setting(self._sheet(page)), bool(body["on"]))
+    def set_pictures(self, body: Switch) -> None:
+        self._store.db.set_setting("pictures", body.on)
 
-    def set_pictures(self, body: Json) -> None:
-        self._store.db.set_setting("pictures", bool(body["on"]))
+    def collect(self) -> None:
+        if self._collection:
+            self._collection.start()
 
-    def add_field(self, body: Json) -> None:
-        new = self._store.fields.identified({body["name"]: _field_from_json(body)})
-        self._edit([*self._store.fields.listed(), *new])
+    def publish(self, body: Publication) -> Json:
+        return publishing.publish(self._store, force=body.force)
 
-    def rename_field(self, body: Json) -> None:
-        fields, name = self._store.fields.listed(), body["new_name"]
-        self._edit([replace(it, name=name) if it.name == body["name"] else it for it in fields])
-
-    def delete_field(self, body: Json) -> None:
-        self._edit([it for it in self._store.fields.listed() if it.name != body["name"]])
-
-    def _edit(self, fields: list[StoredField]) -> None:
-        self._store.fields.edit(fields, lambda page: lambda cell, was, form: cell)
-
-    def publish(self, body: Json) -> Json:
-        outcome = retrain(self._store, force=bool(body.get("force")))
-        return {
-            "current": outcome.is_current,
-            "number": outcome.number,
-            "message": outcome.message,
-            "scores": [asdict(score) for score in outcome.scores],
-            "settings": settings_lines(self._store, outcome.model),
-        }
-
-    def _read_sheet(self, page: int) -> Sheet:
-        return Sheet(Page.of(self._store.pages.html(page), self._store.pages.get(page).url))
+    def _first_page(self, collection: Collection) -> int | None:
+        running, urls = collection.running, self._store.pages.urls()
+        if len(urls) < (FIRST_PAGES if running else 1):
+            return None
+        given = (page for page, url in urls.items() if url == clean_url(collection.url))
+        page = choose_builtin(self._store, next(given, min(urls)))
+        self.learner.restart()
+        self._needs_builtin = False
+        return page
 
     def _labels_pictures(self) -> bool:
         model = self.learner.knowledge.model
@@ -171,11 +182,7 @@ class Workspace:
         model = self.learner.knowledge.model
         if not self._labels_pictures():
             return None
-        return model if model and model.image_filter else self._builtin_pictures
-
-    @cached_property
-    def _builtin_pictures(self) -> Model:
-        return load("builtin:images")
+        return model if model and model.image_filter else load("builtin:images")
 
     def _is_remote_on(self, sheet: Sheet) -> bool:
         return bool(self._store.db.setting(_remote_setting(sheet)))
@@ -194,32 +201,10 @@ class Workspace:
             "busy": busy,
             "generation": knowledge.generation,
             "pages": knowledge.pages,
+            "prefill": None if knowledge.pages else self._store.db.setting("prefill"),
             "problems": problems,
         }
 
 
 def _remote_setting(sheet: Sheet) -> str:
     return f"remote {site_of(sheet.page.url)}"
-
-
-def _field_to_json(spec: FieldSpec) -> Json:
-    parts = [_field_to_json(part) for part in spec.parts.values()]
-    return {"name": spec.name, "shape": spec.shape, "form": spec.form, "parts": parts}
-
-
-def _field_from_json(data: Json) -> FieldSpec:
-    name, shape = data["name"].strip(), data.get("shape", "one")
-    if shape in ("one", "many"):
-        return FieldSpec(name, shape, checked_form(data["form"]))
-    parts = [
-        FieldSpec(part["name"].strip(), form=checked_form(part["form"])) for part in data["parts"]
-    ]
-    if not parts or len({part.name for part in parts}) < len(parts):
-        raise ExamplesError("Records need at least one part, and a different name for each.")
-    return FieldSpec(name, "records", parts={part.name: part for part in parts})
-
-
-def checked_form(name: str) -> Form:
-    if name not in FORMS:
-        raise ExamplesError(f"The form {name!r} is not one of: {', '.join(FORMS)}.")
-    return name

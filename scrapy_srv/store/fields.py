@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.schema.labels import checked_example, leaves, shapes_of
 from scrapy_srv.schema.spec import Example, FieldSpec, as_list, read_specs
-from scrapy_srv.store.columns import Reread, StoredField, converted
+from scrapy_srv.store.columns import Placed, StoredField, converted
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.labels import Labels
 from scrapy_srv.utils.structs import to_plain
@@ -60,12 +61,12 @@ class Fields:
     def edit(
         self,
         fields: Sequence[StoredField],
-        reread: Callable[[int], Reread],
+        reread: Callable[[int, Placed, Form, Form], Placed],
         restoring: Collection[int] = (),
     ) -> list[int]:
         """Make these the fields, carry every label over, and return the ids of the new labels.
 
-        `reread` is asked for each page. To undo an edit, give the fields from before it and, as
+        `reread` also gets the page. To undo an edit, give the fields from before it and, as
         `restoring`, what it returned: pages not saved since then get their earlier labels back.
         """
         _check_names(fields)
@@ -75,12 +76,12 @@ class Fields:
                 if label.id in restoring:
                     self._labels.take_back(label.page, label.id)
                     continue
-                data = converted(label.data, before, fields, reread(label.page))
+                data = converted(label.data, before, fields, partial(reread, label.page))
                 if self._labels.save(label.page, data, label.origin):
                     saved.append(self._labels.head(label.page))
             # Where nobody has chosen a form, training stays free to find it in the labels.
-            chosen, plain = {it.id for it in before if it.name in declared}, self._infer()
-            self._write([f.spec for f in fields if f.id in chosen or f.spec != plain.get(f.name)])
+            free, plain = {it.id for it in before if it.name not in declared}, self._infer()
+            self._write([f.spec for f in fields if f.id not in free or f.spec != plain.get(f.name)])
             ids = {f"{f.name}.{part.name}": part.id for f in fields for part in f.parts}
             self._db.set_setting("field_ids", {f.name: f.id for f in fields} | ids)
             retired = (self._retired() | {f.name for f in before}) - {f.name for f in fields}

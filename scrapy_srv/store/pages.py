@@ -207,6 +207,13 @@ class Pages:
         )
         return [SavedPage(*row) for row in rows]
 
+    def urls(self) -> dict[int, str]:
+        """The URL of each page that is not skipped. Of a URL saved twice, the newer page counts."""
+        rows = self._db.rows(
+            "SELECT max(id), url FROM pages WHERE +state != 'skipped' GROUP BY url ORDER BY 1"
+        )
+        return {row[0]: row[1] for row in rows}
+
     def details(self, pages: Iterable[int]) -> dict[int, bytes]:
         """The detail signatures of those of the pages that are still saved."""
         rows = self._db.rows(

@@ -34,7 +34,7 @@ def tab(browser):
     """A script error in the labelling page fails the test."""
     errors = []
     tab = open_tab(browser)
-    tab.on("pageerror", lambda error: errors.append(error))
+    tab.context.on("weberror", lambda error: errors.append(error.error))
     yield tab
     tab.context.close()
     assert errors == []

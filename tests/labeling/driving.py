@@ -29,7 +29,7 @@ def launch_chromium(driver):
 
 
 def open_tab(browser, **options):
-    context = browser.new_context(viewport={"width": 1440, "height": 900}, **options)
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, **options)
     context.route(re.compile(r"^(?!http://127\.0\.0\.1[:/])"), lambda route: route.abort())
     context.set_default_timeout(15_000)
     return context.new_page()
@@ -55,8 +55,8 @@ def serving_in_thread(store):
 
 
 @contextmanager
-def label_command(folder):
-    command = scrapy_command("srv", "label", "--no-browser")
+def label_command(folder, *arguments):
+    command = scrapy_command("srv", "label", "--no-browser", *arguments)
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http\S+", server.stdout.readline())[0]
@@ -77,6 +77,10 @@ class Labeller:
     def url(self):
         return self.tab.inner_text("#url")
 
+    @property
+    def toast(self):
+        return self.tab.text_content("#toast")
+
     def settle(self):
         self.tab.wait_for_selector("body[aria-busy=false], body:has(dialog[open])")
 
@@ -84,6 +88,14 @@ class Labeller:
         for key in keys:
             self.tab.keyboard.press(key)
             self.settle()
+
+    def in_another_tab(self):
+        return Labeller(self.tab.context.new_page(), self.tab.url)
+
+    def use(self, selector):
+        """Click something of the labelling page's own."""
+        self.tab.click(selector)
+        self.settle()
 
     def click(self, selector):
         """On the element's first word, or its middle if it has none."""
@@ -109,8 +121,26 @@ class Labeller:
         for index, (part, part_form) in enumerate(parts):
             dialog.locator("[name=partName]").nth(index).fill(part)
             dialog.locator("[name=partForm]").nth(index).select_option(part_form)
-        dialog.get_by_text("Add field").click()
+        self.submit()
+
+    def submit(self):
+        """The open dialog. Its action goes on when it closes, and may open it again."""
+        self.tab.evaluate(
+            """() => new Promise((closed) => {
+                const dialog = document.querySelector("dialog[open]");
+                dialog.addEventListener("close", closed, { once: true });
+                dialog.querySelector("[value=ok]").click();
+            })"""
+        )
         self.settle()
+
+    def change_field(self, number, *, name=None, form=None):
+        self.press(str(number), "r")
+        if name:
+            self.tab.fill("#field-dialog [name=name]", name)
+        if form:
+            self.tab.select_option("#field-dialog [name=form]", form)
+        self.submit()
 
     def add_field(self, *arguments, **options):
         self.press("n")
@@ -125,12 +155,14 @@ class Labeller:
         self.settle()
 
     def confirm(self):
-        """Save the answers as they are, again if they were too fresh to have been read."""
-        url = self.url
-        self.press("Enter")
-        if self.url == url:
-            self.tab.wait_for_timeout(700)
+        """Save the answers, again if they were too fresh to have been read."""
+        for _ in range(5):
+            self.tab.evaluate("document.getElementById('toast').textContent = ''")
             self.press("Enter")
+            if "just appeared" not in self.toast:
+                return
+            self.tab.wait_for_timeout(450)
+        raise AssertionError("The answers keep changing.")
 
     def _point(self, selector, text, along):
         x, y = self.saved_page.locator(selector).first.evaluate(

@@ -1,6 +1,8 @@
 import scrapy_srv
+from example_project.website.server import draw
 from scrapy_srv.page import Page
 from scrapy_srv.store import Origin
+from tests.servers import Reply, redirect, wait_until
 from tests.store.helpers import example, product
 
 LAMPS = {f"https://shop.example/lamps/{n}": product(n) for n in range(1, 7)}
@@ -82,7 +84,7 @@ def test_the_keyboard_alone_is_enough(label_pages, store):
     person.press("ArrowLeft")
     if person.tab.locator(".tile.current.kept").count():
         person.press(" ")
-    person.press("Enter")
+    person.confirm()
     assert saved(store)["fields"] == {
         "code": "LP-0001",
         "series": "LP",
@@ -127,7 +129,7 @@ def test_a_click_that_holds_no_number_says_so(label_pages):
     person.add_field("price", "number")
     person.click("dt")
     assert person.tab.inner_text("#toast") == "There is no number in 'Price'."
-    person.press("Enter")
+    person.confirm()
     assert "Nothing is labelled" in person.tab.inner_text("#toast")
 
 
@@ -148,8 +150,83 @@ def test_a_model_that_was_trained_elsewhere_pre_fills_the_first_page(label_pages
     model = scrapy_srv.train([example(9)])
     store.versions.promote(store.versions.add(model, reason="test"), reason="test")
     person = label_pages(LAMPS)
-    person.press("2", "r")
-    person.tab.keyboard.type("cost")
-    person.press("Enter", "1", "d", "Tab", "Enter")
+    person.change_field(2, name="cost")
+    person.press("1", "d")
+    person.submit()
     person.confirm()
     assert saved(store)["fields"] == {"cost": 1.5}
+
+
+def recipe(number):
+    steps = "".join(
+        f"<p>Step {n} of dish {number}: stir <style>p {{ top: 0 }}</style>it well.</p>"
+        for n in range(1, number + 3)
+    )
+    return f"<html><body><h1>Dish {number}</h1><div class=steps><h2>Method</h2>{steps}</div><p>End"
+
+
+def test_a_text_of_several_paragraphs_is_picked_whole_and_without_styles(label_pages):
+    person = label_pages({f"https://food.example/{n}": recipe(n) for n in (1, 2)})
+    steps = [f"Step {n} of dish 1: stir it well." for n in (1, 2, 3)]
+    person.add_field("steps")
+    person.click(".steps p")
+    person.tab.keyboard.down("Shift")
+    person.click(".steps p:nth-of-type(2)")
+    person.tab.keyboard.up("Shift")
+    assert person.values("steps") == ["\n\n".join(steps[:2])]
+    person.press("[", "a")
+    assert person.values("steps") == ["\n\n".join(steps)]
+    assert "top" not in person.saved_page.locator(".steps").text_content()
+    person.press("Enter")
+    person.wait_until_taught(1)
+    assert person.values("steps")[0].split() == Page.of(recipe(2)).flow.text.split()[3:-1]
+
+
+def test_a_newer_model_fills_only_what_the_person_left_alone(label_pages, store):
+    store.fields.adopt(scrapy_srv.train([example(9)]).fields)
+    person = label_pages(LAMPS)
+    person.click(".code")
+    store.labels.add_example(example(9), Origin.IMPORT)
+    person.wait_until_taught(1)
+    assert (person.values("name"), person.values("price")) == (["LP-0001"], ["1.5"])
+
+
+def test_every_button_fits_a_narrow_window(label_pages):
+    person = label_pages(LAMPS)
+    assert person.tab.evaluate(
+        """[...document.querySelectorAll("button")].every((button) =>
+            button.getBoundingClientRect().right <= innerWidth &&
+            button.scrollWidth <= button.clientWidth)"""
+    )
+
+
+def test_styles_and_images_come_from_another_server_once_allowed(label_pages, serve):
+    picture = Reply(draw("lamp-600x400"), "image/jpeg")
+    unnamed = serve({"/c.jpg": picture})
+    cdn = serve(
+        {
+            "/css/site.css": Reply("@import 'more.css'; h1 { background: url(b.jpg) }", "text/css"),
+            "/css/more.css": Reply("h1 { color: rgb(1, 2, 3) }", "text/css"),
+            "/css/b.jpg": picture,
+            "/a.jpg": picture,
+            "/moved.jpg": redirect(unnamed.url + "/c.jpg"),
+        }
+    )
+    extra = (
+        f"<link rel=stylesheet href={cdn.url}/css/site.css>"
+        f"<img data-src={cdn.url}/a.jpg width=300 height=200><img src={cdn.url}/moved.jpg>"
+    )
+    person = label_pages({serve({}).url + "/lamp": product(1, extra)})
+    person.press("p")
+    assert cdn.requests == []
+    person.press("i")
+    person.tab.wait_for_selector(".tile[title$='a.jpg'] canvas.loaded")
+    person.tab.wait_for_function(
+        "() => frames[0].document.readyState == 'complete' && frames[0].document.images[0].complete"
+    )
+    assert (
+        person.saved_page.locator("h1").evaluate("e => getComputedStyle(e).color") == "rgb(1, 2, 3)"
+    )
+    assert person.saved_page.locator("img").first.evaluate("e => e.naturalWidth") == 600
+    wait_until(lambda: set(cdn.requests) == set(cdn.routes), seconds=10)
+    assert unnamed.requests == []

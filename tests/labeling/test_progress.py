@@ -1,5 +1,6 @@
 import pytest
 
+from scrapy_srv.labeling.messages import Draft, Save
 from scrapy_srv.labeling.progress import Reviews
 from scrapy_srv.labeling.workspace import Workspace
 from tests.store.helpers import label
@@ -32,9 +33,10 @@ def test_pages_that_rightly_have_no_values_show_no_progress(store):
     workspace = Workspace(store)
     for page, corrections in (3, 0), (4, 0), (5, 1):
         store.pages.queue(f"https://shop.example/guides/{page}", f"<p>{page}</p>", reason="test")
-        workspace.save(page, {"answers": {"name": []}, "corrections": corrections})
+        body = Save(0, Draft({"name": []}), store.fields.listed(), corrections)
+        workspace.changes.save(page, body)
     workspace.learner.stop()
-    assert workspace.overview()["progress"]["corrections"] == [3, 0, 1]
+    assert workspace.overview()["progress"].corrections == [3, 0, 1]
 
 
 def test_a_common_template_without_a_label_is_pointed_out(store):

@@ -6,7 +6,9 @@ import pytest
 
 from tests.store.helpers import product
 
-FIELD = {"name": "price", "shape": "one", "form": "number"}
+
+def adding(**changes):
+    return {"before": [], "after": [{"id": "1", "name": "price", "form": "number"} | changes]}
 
 
 def send(url, body=None, **headers):
@@ -44,7 +46,7 @@ def test_other_hosts_and_origins_can_neither_read_nor_write(address, store, head
     for path in ("api/overview", "api/pages/1", "pages/1"):
         assert send(address + path)[0] == 200
         assert send(address + path, **headers)[0] == 403
-    assert send(address + "api/fields", FIELD, **headers)[0] == 403
+    assert send(address + "api/fields", adding(), **headers)[0] == 403
     assert store.fields.all() == {}
 
 
@@ -56,8 +58,8 @@ def test_the_secret_in_the_address_is_needed(address):
 
 
 def test_a_form_post_is_refused(address):
-    assert send(address + "api/fields", FIELD, Content_Type="text/plain")[0] == 403
-    assert send(address + "api/fields", FIELD)[0] == 200
+    assert send(address + "api/fields", adding(), Content_Type="text/plain")[0] == 403
+    assert send(address + "api/fields", adding())[0] == 200
 
 
 def test_only_the_static_folder_is_served(address):
@@ -70,9 +72,11 @@ def test_only_the_static_folder_is_served(address):
     [
         ("pages/9", None, "no page 9"),
         ("fields", "{", "malformed"),
-        ("fields", FIELD | {"name": " "}, "cannot name a field"),
-        ("fields", FIELD | {"form": "colour"}, "not one of"),
-        ("fields", FIELD | {"shape": "records", "parts": []}, "at least one part"),
+        ("fields", adding(name=" "), "cannot name a field"),
+        ("fields", adding(form="colour"), "colour"),
+        ("fields", adding(shape="records"), "at least one part"),
+        ("fields", adding(name="image_urls"), "keeps its pictures"),
+        ("pages/1/label", {"head": 0}, "draft"),
         ("pages/1/read", {"form": "text", "node": 999}, "no element 999"),
         ("pages/1/read", {"form": "date", "typed": "soon"}, "no full date"),
     ],

@@ -32,5 +32,5 @@ def edit(store, **changes):
     return store.fields.edit(fields, as_text)
 
 
-def as_text(page):
-    return lambda cell, was, form: (str(cell[0]) if form == "text" else None, cell[1])
+def as_text(page, cell, was, form):
+    return str(cell[0]) if form == "text" else None, cell[1]

@@ -60,7 +60,7 @@ def test_the_cap_counts_pages_that_still_wait_for_the_same_reason(store):
 
 def test_a_page_past_the_limits_is_refused(store):
     with pytest.raises(PageError):
-        queue(store, "/deep", "<html>" + "<div>" * 3000)
+        queue(store, "/crowded", "<html>" + "<br>" * 200_001)
     assert store.pages.templates() == []
 
 

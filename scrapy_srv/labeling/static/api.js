@@ -4,7 +4,7 @@ async function call(path, options) {
   const response = await fetch(`api/${path}`, options).catch(() => {
     throw new Error("The labelling server does not answer. Is `scrapy srv label` still running?");
   });
-  if (!response.ok) throw new Error(await response.text());
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { isConflict: response.status === 409 });
   return response.json();
 }
 

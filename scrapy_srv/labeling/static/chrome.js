@@ -6,16 +6,17 @@ const STREAK_LENGTH = 10;
 const STATE_SIGNS = { labelled: "✓", queued: "○", skipped: "–" };
 const ORIGINS = { person: "labelled", import: "imported", model: "model-labelled" };
 
-export function drawHeader({ overview }) {
+export function drawHeader({ overview }, showsResults) {
   const { learner, progress } = overview;
+  $("to-pages").ariaPressed = !showsResults;
+  $("to-results").ariaPressed = showsResults;
   $("store").textContent = $("store").title = overview.store;
-  $("collect").textContent = overview.collect_command;
   const recent = progress.corrections.slice(-STREAK_LENGTH);
   const bar = (count) =>
     h("i", count === undefined ? {} : { class: count ? "warn" : "good", title: plural(count, "correction") });
   fill($("streak"), Array.from({ length: STREAK_LENGTH }, (_, index) => bar(recent[index])));
   Object.assign($("advice"), { textContent: progress.advice, title: progress.advice, className: `clip ${progress.enough ? "good" : ""}` });
-  const learned = learner.pages ? `Learned from ${plural(learner.pages, "page")}` : "";
+  const learned = learner.pages ? `Learned from ${plural(learner.pages, "page")}` : (learner.prefill ?? "");
   Object.assign($("learner"), { textContent: learner.busy ? "Learning…" : learned, className: `muted ${learner.busy ? "busy" : ""}` });
   $("publish").classList.toggle("primary", progress.enough);
 }
@@ -25,8 +26,19 @@ export function drawProblems({ overview: { learner } }, open) {
   fill($("problems"), problems.length > 0 && h("h2", {}, "Labels to check"), problems);
 }
 
-export function drawToolbar({ page, plain }) {
+export function drawCollection({ overview: { collection, collect_command, queued, labelled }, page }) {
+  const running = Boolean(collection?.running);
   $("empty").hidden = Boolean(page);
+  const idle = collection && !queued && !labelled ? "No page could be collected" : "No page is waiting";
+  $("empty-title").textContent = running ? "Collecting pages…" : idle;
+  const more = "See the results with T, use the model with M, or gather more pages:";
+  $("empty-text").textContent = running ? "The first one opens in a moment." : labelled ? more : collection?.warning || "Gather some:";
+  Object.assign($("collect"), { textContent: collect_command, hidden: running });
+  Object.assign($("collect-more"), { hidden: !collection, disabled: running, textContent: running ? "Collecting…" : "Collect more pages" });
+  $("collect-more").classList.toggle("busy", running);
+}
+
+export function drawToolbar({ page, plain, draft }, returnsToResults) {
   $("url").textContent = $("url").title = page?.url ?? "";
   $("state").textContent = page ? (ORIGINS[page.origin] ?? (page.state === "skipped" ? "skipped" : page.reason)) : "";
   $("state").className = `badge ${page?.origin ? "good" : "muted"}`;
@@ -34,6 +46,9 @@ export function drawToolbar({ page, plain }) {
   $("remote").ariaPressed = Boolean(page?.remote);
   $("unstyled").hidden = !page?.has_style_sheets || page.remote || plain;
   $("save").disabled = !page;
+  $("save").firstChild.data = returnsToResults ? "Save and return " : "Save and next ";
+  $("skip").hidden = Boolean(draft?.saved);
+  $("unlabel").hidden = !draft?.saved;
 }
 
 export function drawQueue(session, act) {

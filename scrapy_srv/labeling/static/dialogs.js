@@ -6,7 +6,7 @@ for (const button of document.querySelectorAll("[data-close]")) {
   button.addEventListener("click", () => button.closest("dialog").close());
 }
 
-function ask(dialog) {
+export function ask(dialog) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
@@ -15,7 +15,10 @@ function ask(dialog) {
 }
 
 export async function askText(title, hint, initial = "", choices = []) {
-  const input = $("text-dialog").querySelector("input");
+  const isLong = initial.includes("\n");
+  const [input, unused] = isLong ? [$("long-text"), $("short-text")] : [$("short-text"), $("long-text")];
+  input.hidden = input.disabled = false;
+  unused.hidden = unused.disabled = true;
   $("text-title").textContent = title;
   $("text-hint").textContent = hint;
   fill($("choices"), choices.map(([label, value]) => h("option", { value, label })));
@@ -33,39 +36,4 @@ export function confirm(title, body, action = "", { risky = false } = {}) {
   const answered = ask($("confirm-dialog"));
   if (action && !risky) $("confirm-ok").focus();
   return answered;
-}
-
-const form = $("field-dialog").querySelector("form");
-const control = (name) => form.elements.namedItem(name);
-
-function addPart() {
-  const kind = control("form").cloneNode(true);
-  kind.name = "partForm";
-  kind.ariaLabel = "Read the part as";
-  const name = h("input", { name: "partName", placeholder: "part name", "aria-label": "Part name", autocomplete: "off" });
-  $("parts").append(name, kind);
-  return name;
-}
-
-function showShape() {
-  const records = control("shape").value === "records";
-  $("parts-row").hidden = !records;
-  $("form-row").hidden = records;
-  $("parts").firstChild.required = records;
-}
-
-form.addEventListener("change", showShape);
-$("add-part").addEventListener("click", () => addPart().focus());
-
-export async function askField() {
-  form.reset();
-  fill($("parts"));
-  for (let count = 0; count < 3; count++) addPart();
-  showShape();
-  if (!(await ask($("field-dialog")))) return null;
-  const data = new FormData(form);
-  const parts = data.getAll("partName").map((name, index) => ({ name, form: data.getAll("partForm")[index] }));
-  const shape = data.get("shape");
-  const named = shape === "records" ? parts.filter((part) => part.name.trim()) : [];
-  return { name: data.get("name"), shape, form: data.get("form"), parts: named };
 }

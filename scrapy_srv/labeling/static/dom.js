@@ -7,7 +7,7 @@ export function h(tag, properties = {}, ...children) {
   for (const [name, value] of Object.entries(properties)) {
     if (name === "colour") element.style.setProperty("--colour", value);
     else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, Array.isArray(value) ? value.filter(Boolean).join(" ") : value);
+    else if (value !== null) element.setAttribute(name, Array.isArray(value) ? value.filter(Boolean).join(" ") : value);
   }
   fill(element, children);
   return element;
@@ -17,6 +17,8 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(Boolean));
 }
 
+export const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
+export const spelled = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
 export const percent = (share) => `${Math.floor(share * 100)}%`;
 export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -2,46 +2,70 @@
 //
 // Whatever a field's shape, its answer is a table of cells ({value, node}): one row of one cell,
 // a row per list entry, or a row per record. No rows means "not on this page"; no table, "not said".
+// Answers go by the field's id, and the pictures by PICTURES.
 
-const values = (rows) => JSON.stringify(rows?.map?.((row) => row.map((cell) => cell?.value ?? null)));
-const pictures = ({ images, lead }) => JSON.stringify([images?.toSorted(), lead]);
+import { same } from "./dom.js";
+
+export const PICTURES = "";
 export const widthOf = (field) => field.parts.length || 1;
+export const rowsIn = (label, id) => (label && Object.hasOwn(label.answers, id) ? label.answers[id] : undefined);
+
+// What a label says under a key, without the places that it was picked from.
+export function said(label, key) {
+  if (key === PICTURES) return label?.images ? [label.images.toSorted(), label.lead] : undefined;
+  return rowsIn(label, key)?.map((row) => row.map((cell) => cell?.value ?? null));
+}
+
+export function copy(key, from, to) {
+  if (key === PICTURES) Object.assign(to, { images: from?.images ?? null, lead: from?.lead ?? null });
+  else to.answers[key] = rowsIn(from, key);
+}
 
 export class Draft {
   #past = [];
 
-  constructor(page) {
-    this.suggestion = page.suggestion;
-    this.saved = page.label;
-    this.state = structuredClone(page.label ?? page.suggestion);
-    this.suggestPictures(page.suggestion);
+  // `saved` and `head` are the label that the draft began from. `fields` are those that it is written in.
+  constructor({ fields, head, label, suggestion }, state = label ?? suggestion, touched = []) {
+    Object.assign(this, { fields, head, saved: label, suggestion });
+    this.state = { ...structuredClone(state), touched };
+    this.resuggest(suggestion);
   }
 
   get edited() {
+    return this.state.touched.length > 0;
+  }
+
+  get canUndo() {
     return this.#past.length > 0;
   }
 
+  get keys() {
+    return [...this.fields.map(({ id }) => id), PICTURES];
+  }
+
   rows(field) {
-    return Object.hasOwn(this.state.answers, field.name) ? this.state.answers[field.name] : undefined;
+    return rowsIn(this.state, field.id);
   }
 
   cell({ field, row, part }) {
     return this.rows(field)?.[row]?.[part];
   }
 
+  isTouched(key) {
+    return this.state.touched.includes(key);
+  }
+
   isSuggested(field) {
-    const rows = this.rows(field);
-    return !this.saved && rows !== undefined && values(rows) === values(this.suggestion.answers[field.name]);
+    return !this.saved && this.rows(field) !== undefined && this.#agrees(field.id);
   }
 
   // How many of the model's answers the person changed or had to supply.
-  corrections(fields, withPictures) {
-    const wrongPictures = withPictures && pictures(this.state) !== pictures(this.suggestion);
-    return fields.filter((field) => this.rows(field) && !this.isSuggested(field)).length + Number(wrongPictures);
+  get corrections() {
+    return this.keys.filter((key) => said(this.state, key) && !this.#agrees(key)).length;
   }
 
   setRows(field, rows) {
-    this.#edit((state) => (state.answers[field.name] = rows));
+    this.#edit(field.id, (state) => (state.answers[field.id] = rows));
   }
 
   setCell({ field, row, part }, cell) {
@@ -57,7 +81,7 @@ export class Draft {
   }
 
   togglePicture(url) {
-    this.#edit((state) => {
+    this.#edit(PICTURES, (state) => {
       const kept = state.images ?? [];
       state.images = kept.includes(url) ? kept.filter((other) => other !== url) : [...kept, url];
       if (state.lead === url) state.lead = null;
@@ -65,31 +89,18 @@ export class Draft {
   }
 
   toggleLead(url) {
-    this.#edit((state) => {
+    this.#edit(PICTURES, (state) => {
       state.lead = state.lead === url ? null : url;
       state.images = [...new Set([...(state.images ?? []), url])];
     });
   }
 
-  // Take a newer model's answers, and say whether any differs. Only for a page nobody has edited.
-  resuggest(suggestion, fields) {
-    const shown = (state) => pictures(state) + fields.map(({ name }) => values(state.answers[name]));
-    const differs = shown(this.state) !== shown(suggestion);
+  // Take a newer model's answers wherever the person has given none.
+  resuggest(suggestion) {
     this.suggestion = suggestion;
-    this.state = structuredClone(suggestion);
-    return differs;
-  }
-
-  // For a page that says nothing of its pictures yet.
-  suggestPictures({ images, lead }) {
-    if (this.state.images !== null) return;
-    for (const state of [this.state, this.suggestion, ...this.#past]) Object.assign(state, { images, lead });
-  }
-
-  renameField(name, newName) {
-    for (const state of [this.state, this.suggestion, ...this.#past]) {
-      state.answers[newName] = state.answers[name];
-      delete state.answers[name];
+    const open = this.saved ? (this.saved.images ? [] : [PICTURES]) : this.keys;
+    for (const state of [this.state, ...this.#past]) {
+      for (const key of open) if (!state.touched.includes(key)) copy(key, suggestion, state);
     }
   }
 
@@ -97,8 +108,15 @@ export class Draft {
     this.state = this.#past.pop() ?? this.state;
   }
 
-  #edit(change) {
-    this.#past.push(structuredClone(this.state));
+  #agrees(key) {
+    return same(said(this.state, key), said(this.suggestion, key));
+  }
+
+  // Each edit makes a new state, so whoever remembers a state can tell that nothing has happened since.
+  #edit(key, change) {
+    this.#past.push(this.state);
+    this.state = structuredClone(this.state);
+    this.state.touched.push(key);
     change(this.state);
   }
 }

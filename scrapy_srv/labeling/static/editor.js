@@ -1,65 +1,76 @@
 // What a person can do to the labels of the open page.
 
 import { post } from "./api.js";
-import { askField, askText, confirm } from "./dialogs.js";
-import { h, plural, toast } from "./dom.js";
+import { askText } from "./dialogs.js";
+import { plural, same, spelled, toast } from "./dom.js";
 
 export class Editor {
-  #trail = []; // the last pick and its widenings, for going back
-  #picked = null; // the slot that they went into
+  // The last pick and its widenings, the slot that they went into, and the state that they left.
+  // Any other edit may move the rows, and so ends it.
+  #last = null;
 
-  constructor(session) {
-    this.session = session;
+  constructor(session, newField) {
+    Object.assign(this, { session, newField });
   }
 
-  async pick(pick, replacesLast = false) {
+  async pick(pick, { replacesLast, extendsLast } = {}) {
     const { session } = this;
-    const wantsAddress = session.slot && this.#formOf(session.slot) === "url";
+    const wantsAddress = session.slot && formOf(session.slot) === "url";
     if (pick.isImage && session.overview.pictures && !wantsAddress) return this.#pickPicture(pick.node);
-    if (replacesLast && this.#isLastPickShown()) session.slot = this.#picked;
+    if (extendsLast && this.#trail) return this.#repick([...this.#trail, { node: this.#trail[0].node, until: pick.node }]);
+    if (replacesLast && this.#trail) return this.#repick([pick]);
     if (session.picture !== null) return toast("Select a field first, or press N for a new one.");
     if (!session.slot && !(await this.newField())) return;
-    await this.#put(session.slot, pick);
-    this.#trail = [pick];
-    this.#picked = { ...session.slot, page: session.page.id };
-    this.#advance();
+    const { field, row, part } = session.slot;
+    const slot = { field, row: Math.min(row, session.draft.rows(field)?.length ?? 0), part };
+    await this.#put(slot, pick);
+    this.#last = { slot, trail: [pick], state: session.draft.state };
+    this.#advance(slot);
   }
 
   async widen() {
-    const wider = this.#isLastPickShown() && this.session.viewer.wider(this.#trail.at(-1));
+    const { viewer, draft } = this.session;
+    const cell = this.#trail && draft.cell(this.#last.slot);
+    const wider = cell && viewer.wider({ node: this.#trail.at(-1).until ? cell.node : this.#trail.at(-1).node, text: cell.text ?? undefined });
     if (!wider) return toast("Pick a value first, then widen it.");
-    await this.#put(this.#picked, wider);
-    this.#trail.push(wider);
+    const { field, row } = this.#last.slot;
+    const others = draft.rows(field).toSpliced(row, 1).flat();
+    if (others.some((other) => other && viewer.holds(wider.node, other.node))) return toast("Any wider would take in another entry.");
+    await this.#repick([...this.#trail, wider]);
   }
 
   async narrow() {
-    if (!this.#isLastPickShown() || this.#trail.length < 2) return;
-    this.#trail.pop();
-    await this.#put(this.#picked, this.#trail.at(-1));
+    if (this.#trail?.length > 1) await this.#repick(this.#trail.slice(0, -1));
   }
 
   async type() {
     const { slot, draft, page } = this.session;
     const cell = draft.cell(slot);
     const hint = "Type it as it should come out, or choose from the page's meta tags and JSON-LD.";
-    const typed = await askText(`Value of ${slot.field.name}`, hint, String(cell?.value ?? ""), page.hidden_values);
+    const typed = await askText(`Value of ${slot.field.name}`, hint, spelled(cell?.value ?? ""), page.hidden_values);
     if (typed !== null) await this.#put(slot, { node: cell?.node ?? null, typed });
   }
 
   async addSimilar() {
-    const { slot, draft, page } = this.session;
-    const rows = draft.rows(slot.field);
-    if (slot.field.shape === "one" || !rows?.length) return toast("Pick one entry of a list, or one whole record, first.");
-    const all = await post(`pages/${page.id}/similar`, { field: slot.field.name, rows });
-    if (all.length <= rows.length) return toast("Nothing else on the page is built like that.");
-    draft.setRows(slot.field, all);
-    this.session.select(slot.field);
-    toast(`Added ${plural(all.length - rows.length, slot.field.parts.length ? "record" : "value")}.`);
+    const { session } = this;
+    const { draft, page } = session;
+    // A single value hands the selection on as soon as it is picked.
+    const { field } = this.#trail && !(session.slot && draft.rows(session.slot.field)) ? this.#last.slot : (session.slot ?? {});
+    const rows = field && draft.rows(field);
+    if (!rows?.length) return toast("Pick one paragraph, one entry of a list, or one whole record, first.");
+    const all = await post(`pages/${page.id}/similar`, { field, rows });
+    const values = (table) => table.flat().map((cell) => cell?.value);
+    if (same(values(all), values(rows))) return toast("Nothing else is built like that. Pick one that is missing, and try again.");
+    draft.setRows(field, all);
+    session.select(field);
+    const added = all.length - rows.length;
+    toast(added ? `Added ${plural(added, field.parts.length ? "record" : "value")}.` : "Filled in the rest.");
   }
 
   takeGuess() {
-    const { slot, draft, page } = this.session;
-    if (Object.hasOwn(page.guesses, slot.field.name)) draft.setRows(slot.field, page.guesses[slot.field.name]);
+    const { slot, draft } = this.session;
+    const rows = this.session.guess(slot.field);
+    if (rows) draft.setRows(slot.field, rows);
   }
 
   markAbsent() {
@@ -73,7 +84,12 @@ export class Editor {
   }
 
   clear() {
-    this.session.draft.setCell(this.session.slot, null);
+    const { session } = this;
+    const { slot, draft } = session;
+    const count = draft.rows(slot.field)?.length;
+    draft.setCell(slot, null);
+    // The next record has moved up into this row, and a click must not overwrite it.
+    if (draft.rows(slot.field)?.length !== count) session.select(slot.field);
   }
 
   move(step) {
@@ -84,31 +100,13 @@ export class Editor {
     session.slot = slots.at((slots.findIndex((slot) => session.isCurrent(slot)) + step) % slots.length);
   }
 
-  async newField() {
-    const field = await askField();
-    if (!field) return false;
-    await post("fields", field);
-    await this.session.refresh();
-    this.session.select(this.session.fields.at(-1));
-    return true;
+  get #trail() {
+    return this.#last?.state === this.session.draft.state ? this.#last.trail : null;
   }
 
-  async renameField() {
-    const { name } = this.session.slot.field;
-    const newName = (await askText(`Rename ${name}`, "It is renamed on every labelled page.", name))?.trim();
-    if (!newName || newName === name) return;
-    await post("fields/rename", { name, new_name: newName });
-    this.session.renameField(name, newName);
-    await this.session.refresh();
-    this.session.select(this.session.fields.find((field) => field.name === newName));
-  }
-
-  async deleteField() {
-    const { name } = this.session.slot.field;
-    const warning = h("p", {}, "Its values are taken off every labelled page, and the model stops learning it.");
-    if (!(await confirm(`Delete ${name}?`, warning, "Delete the field", { risky: true }))) return;
-    await post("fields/delete", { name });
-    await this.session.refresh();
+  async #repick(trail) {
+    await this.#put(this.#last.slot, trail.at(-1));
+    Object.assign(this.#last, { trail, state: this.session.draft.state });
   }
 
   #pickPicture(node) {
@@ -118,17 +116,8 @@ export class Editor {
     session.draft.togglePicture(session.page.pictures[index].url);
   }
 
-  #formOf({ field, part }) {
-    return (field.parts[part] ?? field).form;
-  }
-
-  #isLastPickShown() {
-    const { page, draft } = this.session;
-    return this.#picked?.page === page.id && Boolean(draft.cell(this.#picked));
-  }
-
   async #put(slot, pick) {
-    const cell = await post(`pages/${this.session.page.id}/read`, { ...pick, form: this.#formOf(slot) });
+    const cell = await post(`pages/${this.session.page.id}/read`, { ...pick, form: formOf(slot) });
     this.session.draft.setCell(slot, cell);
   }
 
@@ -136,13 +125,14 @@ export class Editor {
     return this.session.fields.find((field) => !this.session.draft.rows(field));
   }
 
-  #advance() {
+  #advance({ field, row, part }) {
     const { session } = this;
-    const { field } = session.slot;
     // On a store's first page, a click after the last field starts a new one.
     if (field.shape === "one") return session.select(this.#nextUnset() ?? (session.overview.labelled ? field : null));
-    const slots = session.slotsOf(field);
-    const later = slots.slice(slots.findIndex((slot) => session.isCurrent(slot)) + 1);
-    session.slot = later.find((slot) => !session.draft.cell(slot)) ?? session.slot;
+    const next = session.draft.rows(field)[row].indexOf(null, part);
+    if (next < 0) session.select(field);
+    else session.slot = { field, row, part: next };
   }
 }
+
+const formOf = ({ field, part }) => (field.parts[part] ?? field).form;

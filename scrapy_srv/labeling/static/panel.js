@@ -1,8 +1,9 @@
 // Draws the open page's labels: the fields, the pictures, and their outlines on the page.
 
-import { $, colourOf, fill, h, percent, plural } from "./dom.js";
+import { $, colourOf, fill, h, percent, plural, spelled } from "./dom.js";
 
 const PICTURE_COLOUR = "#0f766e";
+const LONG_WORDS = 6;
 const tool = (action, text, key) => h("button", { class: "quiet", "data-action": action }, text, h("kbd", {}, key));
 
 export function drawPanel(session, act) {
@@ -17,34 +18,34 @@ export function drawPanel(session, act) {
 }
 
 function fieldCard(session, field, index, act) {
-  const { draft, page } = session;
-  const active = session.slot?.field.name === field.name;
+  const { draft } = session;
+  const active = session.slot?.field.id === field.id;
   const rows = draft.rows(field) ?? [];
   const noun = field.parts.length ? "record" : "value";
   const kind = field.shape === "one" ? field.form : rows.length ? plural(rows.length, noun) : `list of ${noun}s`;
   const blank = field.shape === "one" ? !rows.length : active || !rows.length;
-  const guess = !rows.length && Object.hasOwn(page.guesses, field.name) && page.guesses[field.name][0].find(Boolean);
+  const guess = !rows.length && session.guess(field)?.[0].find(Boolean);
   const onclick = (event) => !active && !event.target.closest(".cell, .row > button") && act(() => session.select(field));
   return h(
     "section",
     { class: ["field", active ? "active" : field.shape === "one" && "brief"], colour: colourOf(index), "data-field": field.name, onclick },
     h("header", {}, h("kbd", {}, index < 9 ? String(index + 1) : "·"), h("b", { class: "clip" }, field.name), h("small", { class: "muted" }, kind), badge(session, field)),
     h("div", { class: "rows" }, [...rows, ...(blank ? [null] : [])].map((cells, row) => rowOf(session, field, row, cells, act))),
-    guess && h("button", { class: "quiet guess", "data-action": "takeGuess" }, h("span", { class: "clip" }, `Perhaps: ${guess.value}`), h("kbd", {}, "G")),
-    active && tools(field),
+    guess && h("button", { class: "quiet guess", "data-action": "takeGuess" }, h("span", { class: "clip" }, `Perhaps: ${spelled(guess.value)}`), h("kbd", {}, "G")),
+    active && tools(field, String(rows[0]?.[0]?.value).split(" ").length > LONG_WORDS),
   );
 }
 
 function badge({ draft, page }, field) {
   if (!draft.rows(field)) return null;
-  if (!draft.isSuggested(field)) return h("span", { class: "badge muted" }, draft.saved && !draft.edited ? "saved" : "yours");
+  if (!draft.isSuggested(field)) return h("span", { class: "badge muted" }, draft.isTouched(field.id) ? "yours" : "saved");
   if (!draft.rows(field).length) return h("span", { class: "badge warn" }, "not found");
-  const confidence = page.confidence[field.name] ?? 0;
+  const confidence = page.confidence[field.id] ?? 0;
   return h("span", { class: ["badge", confidence >= 0.9 ? "good" : "warn"], title: "How sure the model is" }, percent(confidence));
 }
 
 function rowOf(session, field, row, cells, act) {
-  const active = session.slot?.field.name === field.name;
+  const active = session.slot?.field.id === field.id;
   const parts = field.parts.length && (cells || active) ? field.parts : [null];
   const onclick = () => act(() => (session.draft.removeRow(field, row), session.select(field)));
   return h(
@@ -65,18 +66,18 @@ function cellOf(session, slot, partName, act) {
     "div",
     { class: ["cell", current && "current"], onclick },
     partName && h("small", { class: "muted clip" }, partName),
-    h("span", cell ? { class: "value", title: String(cell.value).slice(0, 600) } : { class: "muted" }, cell ? String(cell.value) : vacant),
+    h("span", cell ? { class: "value", title: spelled(cell.value).slice(0, 600) } : { class: "muted" }, cell ? spelled(cell.value) : vacant),
   );
 }
 
-function tools(field) {
+function tools(field, isLong) {
   return h(
     "div",
     { class: "tools" },
-    field.shape !== "one" && tool("addSimilar", "Add the rest", "A"),
+    (field.shape !== "one" || isLong) && tool("addSimilar", "Add the rest", "A"),
     tool("markAbsent", "Absent", "X"),
     tool("type", "Type", "E"),
-    tool("renameField", "Rename", "R"),
+    tool("changeField", "Change", "R"),
     tool("deleteField", "Delete", "D"),
   );
 }
@@ -94,7 +95,8 @@ function pictureTiles(session, act) {
       h(
         "button",
         { class: "face", "aria-pressed": kept, onclick: on(() => draft.togglePicture(url)) },
-        thumbnail ? h("img", { src: thumbnail, alt, loading: "lazy" }) : h("span", { class: "alt" }, alt || "No description"),
+        thumbnail && session.viewer.thumbnail(thumbnail),
+        h("span", { class: "alt" }, alt || "No description"),
         h("small", {}, h("span", { class: "clip" }, url.split("?")[0].split("/").at(-1)), score !== null && percent(score)),
       ),
       h("button", { class: "star", "aria-label": "Lead picture", "aria-pressed": lead, onclick: on(() => draft.toggleLead(url)) }, lead ? "★" : "☆"),
@@ -111,7 +113,7 @@ function fieldMarks({ fields, draft, slot }) {
     return (draft.rows(field) ?? []).flatMap((cells, row) =>
       cells.map((cell, part) => {
         const spec = field.parts[part] ?? field;
-        const isNamed = slot?.field.name === field.name && (row === 0 || field.parts.length);
+        const isNamed = slot?.field.id === field.id && (row === 0 || field.parts.length);
         const name = isNamed ? spec.name : part === 0 && String(index + 1);
         return cell && { ...style, name, node: cell.shown, text: cell.text ?? (spec.form === "text" ? cell.value : undefined) };
       }),

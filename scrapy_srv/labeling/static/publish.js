@@ -8,7 +8,7 @@ export async function publish(force = false) {
   toast("Training, and checking on pages held out…", { seconds: 3600 });
   const result = await post("publish", { force });
   hideToast();
-  const body = [h("p", {}, result.message), scoreTable(result.scores)];
+  const body = [h("p", {}, result.message), weakFields(result.fields), fieldTable(result.fields)];
   if (!result.current) {
     if (await confirm("The model was not replaced", body, "Use it anyway", { risky: true })) await publish(true);
     return;
@@ -20,9 +20,17 @@ export async function publish(force = false) {
   }
 }
 
-function scoreTable(scores) {
-  const line = (tag, texts) => h("tr", {}, texts.map((text) => h(tag, {}, text)));
-  const shown = (score) => (score === null ? "–" : percent(score));
-  const rows = scores.map(({ field, current, candidate }) => line("td", [field, shown(current), shown(candidate)]));
-  return rows.length > 0 && h("table", {}, line("th", ["On pages held out", "Before", "New"]), rows);
+function weakFields(fields) {
+  const names = fields.filter(({ weakness }) => weakness).map(({ name }) => name);
+  const advice = " To find the pages to correct, open Results and click the field's heading.";
+  return names.length > 0 && h("p", { id: "weak" }, h("b", { class: "warn" }, `Weak: ${names.join(", ")}.`), advice);
+}
+
+function fieldTable(fields) {
+  const shown = (f1) => h("td", {}, (f1 ?? null) === null ? "–" : percent(f1));
+  const rows = fields.map(({ name, score, weakness }) =>
+    h("tr", {}, h("td", {}, name), shown(score?.current), shown(score?.candidate), h("td", { class: weakness ? "warn" : "muted" }, weakness || "No fault found.")),
+  );
+  const headings = ["F1 on pages held out", "Before", "New", ""].map((text) => h("th", {}, text));
+  return rows.length > 0 && h("table", {}, h("tr", {}, headings), rows);
 }

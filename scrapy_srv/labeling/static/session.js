@@ -1,11 +1,8 @@
 // What is open and selected, and moving from page to page.
 
 import { get, post } from "./api.js";
-import { toast } from "./dom.js";
-import { Draft, widthOf } from "./draft.js";
-
-// A save this soon after the model changed its answers would confirm values that nobody saw.
-const READING_MS = 600;
+import { same, toast } from "./dom.js";
+import { Draft, rowsIn, said, widthOf } from "./draft.js";
 
 export class Session {
   overview = null;
@@ -15,45 +12,49 @@ export class Session {
   picture = null; // the index of the selected picture, in place of a slot
   plain = false;
   listing = { template: null, pages: [] };
-  #unsaved = new Map();
-  #done = [];
-  #resuggestedAt = -Infinity;
+  unsaved = new Map(); // the edited drafts of other pages
+  shownAt = 0; // when the page appeared
+  answeredAt = 0; // when its answers last changed by themselves
 
   constructor(viewer) {
     this.viewer = viewer;
   }
 
   get fields() {
-    return this.overview.fields;
+    return (this.draft ?? this.overview).fields;
   }
 
-  get hasUnsaved() {
-    return Boolean(this.draft?.edited) || this.#unsaved.size > 0;
+  get unsavedPages() {
+    return [...(this.draft?.edited ? [this.page.id] : []), ...this.unsaved.keys()];
+  }
+
+  get isStale() {
+    const { page, overview } = this;
+    return Boolean(page) && (page.generation < overview.learner.generation || !same(page.fields, overview.fields));
   }
 
   async refresh() {
     this.overview = await get("overview");
-    const field = this.fields.find(({ name }) => name === this.slot?.field.name);
-    this.slot = field ? { ...this.slot, field } : null;
   }
 
   async list(template) {
     this.listing = { template, pages: template === null ? [] : await get(`templates/${template}`) };
   }
 
-  async open(id, draft = this.#unsaved.get(id)) {
+  async open(id, draft = id === this.page?.id ? this.draft : this.unsaved.get(id)) {
     const page = id === null ? null : await get(`pages/${id}`);
-    if (this.draft?.edited) this.#unsaved.set(this.page.id, this.draft);
-    this.#unsaved.delete(id);
-    this.page = page;
-    this.draft = page && (draft ?? new Draft(page));
+    const current = page && (await upToDate(draft, page));
+    if (this.draft?.edited) this.unsaved.set(this.page.id, this.draft);
+    this.unsaved.delete(id);
+    Object.assign(this, { page, draft: current, slot: null, picture: null });
     history.replaceState(null, "", page ? `#${id}` : "#");
     await Promise.all([this.showPage(), this.refresh(), this.list(page?.template ?? null)]);
     this.select(page && (this.fields.find((field) => !this.draft.rows(field)) ?? this.fields[0]));
+    this.shownAt = this.answeredAt = performance.now();
   }
 
   async openNext() {
-    await this.open((await get("next")).id);
+    await this.open(await get("next"));
   }
 
   async showPage() {
@@ -61,44 +62,19 @@ export class Session {
     else this.viewer.clear();
   }
 
-  // Read the open page again, as after a retrain or a change of options.
+  // Read the open page again, as after a retrain or a change of the fields.
   async reload() {
-    this.page = await get(`pages/${this.page.id}`);
-    if (this.draft.edited || this.draft.saved) return this.draft.suggestPictures(this.page.suggestion);
-    if (this.draft.resuggest(this.page.suggestion, this.fields)) this.#resuggestedAt = performance.now();
-    if (this.slot) this.select(this.slot.field);
-  }
-
-  async save(askedAt) {
-    const { page, draft, fields, overview } = this;
-    if (!draft.edited && askedAt - this.#resuggestedAt < READING_MS) {
-      return toast("The model has just changed its answers. Check them, then save.");
+    const { draft, slot } = this;
+    const shown = draft.keys.map((key) => said(draft.state, key));
+    const page = await get(`pages/${this.page.id}`);
+    Object.assign(this, { page, draft: await upToDate(draft, page) });
+    if (!same(shown, draft.keys.map((key) => said(this.draft.state, key)))) {
+      this.answeredAt = performance.now();
+      if (draft.edited && same(draft.fields, page.fields)) toast("The model has changed answers that you had left alone.");
     }
-    const corrections = draft.saved ? null : draft.corrections(fields, overview.pictures);
-    // Pictures that are not on show cannot have been checked.
-    const { images, lead } = overview.pictures ? draft.state : (draft.saved ?? {});
-    const { changed } = await post(`pages/${page.id}/label`, { answers: draft.state.answers, images, lead, corrections });
-    await this.#leave(changed && "take-back");
-  }
-
-  async skip() {
-    if (!this.draft.saved) await post(`pages/${this.page.id}/skip`);
-    await this.#leave(!this.draft.saved && "unskip");
-  }
-
-  async undo() {
-    if (this.draft?.edited) return this.draft.undo();
-    if (!this.#done.length) return toast("Nothing to undo.");
-    const { id, draft, reverse } = this.#done.at(-1);
-    await post(`pages/${id}/${reverse}`);
-    this.#done.pop();
-    await this.open(id, draft);
-    toast("That page is open again, as you left it.");
-  }
-
-  renameField(name, newName) {
-    const drafts = [this.draft, ...this.#unsaved.values(), ...this.#done.map(({ draft }) => draft)];
-    for (const draft of new Set(drafts)) draft.renameField(name, newName);
+    const field = this.fields.find(({ id }) => id === slot?.field.id);
+    if (slot && !(same(field, slot.field) && this.draft.isTouched(field.id))) this.select(field);
+    if (this.picture >= page.pictures.length) this.picture = null;
   }
 
   // A list or records are selected at their end, so that a click adds and does not overwrite.
@@ -108,6 +84,11 @@ export class Session {
     this.slot = field ? { field, row, part: 0 } : null;
   }
 
+  // What the model offers for a field that is not filled in.
+  guess({ id }) {
+    return [rowsIn({ answers: this.page.guesses }, id), rowsIn(this.draft.suggestion, id)].find((rows) => rows?.length);
+  }
+
   slotsOf(field) {
     const count = field.shape === "one" ? 1 : (this.draft.rows(field)?.length ?? 0) + 1;
     const width = widthOf(field);
@@ -115,12 +96,15 @@ export class Session {
   }
 
   isCurrent({ field, row, part }) {
-    return this.slot?.field.name === field.name && this.slot.row === row && this.slot.part === part;
+    return this.slot?.field.id === field.id && this.slot.row === row && this.slot.part === part;
   }
+}
 
-  async #leave(reverse) {
-    if (reverse) this.#done.push({ id: this.page.id, draft: this.draft, reverse });
-    this.page = this.draft = this.slot = null;
-    await this.openNext();
-  }
+// The person's edits, under the fields as they are now and with the newest answers for the rest.
+export async function upToDate(draft, page) {
+  if (!draft?.edited) return new Draft(page);
+  if (same(draft.fields, page.fields)) return draft.resuggest(page.suggestion), draft;
+  const conversion = { drafts: [draft.state, draft.saved], before: draft.fields, after: page.fields };
+  const [state, label] = await post(`pages/${page.id}/convert`, conversion);
+  return new Draft({ ...page, head: draft.head, label }, state, draft.state.touched);
 }

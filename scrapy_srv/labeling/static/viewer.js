@@ -6,6 +6,7 @@
 import { $, fill, h } from "./dom.js";
 
 const MAX_MATCHES = 200;
+const THUMBNAIL_PIXELS = 240;
 const LINE_BREAKS = ":scope > :is(br, div, p, ul, ol, dl, table, hr, h1, h2, h3, h4)";
 const numbered = (node) => (node?.nodeType === Node.TEXT_NODE ? node.parentElement : node)?.closest?.("[data-srv]");
 const squeeze = (text) => text.replace(/\s+/g, "");
@@ -13,6 +14,7 @@ const squeeze = (text) => text.replace(/\s+/g, "");
 export class Viewer {
   #document = null;
   #elements = new Map();
+  #thumbnails = new Map();
   #marks = [];
   #hover = null;
   #match = null;
@@ -30,7 +32,7 @@ export class Viewer {
     const isParsed = (page) => page && page.URL !== "about:blank" && page.readyState !== "loading";
     let loaded = false;
     frame.addEventListener("load", () => ((loaded = true), this.#draw()));
-    while (!loaded && !isParsed(frame.contentDocument)) await new Promise((wake) => setTimeout(wake, 10));
+    while (!loaded && !isParsed(frame.contentDocument)) await new Promise((wake) => setTimeout(wake, 4));
     if (!frame.contentDocument) throw new Error("The saved page could not be shown.");
     this.#attach(frame.contentDocument);
     // Without its style sheets, a page can start with screens of menus.
@@ -41,6 +43,7 @@ export class Viewer {
   clear() {
     this.#document = this.#hover = this.#match = null;
     this.#elements.clear();
+    this.#thumbnails.clear();
     this.#marks = [];
     fill($("frame"));
     fill($("marks"));
@@ -91,6 +94,25 @@ export class Viewer {
     return outer && { node: Number(outer.dataset.srv) };
   }
 
+  holds(outer, inner) {
+    return Boolean(this.#elements.get(outer)?.contains(this.#elements.get(inner) ?? null));
+  }
+
+  // Loaded by the frame, whose policy also decides where a redirect may lead.
+  thumbnail(url) {
+    if (!this.#document || this.#thumbnails.has(url)) return this.#thumbnails.get(url);
+    const canvas = h("canvas");
+    const image = this.#document.createElement("img");
+    image.addEventListener("load", () => {
+      const scale = THUMBNAIL_PIXELS / Math.max(image.width, image.height, THUMBNAIL_PIXELS);
+      Object.assign(canvas, { width: image.width * scale, height: image.height * scale, className: "loaded" });
+      canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
+    });
+    new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && (image.src ||= url)).observe(canvas);
+    this.#thumbnails.set(url, canvas);
+    return canvas;
+  }
+
   #attach(page) {
     this.#document = page;
     for (const element of page.querySelectorAll("[data-srv]")) {
@@ -103,9 +125,11 @@ export class Viewer {
     listen("keydown", this.onKey);
     listen("mousemove", (event) => this.#setHover(event.buttons ? null : this.#pickAt(event)));
     page.documentElement.addEventListener("mouseleave", () => this.#setHover(null));
+    // The browser's own Shift-click would select from the middle of the word that was clicked last.
+    listen("mousedown", (event) => event.shiftKey && event.preventDefault());
     listen("mouseup", (event) => {
       const pick = event.button === 0 && event.detail < 3 && (this.#takeSelection() ?? this.#pickAt(event));
-      if (pick) this.onPick(pick, event.detail === 2);
+      if (pick) this.onPick(pick, { replacesLast: event.detail === 2, extendsLast: event.shiftKey });
     });
   }
 
