@@ -6,6 +6,9 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+REFUSED = f"<html><p {' '.join(f'a{n}' for n in range(10_001))}>"
+"""A page that is past a limit."""
+
 
 @dataclass
 class Reply:

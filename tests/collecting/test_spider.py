@@ -1,11 +1,11 @@
 import pytest
 
 from scrapy_srv.collecting.scope import Scope
-from scrapy_srv.errors import SrvError
+from scrapy_srv.errors import SrvError, StoreError
 from scrapy_srv.spiders.collect import CollectSpider
 from scrapy_srv.store import Store
 from tests.crawling import crawl
-from tests.servers import Reply, redirect
+from tests.servers import REFUSED, Reply, redirect
 from tests.store.helpers import product
 
 
@@ -161,7 +161,7 @@ def test_a_store_that_fails_ends_the_crawl(serve, tmp_path, monkeypatch):
 
 def test_bad_pages_cost_only_themselves(collect, serve, tmp_path):
     bad = {
-        "/deep": "<html>" + "<div>" * 3000,
+        "/crowded": REFUSED,
         "/data": Reply("{}", "application/json"),
         "/gone": Reply(status=500),
     }

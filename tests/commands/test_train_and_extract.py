@@ -7,6 +7,7 @@ import pytest
 import scrapy_srv
 from scrapy_srv.schema.files import write_examples
 from tests.crawling import product_urls, run_scrapy
+from tests.servers import REFUSED
 
 
 @pytest.fixture
@@ -53,14 +54,14 @@ def test_urls_are_downloaded_outside_any_project(website, serve, tmp_path):
 
 
 def test_extract_goes_on_past_a_bad_page(srv, saved, shop_model, tmp_path):
-    (tmp_path / "deep.html").write_text("<div>" * 3000 + "</div>")
-    done = srv("extract", shop_model, "gone.html", "deep.html", "3.html", "--meta", status=1)
+    (tmp_path / "huge.html").write_text(REFUSED)
+    done = srv("extract", shop_model, "gone.html", "huge.html", "3.html", "--meta", status=1)
     item = json.loads(done.out)
     assert saved[3].fields.items() <= item.items()
     assert item["srv"]["confidence"]["name"] > 0.5
     assert [line.rpartition("/")[2][:9] for line in done.err.splitlines()] == [
         "gone.html",
-        "deep.html",
+        "huge.html",
     ]
 
 

@@ -16,7 +16,7 @@ import scrapy_srv
 from scrapy_srv.errors import SettingsError
 from scrapy_srv.model.model import Model
 from tests.crawling import PageSpider, crawl, product_urls
-from tests.servers import Reply
+from tests.servers import REFUSED, Reply
 
 
 @pytest.fixture
@@ -240,7 +240,7 @@ def test_odd_responses_keep_their_items(run, serve, caplog):
         "/binary": Reply(bytes(range(256)), "image/png"),
         "/json": Reply('{"name": "Lamp"}', "application/json"),
         "/xml": Reply("<?xml version='1.0'?><name>Lamp</name>", "application/xml"),
-        "/deep": "<div>" * 3000,
+        "/crowded": REFUSED,
         "/wide": "<br>" * 250_000,
     }
     read = {
@@ -253,7 +253,7 @@ def test_odd_responses_keep_their_items(run, serve, caplog):
     assert len(done.items) == 8
     assert not any(item.get("name") for item in done.items)
     assert (done.stats["srv/pages/refused"], done.stats["srv/pages/extracted"]) == (5, 3)
-    assert f"Nothing is extracted from {server.url}/deep: the page nests" in caplog.text
+    assert f"Nothing is extracted from {server.url}/crowded: a tag of" in caplog.text
     assert "srv/pages/errors" not in done.stats
 
 

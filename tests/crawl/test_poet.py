@@ -8,6 +8,7 @@ from tldextract import TLDExtract
 from scrapy_srv.model.result import Result
 from tests.crawling import crawl
 from tests.docs.pages import blocks
+from tests.servers import REFUSED
 
 pytest.importorskip("scrapy_poet")
 
@@ -87,5 +88,5 @@ def test_each_field_of_an_article(published, given):
 
 
 def test_a_refused_page_still_gives_its_item(caplog):
-    assert item_of(ProductPage, "<html>" + "<div>" * 3000).url == "https://shop.example/a"
-    assert "the page nests" in caplog.text
+    assert item_of(ProductPage, REFUSED).url == "https://shop.example/a"
+    assert "attributes" in caplog.text

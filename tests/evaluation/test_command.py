@@ -5,6 +5,7 @@ import pytest
 
 from example_project.website import Website
 from scrapy_srv.schema.files import write_examples
+from tests.servers import REFUSED
 
 HOSTILE = '<script>alert("x")</script>'
 
@@ -87,7 +88,7 @@ def test_a_split_that_teaches_nothing_counts_as_unanswered(srv, rooms):
 
 
 def test_a_refused_page_counts_as_unanswered(srv, shop, shop_model):
-    shop[0]["html"] = "<html>" + "<font>" * 3000
+    shop[0]["html"] = REFUSED
     write_examples(shop, "shop.jsonl")
     found = evaluate(srv, "shop.jsonl", "--model", shop_model)
     assert found["fields"]["name"]["recall"] == pytest.approx(5 / 6)
