@@ -12,7 +12,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.crawling.filling import Filler
 from scrapy_srv.crawling.guard import AddressGuard
-from scrapy_srv.crawling.items import is_empty, shallow_copy, value_of
+from scrapy_srv.crawling.items import found_nothing, is_empty, shallow_copy, value_of
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
     from scrapy.http import Response
 
-    from scrapy_srv.crawling.extractor import Extraction
 
 Callback = TypeVar("Callback", bound="Callable[..., Any]")
 
@@ -106,7 +105,7 @@ class ExtractionMiddleware:
         extraction = await self.extractor.extract(response, response.url, source, optional=optional)
         if extraction is None:
             return [item]
-        if optional and _found_nothing(extraction):
+        if optional and found_nothing(extraction.result):
             self.crawler.stats.inc_value("srv/pages/skipped")
             return []
         return self.filler.fill(item, extraction, split=True)
@@ -124,8 +123,3 @@ class ExtractionMiddleware:
 
 def _is_item(output: object) -> bool:
     return not isinstance(output, Request) and is_item(output)
-
-
-def _found_nothing(extraction: Extraction) -> bool:
-    result = extraction.result
-    return all(map(is_empty, result.item.values() if result.item else [result.images]))

@@ -2,92 +2,185 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from scrapy.settings import Settings
-from w3lib.encoding import html_to_unicode
 
+from scrapy_srv.archives import Archive, ArchivedPage, Damage
+from scrapy_srv.archives.pages import Entry
 from scrapy_srv.commands import _options
-from scrapy_srv.commands._console import printable, warn
-from scrapy_srv.commands._download import download
-from scrapy_srv.errors import ExamplesError, PageError
+from scrapy_srv.commands._console import printable, progress_bar, warn
+from scrapy_srv.commands._download import Downloads, download
+from scrapy_srv.crawling.config import Config
+from scrapy_srv.errors import PageError, SrvError
 from scrapy_srv.loading import load
 from scrapy_srv.model.model import Model
-from scrapy_srv.schema.files import RawExample, read_examples, read_page
+from scrapy_srv.page import Page
+from scrapy_srv.page.document import MAX_BYTES
+from scrapy_srv.schema.files import read_examples
+from scrapy_srv.schema.report import no_progress
+from scrapy_srv.store import Store
+from scrapy_srv.utils.processes import map_in_order
 from scrapy_srv.utils.urls import is_web_url
 
+Outcome = TypeVar("Outcome")
+
+BATCH_BYTES = 2**20
+BATCH_PAGES = 32
 _EXAMPLES_SUFFIXES = {".jsonl", ".jl", ".json", ".csv", ".tsv"}
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    _options.add_model(parser)
+def add_pages(parser: ArgumentParser, nargs: str = "+") -> None:
     parser.add_argument(
         "pages",
-        nargs="+",
+        nargs=nargs,
         metavar="PAGE",
-        help="a URL, a saved page, a file of examples, or - for a page on standard input",
+        help="a URL, a saved page, a WARC file, a folder, an HTTP cache, a file of examples, "
+        "store:FOLDER, or - for a page on standard input",
     )
-    parser.add_argument("--url", help="where a saved page came from, to resolve its links")
+    parser.add_argument("--url", help="where a saved page or a folder came from, to resolve links")
     parser.add_argument(
-        "--images",
-        action="store_true",
-        help="use the built-in image filter if the model has none of its own",
+        "-j", "--jobs", type=_options.count, metavar="N", help="processes (default: one a core)"
     )
     _options.add_min_confidence(parser)
     _options.add_encoding(parser)
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    _options.add_model(parser)
+    add_pages(parser)
+    parser.add_argument(
+        "--images",
+        action="store_true",
+        help="use the built-in image filter if the model has none of its own",
+    )
+
+
 def print_each(
-    opts: Namespace, settings: Settings, describe: Callable[[Model, RawExample, float], str]
+    opts: Namespace, settings: Settings, describe: Callable[[Model, float, Page], str | None]
 ) -> int:
     """Print what `describe` says of each page, and return 1 if any page failed."""
     model = load(opts.model)
     if opts.images and not model.image_filter:
         model = model.with_images("builtin")
-    min_confidence = _options.read_min_confidence(opts, settings)
-    status = 0
-    for page in _pages(opts, settings):
-        try:
-            if "failure" in page:
-                raise PageError(page["failure"])
-            print(printable(describe(model, page, min_confidence)))
-        except PageError as error:
-            warn(f"{page['url']}: {error}")
-            status = 1
-    return status
+    least = _options.read_min_confidence(opts, settings)
+    run = PageRun(partial(describe, model, least), opts, settings)
+    for text in filter(None, run):
+        print(printable(text))
+    return run.status
 
 
-def _pages(opts: Namespace, settings: Settings) -> Iterator[RawExample]:
-    """Saved pages are read one at a time, so that any number of them fits in memory."""
-    wanted = [page for name in opts.pages for page in _named(name, opts.encoding)]
-    urls = [page["url"] for page in wanted if page.keys() == {"url"}]
-    downloads = download(urls, settings)
-    for page in wanted:
-        if "path" in page:
-            yield _saved(page["path"], opts.url)
-        elif "html" in page:
-            yield page
-        elif page["url"] in downloads.pages:
-            url, html = downloads.pages[page["url"]]
-            yield {"url": url, "html": html}
-        else:
-            yield page | {"failure": downloads.failures[page["url"]]}
+class PageRun(Generic[Outcome]):
+    """What `work`, which must pickle, makes of each page. Failures are named and counted."""
+
+    def __init__(
+        self, work: Callable[[Page], Outcome], opts: Namespace, settings: Settings
+    ) -> None:
+        self.read = self.skipped = 0
+        self._work = partial(_work_on, work)
+        self._jobs = opts.jobs or _cores()
+        self._imports = Config.from_settings(settings).feature_modules
+        self._sources = [it for name in opts.pages for it in _sources(name, opts)]
+        urls = [source for source in self._sources if isinstance(source, str)]
+        self._downloads: Downloads = download(urls, settings)
+        self._bytes_read = 0
+
+    @property
+    def status(self) -> int:
+        return int(bool(self.skipped) or not self.read)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        size = sum(source.size for source in self._sources if isinstance(source, Archive))
+        batches = map_in_order(self._work, _batches(self._entries()), self._jobs, self._imports)
+        # On a terminal, the output itself shows the progress.
+        with nullcontext(no_progress) if sys.stdout.isatty() else progress_bar() as progress:
+            try:
+                for batch in batches:
+                    yield from self._counted(batch)
+                    percent = 100 * self._bytes_read // size if size else 0
+                    progress(f"{self.read:,} pages, % of the files", percent, 100)
+            except BrokenExecutor:
+                raise SrvError("A process was killed, perhaps for memory. Lower --jobs.") from None
+        if self.skipped + self.read != 1 and self.status:
+            warn(f"Read {self.read:,} page(s), and skipped {self.skipped:,} as damaged or refused.")
+
+    def _counted(self, batch: list[Outcome | Damage]) -> Iterator[Outcome]:
+        for outcome in batch:
+            if isinstance(outcome, Damage):
+                self.skipped += 1
+                warn(outcome)
+            else:
+                self.read += 1
+                yield outcome
+
+    def _entries(self) -> Iterator[Entry]:
+        for source in self._sources:
+            if isinstance(source, Archive):
+                before = self._bytes_read
+                for entry in source.entries():
+                    self._bytes_read = before + source.bytes_read
+                    yield entry
+            elif not isinstance(source, str):
+                yield from source
+            elif source in self._downloads.pages:
+                yield ArchivedPage(*self._downloads.pages[source])
+            else:
+                yield Damage(source, self._downloads.failures[source])
 
 
-def _named(name: str, encoding: str) -> list[RawExample]:
+def _sources(name: str, opts: Namespace) -> list[Archive | str | Iterable[Entry]]:
+    """A string is a URL to download."""
     if is_web_url(name):
-        return [{"url": name}]
-    if not _EXAMPLES_SUFFIXES.intersection(Path(name.lower()).suffixes[-2:]):
-        return [{"path": name}]
-    examples = read_examples(name, encoding=encoding)
-    return [{key: it[key] for key in ("url", "html") if key in it} for it in examples]
-
-
-def _saved(name: str, url: str | None) -> RawExample:
+        return [name]
     if name == "-":
-        return {"url": url or "", "html": html_to_unicode(None, sys.stdin.buffer.read())[1]}
-    try:
-        return {"url": url or Path(name).absolute().as_uri(), "html": read_page(Path(name))}
-    except ExamplesError as error:
-        return {"url": name, "failure": str(error)}
+        return [[ArchivedPage(opts.url or "", sys.stdin.buffer.read(MAX_BYTES + 1))]]
+    if name.startswith("store:"):
+        return [_stored(Store(name.removeprefix("store:")))]
+    if Path(name).is_dir() or _EXAMPLES_SUFFIXES.isdisjoint(Path(name.lower()).suffixes[-2:]):
+        return [Archive(name, url=opts.url)]
+    return [
+        [ArchivedPage(it["url"], it["html"])] if "html" in it else it["url"]
+        for it in read_examples(name, encoding=opts.encoding)
+    ]
+
+
+def _stored(store: Store) -> Iterator[ArchivedPage]:
+    with store:
+        for template in store.pages.templates():
+            for state in "labelled", "queued":
+                for page in store.pages.of_template(template.id, state):
+                    yield ArchivedPage(page.url, store.pages.html(page.id))
+
+
+def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch, size = [], 0
+    for entry in entries:
+        batch.append(entry)
+        size += len(entry.body) if isinstance(entry, ArchivedPage) else 0
+        if size >= BATCH_BYTES or len(batch) >= BATCH_PAGES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _work_on(work: Callable[[Page], Outcome], batch: list[Entry]) -> list[Outcome | Damage]:
+    outcomes: list[Outcome | Damage] = []
+    for entry in batch:
+        try:
+            outcomes.append(entry if isinstance(entry, Damage) else work(entry.parse()))
+        except PageError as error:
+            outcomes.append(Damage(entry[0], str(error)))
+    return outcomes
+
+
+def _cores() -> int:
+    """Those that this process may use, which a container can limit."""
+    from joblib import cpu_count
+
+    return int(cpu_count())

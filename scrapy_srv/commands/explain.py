@@ -6,7 +6,7 @@ from scrapy.settings import Settings
 
 from scrapy_srv.commands import _pages
 from scrapy_srv.model.model import Model
-from scrapy_srv.schema.files import RawExample
+from scrapy_srv.page import Page
 from scrapy_srv.utils.urls import clean_url
 
 
@@ -18,6 +18,5 @@ def run(opts: Namespace, settings: Settings) -> int:
     return _pages.print_each(opts, settings, _explain)
 
 
-def _explain(model: Model, page: RawExample, min_confidence: float) -> str:
-    reasons = model.explain(page["html"], page["url"], min_confidence=min_confidence)
-    return clean_url(f"{page['url']}\n{reasons}\n")
+def _explain(model: Model, min_confidence: float, page: Page) -> str:
+    return clean_url(f"{page.url}\n{model.explain(page, min_confidence=min_confidence)}\n")

@@ -2,13 +2,14 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from scrapy.settings import Settings
 
 from scrapy_srv.commands import _pages
-from scrapy_srv.crawling.items import describe
+from scrapy_srv.crawling.items import describe, found_nothing
 from scrapy_srv.model.model import Model
-from scrapy_srv.schema.files import RawExample
+from scrapy_srv.page import Page
 from scrapy_srv.utils.urls import clean_url
 
 
@@ -19,16 +20,25 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help='add confidences, image scores and the model\'s version, under "srv"',
     )
+    parser.add_argument(
+        "--skip-empty", action="store_true", help="print nothing for a page that gives no value"
+    )
 
 
 def run(opts: Namespace, settings: Settings) -> int:
-    def line(model: Model, page: RawExample, min_confidence: float) -> str:
-        result = model.extract(page["html"], page["url"], min_confidence=min_confidence)
-        item = {"url": clean_url(page["url"]), **result.item}
-        if model.image_filter:
-            item |= {"image_urls": result.images, "lead_image": result.lead_image}
-        if opts.meta:
-            item["srv"] = describe(result, model.version)
-        return json.dumps(item, ensure_ascii=False)
-
+    line = partial(_line, meta=opts.meta, skip_empty=opts.skip_empty)
     return _pages.print_each(opts, settings, line)
+
+
+def _line(
+    model: Model, min_confidence: float, page: Page, *, meta: bool, skip_empty: bool
+) -> str | None:
+    result = model.extract(page, min_confidence=min_confidence)
+    if skip_empty and found_nothing(result):
+        return None
+    item = {"url": clean_url(page.url), **result.item}
+    if model.image_filter:
+        item |= {"image_urls": result.images, "lead_image": result.lead_image}
+    if meta:
+        item["srv"] = describe(result, model.version)
+    return json.dumps(item, ensure_ascii=False)

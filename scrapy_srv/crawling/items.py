@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def is_empty(value: object) -> bool:
     """Zero and False are values."""
-    return value is None or (isinstance(value, str | list | tuple) and not value)
+    return value is None or (isinstance(value, str | list | tuple | dict) and not value)
 
 
 def value_of(item: Any, name: str | None) -> Any:
@@ -52,6 +52,10 @@ def assign(item: Any, name: str, value: object) -> None:
             raise
         object.__setattr__(item, name, value)
         item.model_fields_set.add(name)
+
+
+def found_nothing(result: Result) -> bool:
+    return all(map(is_empty, result.item.values() if result.item else [result.images]))
 
 
 def describe(result: Result, version: str) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from functools import lru_cache
 from hashlib import sha256
 from urllib.parse import unquote
 
+from w3lib.url import canonicalize_url
+
 
 class _Kind(Enum):
     CREDENTIAL = auto()
@@ -45,6 +47,10 @@ _PLAIN_VALUE = re.compile(
 )
 _PICTURE_QUERY = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\?[^\s\"'<>]*\Z", re.IGNORECASE)
 _LONGEST_QUERY = 2000
+_TRACKING = re.compile(
+    r"(?:&|(?<=\?))(?:utm_\w+|(?:g|d|fb|ms)cl[ik]+d|srsltid|mc_[ce]id|_ga|_gl)=[^&#]*",
+    re.IGNORECASE,
+)
 
 
 def is_web_url(text: str) -> bool:
@@ -56,6 +62,14 @@ def clean_url(url: str) -> str:
     for user_info in _USER_INFO.findall(url):
         url = url.replace(user_info[3:], "")  # A message may repeat it without the scheme.
     return _clean_parameters(url, spare_pictures=False)
+
+
+def page_key(url: str) -> str:
+    """Equal for spellings of one URL, whatever session or campaign it was reached in."""
+    try:
+        return canonicalize_url(_TRACKING.sub("", clean_url(url)).replace("?&", "?"))
+    except ValueError:
+        return url
 
 
 def clean_links(text: str) -> str:

@@ -62,6 +62,7 @@ def test_extract_goes_on_past_a_bad_page(srv, saved, shop_model, tmp_path):
     assert [line.rpartition("/")[2][:9] for line in done.err.splitlines()] == [
         "gone.html",
         "huge.html",
+        "Read 1 pa",
     ]
 
 
