@@ -1,18 +1,22 @@
 """Arguments that several subcommands take."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ActionsContainer
+from collections.abc import Collection
 from typing import Any
 
 from scrapy.settings import Settings
 
+from scrapy_srv.archives import Archive
 from scrapy_srv.commands._console import warn
-from scrapy_srv.commands._download import download
+from scrapy_srv.commands._download import Downloads, download
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.fields.srv import FEATURE_SETS
 from scrapy_srv.loading import load
 from scrapy_srv.schema.files import RawExample, read_examples
 from scrapy_srv.schema.rows import column_named
+from scrapy_srv.store import Store
+from scrapy_srv.utils.urls import page_key
 from scrapy_srv.values.forms import FORMS
 
 
@@ -27,7 +31,7 @@ def add_model(parser: ArgumentParser) -> None:
 def add_min_confidence(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--min-confidence",
-        type=_probability,
+        type=probability,
         metavar="P",
         help="leave less sure fields empty (default: SRV_MIN_CONFIDENCE, 0.5)",
     )
@@ -46,7 +50,15 @@ def add_encoding(parser: ArgumentParser) -> None:
 
 def add_sources(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="a JSON Lines or CSV file of examples"
+        "sources", nargs="+", metavar="SOURCE", help="a JSON Lines or CSV file, or store:FOLDER"
+    )
+    parser.add_argument(
+        "--pages",
+        dest="archives",
+        action="append",
+        default=[],
+        metavar="ARCHIVE",
+        help="a WARC file or an HTTP cache to take pages from, in place of downloading them",
     )
     parser.add_argument(
         "--list",
@@ -61,32 +73,50 @@ def add_sources(parser: ArgumentParser) -> None:
 
 
 def read_sources(opts: Namespace, settings: Settings) -> list[RawExample]:
-    examples = [
-        example
-        for source in opts.sources
-        for example in read_examples(source, encoding=opts.encoding, lists=dict(opts.lists))
-    ]
+    examples = [example for source in opts.sources for example in _read_source(source, opts)]
     fields = _field_names(examples)
     if unknown := {column_named(name, fields) for name, _ in opts.lists} - fields:
         raise ExamplesError(f"--list {min(unknown)}: no such column has a value.")
-    return with_pages(examples, settings)
+    return with_pages(examples, opts.archives, settings)
+
+
+def _read_source(source: str, opts: Namespace) -> list[RawExample]:
+    if not source.startswith("store:"):
+        return read_examples(source, encoding=opts.encoding, lists=dict(opts.lists))
+    with Store(source.removeprefix("store:")) as store:
+        if not (examples := list(store.labels.examples())):
+            raise ExamplesError(f"The store in {store.folder} has no labels.")
+        return examples
 
 
 def _field_names(examples: list[RawExample]) -> set[str]:
     return {name for example in examples for name in example.get("fields") or ()}
 
 
-def with_pages(examples: list[RawExample], settings: Settings) -> list[RawExample]:
-    """Download the pages that examples lack. One that fails is reported and left out."""
-    downloads = download({it["url"]: None for it in examples if "html" not in it}, settings)
-    for url, reason in downloads.failures.items():
-        warn(f"{url}: left out, because it could not be downloaded: {reason}")
+def with_pages(
+    examples: list[RawExample], archives: list[str], settings: Settings
+) -> list[RawExample]:
+    """Find or download the pages that examples lack. One that fails is reported and left out."""
+    urls = dict.fromkeys(it["url"] for it in examples if "html" not in it)
+    found = _find(urls, archives) if archives else download(urls, settings)
+    failed = "found" if archives else "downloaded"
+    for url, reason in found.failures.items():
+        warn(f"{url}: left out, because it could not be {failed}: {reason}")
     for example in examples:
-        if "html" not in example and example["url"] in downloads.pages:
-            example["url"], example["html"] = downloads.pages[example["url"]]
+        if "html" not in example and example["url"] in found.pages:
+            example["url"], example["html"] = found.pages[example["url"]]
     if not (examples := [example for example in examples if "html" in example]):
-        raise ExamplesError("None of the pages could be downloaded.")
+        raise ExamplesError(f"None of the pages could be {failed}.")
     return examples
+
+
+def _find(urls: Collection[str], archives: list[str]) -> Downloads:
+    """Of several copies of a page, the last counts."""
+    wanted = {page_key(url) for url in urls}
+    pages = (page for archive in archives for page in Archive(archive))
+    saved = {key: (it.url, it.text) for it in pages if (key := page_key(it.url)) in wanted}
+    found = {url: saved[key] for url in urls if (key := page_key(url)) in saved}
+    return Downloads(found, {url: "--pages lacks it" for url in urls if url not in found})
 
 
 def add_forms(parser: _ActionsContainer) -> None:
@@ -128,7 +158,7 @@ def add_training(parser: ArgumentParser) -> None:
         "--image-class-weight", type=float, metavar="W", help="above 1, favours recall"
     )
     group.add_argument(
-        "--image-threshold", type=_probability, metavar="P", help="the least score that is kept"
+        "--image-threshold", type=probability, metavar="P", help="the least score that is kept"
     )
     group.add_argument(
         "--image-without", action="append", metavar="GROUP", help="a group of features to leave out"
@@ -138,9 +168,13 @@ def add_training(parser: ArgumentParser) -> None:
 def training_options(opts: Namespace, examples: list[RawExample]) -> dict[str, Any]:
     """The keyword arguments of `scrapy_srv.train`."""
     fields = _field_names(examples)
+    base, forms = opts.base, dict[str, Any]()
+    for source in (it for it in opts.sources if it.startswith("store:")):
+        with Store(source.removeprefix("store:")) as store:
+            base, forms = base or store.db.setting("base"), forms | store.fields.forms(examples)
     return {
-        "base": load(opts.base) if opts.base else None,
-        "forms": {column_named(name, fields): form for name, form in opts.forms},
+        "base": load(base) if base else None,
+        "forms": forms | {column_named(name, fields): form for name, form in opts.forms},
         "plain": opts.plain,
         "feature_set": opts.feature_set,
         "layouts": opts.layouts,
@@ -158,7 +192,7 @@ def count(text: str) -> int:
     return int(text)
 
 
-def _probability(text: str) -> float:
+def probability(text: str) -> float:
     try:
         if 0 <= float(text) <= 1:
             return float(text)

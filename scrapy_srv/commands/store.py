@@ -7,13 +7,12 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import Settings
 
 from scrapy_srv.commands._console import print_table, warn
-from scrapy_srv.commands._options import add_sources, count, read_sources, with_pages
+from scrapy_srv.commands._feeds import add_feed, read_feed
+from scrapy_srv.commands._options import add_sources, read_sources
 from scrapy_srv.commands._store import add_store, open_store
 from scrapy_srv.errors import ExamplesError
 from scrapy_srv.schema.files import RawExample
-from scrapy_srv.schema.rows import read_rows
 from scrapy_srv.store import Origin, Store
-from scrapy_srv.store.feeds import FeedReader, spread
 from scrapy_srv.store.transfer import export_examples, import_examples
 from scrapy_srv.utils.urls import clean_url
 
@@ -32,9 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     add_action("status", _status, "list the templates, and their pages in each state")
     add_sources(add_action("import", _import, "import files of examples"))
-    _add_feed_arguments(
-        add_action("import-feed", _import_feed, "import a spider's items as labels")
-    )
+    feed = add_action("import-feed", _import_feed, "import a spider's items as labels")
+    add_sources(feed)
+    add_feed(feed, max_pages=50)
     export = add_action("export", _export, "write the labelled pages as a file of examples")
     export.add_argument("output", type=Path, metavar="FILE", help="a JSON Lines file")
     export.add_argument("--pages", type=Path, metavar="FOLDER", help="save the HTML apart, here")
@@ -42,35 +41,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(opts: Namespace, settings: Settings) -> None:
     opts.action(opts, settings)
-
-
-def _add_feed_arguments(parser: ArgumentParser) -> None:
-    add_sources(parser)
-    for name, holds in [
-        ("url", "its page's URL"),
-        ("html", "its page"),
-        ("images", "its pictures"),
-    ]:
-        parser.add_argument(
-            f"--{name}-field",
-            default=getattr(FeedReader, f"{name}_field"),
-            metavar="NAME",
-            help=f"the item's field that holds {holds} (default: %(default)s)",
-        )
-    parser.add_argument(
-        "--field",
-        dest="fields",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="take only this field; may be repeated",
-    )
-    parser.add_argument(
-        "--records", metavar="NAME", help="make a page's items this field's records"
-    )
-    parser.add_argument(
-        "--max-pages", type=count, default=50, metavar="N", help="to import (default: %(default)s)"
-    )
 
 
 def _status(opts: Namespace, settings: Settings) -> None:
@@ -91,24 +61,7 @@ def _import(opts: Namespace, settings: Settings) -> None:
 
 
 def _import_feed(opts: Namespace, settings: Settings) -> None:
-    reader = FeedReader(
-        opts.url_field,
-        opts.html_field,
-        opts.images_field,
-        opts.fields,
-        dict(opts.lists),
-        opts.records,
-    )
-    examples = reader.examples(
-        row
-        for source in opts.sources
-        for row in read_rows(source, encoding=opts.encoding, key_column=opts.url_field)
-    )
-    for reason, times in reader.left_out.items():
-        warn(f"Left out {times} {reason}.")
-    if len(examples) > opts.max_pages:
-        warn(f"Taking {opts.max_pages} of the feed's {len(examples)} pages; see --max-pages.")
-    examples = with_pages(spread(examples, opts.max_pages), settings)
+    examples = read_feed(opts, settings)
     with open_store(opts, settings, create=True) as store:
         # A person may have corrected just what the old spider gets wrong.
         labels = (label for label in store.labels.all() if label.origin == Origin.PERSON)

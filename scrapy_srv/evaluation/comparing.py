@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 from urllib.parse import urljoin
 
@@ -12,7 +13,7 @@ from scrapy_srv.values.numerals import read_number
 
 
 def is_empty(value: object) -> bool:
-    return value is None or value == [] or (isinstance(value, str) and not value.strip())
+    return value is None or value in ([], {}) or (isinstance(value, str) and not value.strip())
 
 
 def readings(label: Any, form: str, url: str) -> Iterator[object]:
@@ -35,9 +36,11 @@ def readings(label: Any, form: str, url: str) -> Iterator[object]:
 class Expected:
     """Labels in which to look answers up, without comparing each with each."""
 
-    def __init__(self, labels: Sequence[Any], url: str) -> None:
+    def __init__(self, labels: Sequence[Any], url: str, exact: bool = False) -> None:
+        self._key = _exact_key if exact else value_key
         self._labels = [(n, label) for n, label in enumerate(labels) if not is_empty(label)]
-        self._long = [(n, it) for n, it in self._labels if str(it).count(" ") >= LONG_TEXT_WORDS]
+        long = [(n, it) for n, it in self._labels if str(it).count(" ") >= LONG_TEXT_WORDS]
+        self._long = [] if exact else long
         self._url = url
         self._by_form: dict[str, dict[str, set[int]]] = {}
 
@@ -48,9 +51,13 @@ class Expected:
             keys = self._by_form[form] = defaultdict[str, set[int]](set)
             for number, label in self._labels:
                 for reading in readings(label, form, self._url):
-                    keys[value_key(reading)].add(number)
-        exact = self._by_form[form].get(value_key(answer))
-        return exact or {number for number, label in self._long if same_value(answer, label)}
+                    keys[self._key(reading)].add(number)
+        equal = self._by_form[form].get(self._key(answer))
+        return equal or {number for number, label in self._long if same_value(answer, label)}
+
+
+def _exact_key(value: object) -> str:
+    return value if isinstance(value, str) else value_key(value)
 
 
 def as_record(value: Any) -> dict[str, Any]:
@@ -59,15 +66,20 @@ def as_record(value: Any) -> dict[str, Any]:
     return {name: part for name, part in parts.items() if not is_empty(part)}
 
 
-def right_parts(answers: Sequence[Any], labels: Sequence[Any], url: str) -> list[int]:
+def right_parts(
+    answers: Sequence[Any], labels: Sequence[Any], url: str, exact: bool = False
+) -> list[int]:
     """For each answer, how many of its parts are right.
 
     Each label is paired with one answer at most: the one that agrees most, or else the first.
-    So a record's value counts only in the record that it belongs to.
+    So a record's value counts only in the record that it belongs to. If `exact`, text must
+    be equal to the character, and an answer that is out of order is wrong.
     """
     records = [as_record(label) for label in labels]
     names = {name for record in records for name in record}
-    columns = {name: Expected([record.get(name) for record in records], url) for name in names}
+    columns = {
+        name: Expected([record.get(name) for record in records], url, exact) for name in names
+    }
     agreement = Counter(
         (number, label)
         for number, answer in enumerate(answers)
@@ -75,9 +87,12 @@ def right_parts(answers: Sequence[Any], labels: Sequence[Any], url: str) -> list
         if name in columns
         for label in columns[name].equal_to(part)
     )
-    right, paired = [0] * len(answers), set()
+    right, paired = [0] * len(answers), dict[int, int]()
     for (number, label), parts in sorted(agreement.items(), key=lambda item: (-item[1], item[0])):
         if not right[number] and label not in paired:
             right[number] = parts
-            paired.add(label)
+            paired[label] = number
+    if exact:
+        for before, after in pairwise(paired[label] for label in sorted(paired)):
+            right[after] *= before < after
     return right

@@ -35,13 +35,17 @@ def evaluate_model(
     examples: Sequence[RawExample],
     *,
     min_confidence: float = MIN_CONFIDENCE,
+    exact: bool = False,
     progress: Progress = no_progress,
 ) -> Evaluation:
     """Score a trained model. The figures flatter it if it was taught with these pages."""
-    run = _Run(all_checked(examples), min_confidence, progress)
+    run = _Run(all_checked(examples), min_confidence, exact, progress)
     scores = Scores.of(run.test(model, range(len(examples)), "Scoring"))
     if not scores:
-        raise ExamplesError('no example has "fields" or "images" to score the model on')
+        raise ExamplesError(
+            'no example has "fields" or "images" to score the model on. '
+            "If these are a spider's items, use --feed."
+        )
     known = {*model.fields, *(("images", "lead_image") if model.image_filter else ())}
     notes = [f"The model was not taught {name!r}." for name in scores if name not in known]
     method = f"model {model.version} on {len(examples)} page(s)"
@@ -54,12 +58,13 @@ def cross_validate(
     plan: Plan,
     *,
     min_confidence: float = MIN_CONFIDENCE,
+    exact: bool = False,
     learning_curve: bool = False,
     progress: Progress = no_progress,
     **training: Any,
 ) -> Evaluation:
     """Train and test on each split. Other keywords go to `scrapy_srv.train`."""
-    run = _Run(all_checked(examples), min_confidence, progress, training)
+    run = _Run(all_checked(examples), min_confidence, exact, progress, training)
     outcomes = [
         run.trial(split, f"Split {number} of {len(plan.splits)}")
         for number, split in enumerate(plan.splits, 1)
@@ -83,6 +88,7 @@ class _Run:
 
     examples: Sequence[RawExample]
     min_confidence: float
+    exact: bool
     progress: Progress
     training: dict[str, Any] = field(default_factory=dict)
     failures: list[TrainingError] = field(default_factory=list)
@@ -106,7 +112,7 @@ class _Run:
         for done, (example, result) in enumerate(results, 1):
             if result is None:
                 self.notes[f"{example['url']} is refused, and counts as unanswered."] = None
-            outcomes += judge(example, result)
+            outcomes += judge(example, result, self.exact)
             self.progress(stage, done, len(numbers))
         return outcomes
 

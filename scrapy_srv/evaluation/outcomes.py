@@ -70,52 +70,65 @@ def all_checked(examples: Iterable[RawExample]) -> list[RawExample]:
     return [checked(example, number) for number, example in enumerate(examples, 1)]
 
 
-def judge(example: RawExample, result: Result | None) -> Iterator[ScoredAnswer]:
+def judge(
+    example: RawExample, result: Result | None, exact: bool = False
+) -> Iterator[ScoredAnswer]:
     """An outcome for each label of a checked example. No result means that nothing is answered."""
     for name in example["fields"]:
         evidence = result.evidence.get(name) if result else None
         if result is None or evidence is None:
-            yield judge_field(example, name, None, [])
+            yield judge_field(example, name, None, [], exact=exact)
             continue
         scored = evidence.scored or [(it, evidence.confidence) for it in as_list(evidence.value)]
-        yield judge_field(example, name, result.item.get(name), scored, evidence.confidence)
+        answer = result.item.get(name)
+        yield judge_field(example, name, answer, scored, evidence.confidence, exact=exact)
     if example.get("images") is not None:
         yield from _judge_images(example, result)
 
 
 def judge_field(
-    example: RawExample, name: str, answer: Any, scored: Scored, confidence: float | None = None
+    example: RawExample,
+    name: str,
+    answer: Any,
+    scored: Scored,
+    confidence: float | None = None,
+    *,
+    exact: bool = False,
 ) -> ScoredAnswer:
     """Compare the item's answer, and all the values considered, with a field's label."""
     url, label = example["url"], example["fields"][name]
-    many = isinstance(label, list) or isinstance(answer, list) or len(scored) > 1
-    labels = _distinct(label)
+    many = isinstance(label, list | dict) or isinstance(answer, list | dict) or len(scored) > 1
+    labels = _distinct(label, exact)
     if many:
         wanted = sum(len(as_record(value)) for value in labels)
     else:
-        labels += _distinct(example["accept"].get(name))
+        labels += _distinct(example["accept"].get(name), exact)
         wanted = min(len(labels), 1)
-    answers = _distinct(answer)
+    answers = _distinct(answer, exact)
     surest = sorted((pair for pair in scored if not is_empty(pair[0])), key=lambda pair: -pair[1])
     ranked = _distinct([value for value, _ in surest])
     confidences = {id(value): sureness for value, sureness in reversed(surest)}
+    # A list's values come surest first here, so their order says nothing.
+    rights = right_parts(ranked, labels, url, exact and not many)
     predictions = [
         Prediction(confidences[id(value)], right, len(as_record(value)))
-        for value, right in zip(ranked, right_parts(ranked, labels, url), strict=True)
+        for value, right in zip(ranked, rights, strict=True)
     ]
-    right, given = sum(right_parts(answers, labels, url)), sum(len(as_record(a)) for a in answers)
+    right = sum(right_parts(answers, labels, url, exact))
+    given = sum(len(as_record(value)) for value in answers)
     unsure = ranked[0] if ranked and not answers else None
     return ScoredAnswer(
         url, name, many, label, answer, right, given, wanted, predictions, confidence, unsure
     )
 
 
-def _distinct(label: Any) -> list[Any]:
+def _distinct(label: Any, keep_repeats: bool = False) -> list[Any]:
     """The values of a label or an answer. Repeats count once, but records always count."""
     values: dict[object, Any] = {}
     for number, value in enumerate(as_list(label)):
         if as_record(value):
-            values.setdefault(number if isinstance(value, Mapping) else value_key(value), value)
+            counts = keep_repeats or isinstance(value, Mapping)
+            values.setdefault(number if counts else value_key(value), value)
     return list(values.values())
 
 

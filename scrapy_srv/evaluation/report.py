@@ -8,9 +8,9 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader
 
 from scrapy_srv.evaluation.experiment import Evaluation
-from scrapy_srv.evaluation.outcomes import ScoredAnswer
+from scrapy_srv.evaluation.figures import Figures
 from scrapy_srv.evaluation.scores import FieldScore
-from scrapy_srv.evaluation.summary import SummaryTable, measure_names
+from scrapy_srv.evaluation.summary import SummaryTable
 
 ERRORS_SHOWN = 300
 MAX_POINTS = 200
@@ -57,7 +57,7 @@ def learning_chart(title: str, curves: dict[str, dict[int, float]]) -> Chart:
 def charts(evaluation: Evaluation) -> Iterator[list[Chart]]:
     """A row of charts for each field."""
     for name, score in evaluation.scores.items():
-        quality, reach = measure_names(score)
+        quality, reach = score.measure_names
         learners = {"model": score, "Rote": evaluation.rote.get(name, FieldScore())}
         lines = [_trade_off(learner, it) for learner, it in learners.items() if it.curve]
         bins = score.calibration()
@@ -85,7 +85,7 @@ def render(
     method: str,
     tables: Iterable[SummaryTable],
     chart_rows: Iterable[Sequence[Chart]],
-    errors: Sequence[ScoredAnswer] | None = None,
+    figures: Figures | None = None,
     notes: Sequence[str] = (),
 ) -> str:
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
@@ -94,7 +94,8 @@ def render(
         method=method,
         tables=tables,
         chart_rows=list(chart_rows),
-        errors=errors,
+        errors=figures.errors if figures else None,
+        weakest=figures and figures.weakest,
         errors_shown=ERRORS_SHOWN,
         notes=notes,
         y_ticks=PERCENT_TICKS,

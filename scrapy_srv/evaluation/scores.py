@@ -47,6 +47,11 @@ class FieldScore:
         return any(outcome.many for outcome in self.outcomes)
 
     @property
+    def measure_names(self) -> tuple[str, str]:
+        """What the two measures of a `Point` are called for this field."""
+        return ("precision", "recall") if self.many else ("accuracy", "coverage")
+
+    @property
     def right(self) -> int:
         return sum(outcome.right for outcome in self.outcomes)
 

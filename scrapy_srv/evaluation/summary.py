@@ -1,13 +1,12 @@
-"""An evaluation as data for scripts, and as tables for people."""
+"""An evaluation as tables for people."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scrapy_srv.evaluation.experiment import Evaluation
-from scrapy_srv.evaluation.outcomes import ScoredAnswer
-from scrapy_srv.evaluation.scores import FieldScore, Point
+from scrapy_srv.evaluation.figures import COVERAGES
+from scrapy_srv.evaluation.scores import Point
 
-COVERAGES = {"full": None, "80": 0.8, "20": 0.2}
 NOTHING = "-"
 
 
@@ -19,52 +18,6 @@ class SummaryTable(NamedTuple):
 
 def percent(share: float | None) -> str:
     return NOTHING if share is None else f"{100 * share:.1f}"
-
-
-def errors(evaluation: Evaluation) -> list[ScoredAnswer]:
-    """Outcomes that are not wholly right: wrong values first, surest first, then missing ones."""
-    found = (it for score in evaluation.scores.values() for it in score.outcomes if not it.perfect)
-    return sorted(found, key=lambda it: (it.given == it.right, -(it.confidence or 0)))
-
-
-def to_data(evaluation: Evaluation) -> dict[str, Any]:
-    fields = {
-        name: {
-            **_measures(score),
-            "calibration": [it._asdict() for it in score.calibration()],
-            "rote": _measures(evaluation.rote[name]) if name in evaluation.rote else None,
-            "guess": evaluation.guess.get(name),
-        }
-        for name, score in evaluation.scores.items()
-    }
-    keys = ("url", "field", "label", "answer", "confidence", "unsure")
-    return {
-        "method": evaluation.method,
-        "min_confidence": evaluation.min_confidence,
-        "f1": evaluation.scores.f1,
-        "fields": fields,
-        "learning_curve": [
-            {"pages": pages, "f1": scores.f1, "fields": {n: it.f1 for n, it in scores.items()}}
-            for pages, scores in evaluation.learning_curve.items()
-        ],
-        "errors": [{key: getattr(it, key) for key in keys} for it in errors(evaluation)],
-        "notes": list(evaluation.notes),
-    }
-
-
-def _measures(score: FieldScore) -> dict[str, Any]:
-    names = ("confidence", *measure_names(score))
-    points = {name: score.at(coverage) for name, coverage in COVERAGES.items()}
-    counts = ("many", "right", "given", "wanted", "precision", "recall", "f1")
-    return {
-        "pages": len(score.outcomes),
-        **{name: getattr(score, name) for name in counts},
-        "at": {name: it and dict(zip(names, it, strict=True)) for name, it in points.items()},
-    }
-
-
-def measure_names(score: FieldScore) -> tuple[str, str]:
-    return ("precision", "recall") if score.many else ("accuracy", "coverage")
 
 
 def tables(evaluation: Evaluation) -> Iterator[SummaryTable]:
@@ -79,7 +32,7 @@ def tables(evaluation: Evaluation) -> Iterator[SummaryTable]:
     yield SummaryTable(title, ["field", "pages", "precision", "recall", "F1"], rows)
     for many, kind in (False, "One a page"), (True, "Many a page"):
         if names := [name for name, score in scores.items() if score.many == many]:
-            quality, reach = measure_names(scores[names[0]])
+            quality, reach = scores[names[0]].measure_names
             headers = ["field", f"full {reach}", "near 80%", "near 20%", "Rote", "Guess"]
             rows = [_papers_row(evaluation, name) for name in names]
             yield SummaryTable(f"{kind}: {quality} / {reach}, in %", headers, rows)

@@ -11,6 +11,7 @@ import pytest
 
 from scrapy_srv.commands import subcommands
 from scrapy_srv.schema.files import write_examples
+from tests.archives.records import response, write_warc
 from tests.crawling import SETTINGS
 from tests.docs.pages import NAMES, blocks, page
 
@@ -93,8 +94,8 @@ def project(shell, shop, website, shop_model, tmp_path):
     for example in examples:
         example["fields"] = {name: example["fields"][name] for name in ("name", "price")}
     write_examples(examples[:8], tmp_path / "examples.jsonl")
-    for name in "held-out", "my-shop":
-        write_examples(examples[8:11], tmp_path / f"{name}.jsonl")
+    write_examples(examples[8:11], tmp_path / "my-shop.jsonl")
+    write_examples([it | {"images": None} for it in examples[8:11]], tmp_path / "held-out.jsonl")
     files = {
         "more.csv": f"url,name\n{shop}/lamp,Desk lamp\n",
         "labels.csv": f"url,name,price,tags\n{shop}/lamp,Desk lamp,19.50,Home\n",
@@ -105,12 +106,18 @@ def project(shell, shop, website, shop_model, tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text, "utf-8")
+    records = [response(it["url"], it["html"]) for it in examples[8:11]]
+    write_warc(tmp_path / "crawl.warc.gz", records)
+    items = [{"url": it["url"], **it["fields"]} for it in examples[8:11]]
+    (tmp_path / "feed.jsonl").write_text("\n".join(map(json.dumps, items)))
+    (tmp_path / ".scrapy/httpcache").mkdir(parents=True)
     shell("scrapy srv store import held-out.jsonl", tmp_path)
     return tmp_path
 
 
 @pytest.mark.parametrize(
-    "name", ["builtins", "commands", "crawling", "evaluation", "formats", "labelling", "store"]
+    "name",
+    ["archives", "builtins", "commands", "crawling", "evaluation", "formats", "labelling", "store"],
 )
 def test_a_page(name, shell, project):
     # One never ends, one needs pages that are not ours, and one trains a hundred image filters.

@@ -5,6 +5,8 @@ import pytest
 
 from example_project.website import Website
 from scrapy_srv.schema.files import write_examples
+from scrapy_srv.store import Store
+from tests.archives.records import response, write_warc
 from tests.servers import REFUSED
 
 HOSTILE = '<script>alert("x")</script>'
@@ -55,6 +57,43 @@ def test_a_model_is_scored_and_its_errors_are_listed(srv, shop, shop_model):
         ("colour", None),
     ]
     assert found["notes"] == ["The model was not taught 'colour'."]
+
+
+def test_the_weakest_field_comes_first(srv, shop, shop_model, tmp_path):
+    for page in shop[:2]:
+        page["fields"] = page["fields"] | {"price": None}
+    shop[2]["fields"] = shop[2]["fields"] | {"name": "Other"}
+    write_examples(shop, "shop.jsonl")
+    lines = srv("evaluate", "shop.jsonl", "--model", shop_model, "--report", "r.html").out
+    lines = [line.strip() for line in lines.splitlines()]
+    assert lines[2:4] == [
+        "The weakest field is price, with an F1 of 80.0%.",
+        "In 2 of its 2 error(s), a value is given where there is none.",
+    ]
+    links = lxml.html.parse(tmp_path / "r.html").xpath("//*[@id='weakest']//@href")
+    assert set(lines[5:7]) == set(links) == {page["url"] for page in shop[:2]}
+
+
+def test_a_feed_with_its_archived_pages_can_fail_a_build(srv, shop, shop_model, tmp_path):
+    write_warc(tmp_path / "a.warc", [response(it["url"], it["html"]) for it in shop[:5]])
+    items = [{"url": it["url"], **it["fields"], "srv": {"model": "1"}} for it in shop]
+    items[0]["name"] = items[0]["name"].upper()
+    (tmp_path / "items.json").write_text(json.dumps(items))
+    command = "evaluate", "items.json", "--feed", "--pages", "a.warc", "--model", shop_model
+    assert srv(*command, "--fail-under", 1).err.count("left out") == 1
+    failed = srv(*command, "--exact", "--fail-under", 1, status=1).err
+    assert "Failed: name has an F1 of 0.8000, under 1." in failed
+    srv(*command, "--exact", "--fail-under", 1, "--fail-under", "name=0.8")
+    assert "no page has a label for nme" in srv(*command, "--fail-under", "nme=0.5", status=1).err
+
+
+def test_a_store_is_scored_without_the_labels_that_a_model_gave(srv, shop, shop_model, tmp_path):
+    with Store(tmp_path / "store", create=True) as store:
+        for number, page in enumerate(shop):
+            store.labels.add_example(page, "person" if number else "model")
+    found = evaluate(srv, "store:store", "--model", shop_model)
+    assert (found["f1"], found["fields"]["name"]["pages"], found["weakest"]) == (1, 5, None)
+    assert evaluate(srv, "store:store", "--repeats", 1)["fields"]["name"]["f1"] == 1
 
 
 @pytest.mark.parametrize(
@@ -131,6 +170,8 @@ def test_image_classifiers_are_compared_with_any_estimator(srv, products, tmp_pa
     [
         (["--model", "m", "--plain"], "A training option has no effect with --model"),
         (["--folds", "3"], "--folds has no effect with --split random"),
+        (["--records", "r"], "no effect without --feed"),
+        (["--fail-under", "95"], "not a number from 0 to 1"),
         (["--teach", "0"], "not a whole number above 0"),
         (["--report", "rooms.jsonl"], "name a new file"),
         (["--compare-images", "--estimator", "json.dumps"], "not a scikit-learn classifier"),
