@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo demo-repair test lint clean
+.PHONY: demo demo-repair test lint models clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python example_project/demo.py
@@ -18,6 +18,11 @@ lint: $(VENV)/.installed-test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+# MODELS="article product" rebuilds only those.
+models: $(VENV)/.installed
+	$(if $(EXAMPLES),,$(error name the folder of examples: make models EXAMPLES=folder))
+	PYTHONHASHSEED=0 $(BIN)/python -m scrapy_srv.builtin.recipes "$(EXAMPLES)" $(MODELS)
 
 clean:
 	rm -rf $(VENV) example_project/output example_project/plaingoods/models

@@ -68,7 +68,8 @@ def _name_words(names: str) -> tuple[str, ...]:
 def attributes_of(element: Element) -> list[tuple[str, str]]:
     """An element's first attributes. lxml takes quadratic time to list them all with values."""
     if len(element.attrib) > MAX_ATTRIBUTES:
-        return [(str(name), element.get(name, "")) for name in element.keys()[:MAX_ATTRIBUTES]]
+        names = map(str, element.keys()[:MAX_ATTRIBUTES])
+        return [(name, element.get(name, "")) for name in names if not name.startswith("{")]
     return element.items()  # type: ignore[return-value]
 
 

@@ -1,12 +1,11 @@
-"""Fit the weights of the likeness measures: `python -m scrapy_srv.fields.likeness.fitting FILE...`.
+"""Fit the weights of the likeness measures.
 
-Each file holds examples from several sites. Sites with the same fields are of one kind. An episode
+The examples are from several sites. Sites with the same fields are of one kind. An episode
 teaches with one site, or one `layout` of a site, and looks for the fields on a page of another.
 """
 
 import json
 import random
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -21,13 +20,12 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from scrapy_srv.errors import SrvError, TrainingError
+from scrapy_srv.errors import TrainingError
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.likeness.profile import values_in
 from scrapy_srv.fields.likeness.search import OTHER_SITES_PAGES, Likeness, Weights
 from scrapy_srv.fields.likeness.segments import Segments
 from scrapy_srv.fields.survey import survey
-from scrapy_srv.schema.files import read_examples
 from scrapy_srv.schema.labels import checked_example
 from scrapy_srv.schema.report import no_progress
 from scrapy_srv.schema.spec import Example
@@ -234,14 +232,7 @@ def fit(units: Sequence[Unit]) -> Weights:
     return weights._replace(kind=fit_kind(rows, [e.taught.kind == e.tested.kind for e in asked]))
 
 
-def save(weights: Weights) -> None:
+def save(weights: Weights, path: Path) -> None:
     data = weights._asdict() | {"common": sorted(weights.common)}
     text = json.dumps(data, indent=1, ensure_ascii=False)
-    Path(__file__).with_name("weights.json").write_text(f"{text}\n", "utf-8")
-
-
-if __name__ == "__main__":
-    try:
-        save(fit([unit for path in sys.argv[1:] for unit in units_of(read_examples(path))]))
-    except SrvError as error:
-        sys.exit(str(error))
+    path.write_text(f"{text}\n", "utf-8")

@@ -75,7 +75,8 @@ def _attributes(page: Page, reach: Reach) -> Iterator[tuple[Element, str]]:
 
 @lru_cache(maxsize=4096)
 def _is_wanted(name: str, words: tuple[str, ...]) -> bool:
-    if name in ("class", "style"):
+    # lxml takes the brace of a template's `{{name}}` for a namespace.
+    if name in ("class", "style") or name.startswith("{"):
         return False
     return "*" in words or not set(words).isdisjoint(name_stems(name[:MAX_KEY]))
 

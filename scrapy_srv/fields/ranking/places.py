@@ -143,7 +143,10 @@ class Places:
         )
 
     def _heading(self, piece: int) -> Bag:
-        return _worded("heading", self.passages.text_at(piece)[:40])[:5] if piece >= 0 else ()
+        if piece < 0:
+            return ()
+        words = _worded("heading", self.passages.text_at(piece)[:40])[:5]
+        return (*words, "under a later heading") if piece > self.passages.headline else words
 
     def _neighbours(self, row: int) -> list[str]:
         passages, found = self.passages, list[str]()

@@ -18,7 +18,7 @@ from scrapy_srv.page.boilerplate import KINDS, boilerplate
 from scrapy_srv.schema.spec import Example, FieldSpec
 from scrapy_srv.values.text import without_job_title
 
-PAGES = 150
+PAGES = 400
 """How many labelled pages are surveyed for each field."""
 WORTHWHILE = 0.04
 """The share of a field's labels that must need a costly kind of reading before it is done."""

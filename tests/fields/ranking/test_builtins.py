@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import scrapy_srv
-from tools.sample_shops import example
+from scrapy_srv.builtin.recipes.generated.shops import example
 
 DESKS = ["Harbour Desk", "Estuary Bureau", "Marsh Newsroom"]
 
@@ -88,3 +88,21 @@ def test_co_authors_whose_names_are_given_in_parts_come_whole():
     data = json.dumps({"@type": "NewsArticle", "author": [{"@type": "Person"} | p for p in people]})
     html = f'<script type="application/ld+json">{data}</script><h1>Tides reach the old mill</h1>'
     assert scrapy_srv.load("builtin:article").extract(html).item["authors"] == DESKS
+
+
+STORY = (
+    f"<article><h1>Tides reach the old mill</h1>{{}}<p>{'The water rose again. ' * 9}</p></article>"
+)
+
+
+def test_repeated_author_tags_are_enough():
+    tags = "".join(f'<meta name="author" content="{desk}">' for desk in DESKS)
+    html = f"<head>{tags}</head>{STORY.format('')}"
+    assert scrapy_srv.load("builtin:article").extract(html).item["authors"] == DESKS
+
+
+def test_an_author_given_by_reference_is_told_from_other_people():
+    people = [{"@type": "Person", "@id": f"#{n}", "name": desk} for n, desk in enumerate(DESKS)]
+    data = json.dumps({"@graph": [*people, {"@type": "BlogPosting", "author": {"@id": "#1"}}]})
+    html = f'<script type="application/ld+json">{data}</script>{STORY.format("")}'
+    assert scrapy_srv.load("builtin:article").extract(html).item["authors"] == [DESKS[1]]

@@ -283,3 +283,15 @@ def test_any_markup_gets_answers_in_their_shapes(shops, notices, parts):
         for name, answer in ranker.answers(page, ranker.fields).items():
             assert 0 <= answer.confidence <= 1
             assert isinstance(answer.value, list) == (name == "parts")
+
+
+def test_an_attribute_named_by_an_unfilled_template_is_passed_over():
+    pages = [
+        {
+            "url": f"http://{n}.example/",
+            "html": f"<h1 {{}}>Lamp {n}</h1>",
+            "fields": {"name": f"Lamp {n}"},
+        }
+        for n in range(8)
+    ]
+    assert scrapy_srv.train(pages).extract("<h1 {}>Lamp 9</h1>").item == {"name": "Lamp 9"}

@@ -1,18 +1,10 @@
-"""Write made-up product pages as an examples file, for `builtin:product` to learn from.
+"""Plain product pages, with sale prices, captioned codes, and sold-out products among others."""
 
-Most of its real pages declare their product in metadata. These have none, and show what those
-seldom do: sale prices, captioned codes and sold-out products.
-"""
-
-import json
-import random
 import re
-import sys
 from typing import Any, NamedTuple
 
-PAGES = 60
-SITES = 6
-"""Few, so that the real shops outweigh them."""
+from scrapy_srv.builtin.recipes.generated.site import Site
+from scrapy_srv.schema.files import RawExample
 
 
 class Language(NamedTuple):
@@ -32,7 +24,8 @@ class Language(NamedTuple):
 ENGLISH = Language(
     "en", "$|£|€", "SKU|Product code|Item number|Item no.|Article number",
     "Brand|Manufacturer|Made by", "Was|RRP|List price|Regular price", "Now|Sale price|Our price",
-    "Out of stock|Sold out", "Related products|You may also like|Customers also bought",
+    "Out of stock|Sold out|This item is no longer available.|Currently unavailable",
+    "Related products|You may also like|Customers also bought|Similar items|Goes well with",
     "Colour|Material|Category|Availability",
 )  # fmt: skip
 GERMAN = Language(
@@ -59,6 +52,14 @@ SALES = [
     '<span class="sale-price">{new}</span> <span class="compare-price">{old}</span>',
     "<div>{was} {old}</div><div><b>{now} {new}</b></div>",
 ]
+CARDS = [
+    ("ul", '<li><a href="/p/{0}">{1} {2}</a></li>'),
+    ("ul", '<li><h3><a href="/p/{0}">{1}</a></h3>{2}</li>'),
+    ("div", '<a href="/p/{0}">{1} {2}</a>'),
+    ("div", "<div><span>{1}</span> {2} <button>+</button></div>"),
+    ("div", "<div><h4>{1}</h4>{2}</div>"),
+    ("section", "<p>{1} {2}</p>"),
+]
 FACTS = [
     ("div", "<p>{caption}: {value}</p>"),
     ("div", '<div>{caption}: <span class="{kind}">{value}</span></div>'),
@@ -68,28 +69,12 @@ FACTS = [
 ]
 
 
-class Shop:
-    """One page's language, currency and chance."""
-
+class Shop(Site):
     def __init__(self, seed: int) -> None:
-        self.rng = random.Random(seed)
+        super().__init__(seed)
         self.language = self.rng.choice(LANGUAGES)
-        self.raises_cents = self.rng.random() < 0.15
+        self.raises_cents = self.chance(0.15)
         self.currency = self.pick(self.language.currency)
-
-    def pick(self, choices: str) -> str:
-        return self.rng.choice(choices.split("|"))
-
-    def words(self, count: int) -> str:
-        def syllable() -> str:
-            return self.rng.choice("bcdfghklmnprstvz") + self.rng.choice("aeiou")
-
-        sizes = (self.rng.randint(2, 4) for _ in range(count))
-        return " ".join("".join(syllable() for _ in range(size)) for size in sizes)
-
-    def called(self, choices: str) -> str:
-        """A class name, which often means nothing."""
-        return self.pick(choices) if self.rng.random() < 0.6 else self.words(1)
 
     def amount(self) -> float:
         return round(10 ** self.rng.uniform(0.5, 3.3)) + self.rng.choice([0, 0.5, 0.95, 0.99])
@@ -99,15 +84,16 @@ class Shop:
             return f"{self.currency}{amount:,.2f}"
         return f"{amount:,.2f} €".translate(str.maketrans(",.", ".,"))
 
-    def price(self, amount: float) -> str:
+    def price(self, amount: float, tag: str) -> str:
         shown = self.money(amount)
         if self.raises_cents:
             shown = re.sub(r"[.,](\d\d)\b", r"<sup>\1</sup>", shown)
-        if self.rng.random() < 0.5:
+        if self.chance(0.4):
             old = self.money(round(amount * self.rng.uniform(1.15, 2)))
             was, now = self.pick(self.language.was), self.pick(self.language.now)
             shown = self.rng.choice(SALES).format(old=old, new=shown, was=was, now=now)
-        return f'<div class="{self.called("price|product-price|price-box|prices")}">{shown}</div>'
+        kind = self.called("price|price|product-price|price-box|prices")
+        return f'<{tag} class="{kind}">{shown}</{tag}>'
 
     def facts(self, labels: dict[str, Any]) -> str:
         tag, row = self.rng.choice(FACTS)
@@ -115,47 +101,44 @@ class Shop:
         facts += [("value", self.language.other, self.words(1).title()) for _ in range(2)]
         self.rng.shuffle(facts)
         rows = (row.format(kind=k, caption=self.pick(c), value=v) for k, c, v in facts if v)
-        if tag == "div" and self.rng.random() < 0.5:
+        if tag == "div" and self.chance(0.5):
             return "".join(rows)
         name = self.called("meta|details|specs|attributes")
         return f'<{tag} class="{name}">{"".join(rows)}</{tag}>'
 
-    def related(self) -> str:
-        card = self.pick(
-            '<li><a href="/p/{0}">{1} {2}</a></li>|<li><h3><a href="/p/{0}">{1}</a></h3>{2}</li>|'
-            '<a href="/p/{0}">{1} {2}</a>'
-        )
+    def related(self, most: int) -> str:
+        tag, card = self.rng.choice(CARDS)
         cards = (
-            card.format(self.words(1), self.words(2).title(), self.price(self.amount()))
-            for _ in range(self.rng.randint(1, 6))
+            card.format(self.words(1), self.words(2).title(), self.price(self.amount(), "span"))
+            for _ in range(self.rng.randint(1, most))
         )
-        kind, heading = self.called("related|upsell|similar|cross-sell"), self.language.related
-        return f'<div class="{kind}"><h2>{self.pick(heading)}</h2><ul>{"".join(cards)}</ul></div>'
+        kind = f' class="{self.called("related|upsell|similar|cross-sell")}"' * self.chance(0.6)
+        heading = self.pick("<h2>{}</h2>|<h3>{}</h3>").format(self.pick(self.language.related))
+        return f"<div{kind}>{heading}<{tag}>{''.join(cards)}</{tag}></div>"
 
 
-def example(number: int) -> dict[str, Any]:
-    shop = Shop(number)
-    rng, host = shop.rng, shop.words(1)
+def example(seed: int) -> RawExample:
+    shop = Shop(seed)
+    rng = shop.rng
     name = shop.words(rng.randint(2, 5)).title()
     digits = rng.randrange(10**3, 10 ** rng.randint(4, 8))
-    code = shop.pick(f"{digits}|{shop.words(1)[:3].upper()}-{digits}|{host[:2].upper()}{digits}")
+    letters = shop.words(1).upper()
+    code = shop.pick(f"{digits}|{letters[:3]}-{digits}|{letters[:2]}{digits}")
     labels: dict[str, Any] = {
         "name": name,
-        "price": shop.amount() if rng.random() < 0.85 else None,
-        "sku": code if rng.random() < 0.75 else None,
-        "brand": shop.words(rng.randint(1, 2)).title() if rng.random() < 0.7 else None,
+        "price": shop.amount() if shop.chance(0.6) else None,
+        "sku": code if shop.chance(0.75) else None,
+        "brand": shop.words(rng.randint(1, 2)).title() if shop.chance(0.7) else None,
     }
     offer = f"<p>{shop.pick(shop.language.sold_out)}</p>"
     if labels["price"]:
-        labels["currency"], offer = shop.currency, shop.price(labels["price"])
-    parts = [offer, shop.facts(labels), f"<p>{shop.words(rng.randint(8, 40)).capitalize()}.</p>"]
+        labels["currency"] = shop.currency
+        offer = shop.price(labels["price"], shop.pick("div|div|p"))
+    prose = "".join(f"<p>{shop.sentence(8, 40)}</p>" for _ in range(rng.randint(1, 3)))
+    parts = [offer, shop.facts(labels), prose]
     rng.shuffle(parts)
-    html = f"""<html lang="{shop.language.code}"><title>{name} | {host.title()}</title><body>
-        <header><a href="/">{host.title()}</a> <a class="cart" href="/cart">{shop.money(0)}</a>
-        </header><div class="product"><h1>{name}</h1>{"".join(parts)}</div>{shop.related()}"""
-    url = f"http://{host}.example/{name.lower().replace(' ', '-')}"
-    return {"url": url, "site": f"sample{number % SITES}", "html": html, "fields": labels}
-
-
-if __name__ == "__main__":
-    sys.stdout.writelines(f"{json.dumps(example(number))}\n" for number in range(PAGES))
+    related = shop.related(6 if labels["price"] else 2)
+    basket = f'<a class="cart" href="/cart">{shop.money(0)}</a>' * shop.chance(0.5)
+    main = f"""{basket}<div class="product"><h1>{name}</h1>{"".join(parts)}</div>{related}"""
+    head = shop.pick('||<meta property="og:type" content="product">')
+    return shop.example(name, head, main, labels, language=shop.language.code)

@@ -1,0 +1,1 @@
+"""Rebuilds every shipped model and weight file, as `manifest.toml` says: see `make models`."""

@@ -1,0 +1,50 @@
+"""`python -m scrapy_srv.builtin.recipes FOLDER [NAME...]`"""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+
+import scrapy_srv
+from scrapy_srv.builtin.recipes.manifest import Manifest, Recipe, read_manifest
+from scrapy_srv.builtin.recipes.sources import read_source, select
+from scrapy_srv.errors import SrvError
+from scrapy_srv.fields.likeness import fitting
+from scrapy_srv.schema.files import RawExample
+
+
+def examples_of(recipe: Recipe, manifest: Manifest, folder: Path) -> Iterator[RawExample]:
+    for selection in recipe.examples:
+        pages = read_source(manifest.sources[selection.source], folder, manifest.seed)
+        # Likeness learns from whole sources, by their sites, layouts and other right answers.
+        yield from pages if recipe.learner == "likeness" else select(selection, pages)
+
+
+def make(recipe: Recipe, examples: list[RawExample], package: Path) -> None:
+    if recipe.learner == "likeness":
+        fitting.save(fitting.fit(fitting.units_of(examples)), package / recipe.output)
+    else:
+        model = scrapy_srv.train(examples, base=recipe.base, forms=recipe.forms, layouts=False)
+        model.save(package / recipe.output)
+
+
+def main() -> None:
+    manifest = read_manifest()
+    parser = ArgumentParser("make models", description="Rebuild the shipped models and weights.")
+    parser.add_argument("folder", type=Path, help="where the manifest's files of examples are")
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(manifest.recipes)}")
+    options = parser.parse_args()
+    if unknown := set(options.names).difference(manifest.recipes):
+        parser.error(f"there is no recipe {min(unknown)!r}, only {', '.join(manifest.recipes)}")
+    for name, recipe in manifest.recipes.items():
+        if name in (options.names or manifest.recipes):
+            examples = list(examples_of(recipe, manifest, options.folder))
+            print(f"{recipe.output}: learning from {len(examples)} pages", flush=True)
+            make(recipe, examples, Path(scrapy_srv.__file__).parent)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except SrvError as error:
+        sys.exit(str(error))
