@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
 from scrapy_srv.fields.batches import in_batches
+from scrapy_srv.fields.known_names import KnownNames
 from scrapy_srv.fields.layouts.teaching import FittedLayout, teach
 from scrapy_srv.fields.likeness.search import Likeness
 from scrapy_srv.fields.ranking import Ranker
@@ -21,7 +22,7 @@ from scrapy_srv.model.file import Stage
 from scrapy_srv.model.model import Model
 from scrapy_srv.schema.labels import checked_example, split_negatives
 from scrapy_srv.schema.report import LabelProblem, Progress, TrainingReport
-from scrapy_srv.schema.spec import Example, FieldSpec, site_of
+from scrapy_srv.schema.spec import Example, FieldSpec, as_list, site_of
 
 if TYPE_CHECKING:
     from scrapy_srv.images import LabelledPage
@@ -65,12 +66,15 @@ def train(
     labelled = [_in_shapes_of(start, example) for example in checked if example.labels]
     names = {name for example in labelled for name in example.labels}
     inherited = {n: s.form for n, s in start.fields.items() if n in names and s.shape != "records"}
-    specs, labelled, report = survey(labelled, inherited | dict(forms or {}), tell)
+    typed = labelled
+    specs, labelled, report = survey(typed, inherited | dict(forms or {}), tell)
     _check_shapes(specs, start)
     learnable = {name: spec for name, spec in specs.items() if report.fields[name].found}
     stages: list[Stage] = []
     if learnable and plain:
-        rules = PlainExtractor.train(learnable, labelled, feature_set=feature_set, progress=tell)
+        rules = PlainExtractor.train(
+            _as_found(learnable), labelled, feature_set=feature_set, progress=tell
+        )
         known = {(p.url, p.field, str(p.label)) for p in report.problems}
         report.problems += [
             p for p in rules.problems if (p.url, p.field, str(p.label)) not in known
@@ -78,6 +82,10 @@ def train(
         stages = [rules]
     elif learnable:
         stages = _stages(learnable, labelled, start, feature_set, layouts, tell)
+        if tables := [
+            n for n, own in learnable.items() if (own.form, own.shape) == ("pairs", "one")
+        ]:
+            stages.append(KnownNames.train(tables, typed))
     for name, summary in report.fields.items():
         summary.rules = sum(len(stage.describe(name)) for stage in stages)
 
@@ -97,10 +105,14 @@ def train(
         report.problems += problems
         return model.with_images(images)
     if not any(summary.rules for summary in report.fields.values()):
-        raise TrainingError(_why_nothing(len(examples), report, layouts))
+        raise TrainingError(_why_nothing(len(examples), specs, report, layouts))
     # The built-in filter is named, not copied.
     is_builtin = start.images is not None and start is load("builtin:images")
     return model.with_images("builtin" if is_builtin else start.images)
+
+
+def _as_found(specs: dict[str, FieldSpec]) -> dict[str, FieldSpec]:
+    return {name: spec.as_found for name, spec in specs.items()}
 
 
 def _in_shapes_of(base: Model, example: Example) -> Example:
@@ -129,29 +141,33 @@ def _stages(
 ) -> list[Stage]:
     """Layouts for the taught sites, then a ranker for the fields that need more than those."""
     sites = _by_site(checked)
-    flat = {name: spec for name, spec in specs.items() if spec.shape != "records"}
+    flat = {
+        name: spec.as_found
+        for name, spec in specs.items()
+        if spec.shape != "records" and not spec.is_choice and spec.form != "pairs"
+    }
     general = len(sites) >= RANKER_SITES or not with_layouts
-    if len(sites) > MANY_SITES and len(flat) == len(specs):
+    if len(sites) > MANY_SITES and all(spec.shape != "records" for spec in specs.values()):
         sites = {site: own for site, own in sites.items() if len(own) > 2}
     by_site: dict[str, FittedLayout] = {}
     if with_layouts:
-        work = partial(_teach_sites, specs, general and len(checked) >= RANKER_PAGES)
+        work = partial(_teach_sites, _as_found(specs), general and len(checked) >= RANKER_PAGES)
         pages = sum(map(len, sites.values()))
         for batch in in_batches(work, [*sites.items()], "Learning layouts", progress, pages=pages):
             by_site |= batch
 
+    completed = {site: iter(own.examples) for site, own in by_site.items()}
+    checked = [next(completed.get(_site(own), iter(())), own) for own in checked]
     weak = [_weak_fields(fitted_layout) for fitted_layout in by_site.values()]
     ranked = {n: spec for n, spec in flat.items() if general or any(n in own for own in weak)}
     rankers: list[Ranker] = []
     if ranked and len(checked) >= RANKER_PAGES:
         rankers.append(Ranker.train(ranked, checked, feature_set=feature_set, progress=progress))
     fitted = [name for ranker in rankers for name in ranker.fields]
-    for fitted_layout, names in zip(by_site.values(), weak, strict=True):
-        fitted_layout.layout.forget(names.intersection(fitted))
     layouts = {
-        site: fitted_layout.layout
-        for site, fitted_layout in by_site.items()
-        if fitted_layout.layout.rules
+        site: layout
+        for (site, own), names in zip(by_site.items(), weak, strict=True)
+        if (layout := own.layout.without(names.intersection(fitted))).rules
     }
     alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
     likeness = Likeness.train(alone, checked) if alone and with_layouts else None
@@ -176,8 +192,12 @@ def _weak_fields(fitted_layout: FittedLayout) -> set[str]:
 def _by_site(checked: Sequence[Example]) -> dict[str, list[Example]]:
     sites = defaultdict(list)
     for example in checked:
-        sites[site_of(example.url) or example.site].append(example)
+        sites[_site(example)].append(example)
     return sites
+
+
+def _site(example: Example) -> str:
+    return site_of(example.url) or example.site
 
 
 def _baselines(
@@ -187,8 +207,10 @@ def _baselines(
     sample = checked[:: len(checked) // _BASELINE_PAGES + 1]
     results = [model.extract(example.html, example.url) for example in sample]
     return {
-        name: Baseline.measure(name, checked, [r.confidence[name] for r in results if r.item[name]])
-        for name in specs
+        name: Baseline.measure(
+            spec, checked, [r.confidence[name] for r in results if as_list(r.item[name])]
+        )
+        for name, spec in specs.items()
     }
 
 
@@ -213,11 +235,15 @@ def _labelled_pages(
             )
 
 
-def _why_nothing(examples: int, report: TrainingReport, layouts: bool) -> str:
+def _why_nothing(
+    examples: int, specs: dict[str, FieldSpec], report: TrainingReport, layouts: bool
+) -> str:
     if not examples:
         return "there are no examples"
     if any(summary.found for summary in report.fields.values()):
         hint = "" if layouts else f"; without layouts, training needs {RANKER_PAGES} pages or more"
+        if any(spec.is_choice for spec in specs.values()):
+            hint += "; for a choice, label a page that has another value"
         return f"no rule gives the labelled values{hint}"
     if not report.problems:
         return 'no example has a value in "fields", or a list of "images"'

@@ -1,8 +1,9 @@
 """The rules of the taught sites: their layouts and, where none of them holds, likeness."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import Self
 
 from msgspec import Struct
 
@@ -72,6 +73,11 @@ class SiteRules(Struct, tag="sites"):
             key=lambda one: one.fit * sum(answer.confidence for answer in one.answers.values()),
             default=LayoutMatch({}),
         )
+
+    def without(self, names: Collection[str]) -> Self:
+        layouts = {site: own.without(names) for site, own in self.layouts.items()}
+        likeness = self.likeness and self.likeness.without(names)
+        return type(self)(layouts, likeness, self.yields)
 
     def describe(self, name: str) -> list[str]:
         several = len(self.layouts) > 1

@@ -8,16 +8,20 @@ from typing import NamedTuple
 
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
-from scrapy_srv.page import Page
+from scrapy_srv.page import Page, collapse
 from scrapy_srv.values import forms
+from scrapy_srv.values.choices import Choice, truth
 from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.money import CURRENCY
+from scrapy_srv.values.rendered import RenderedForm
 
 SERIAL = "serial"
 """The convention of a date that a spreadsheet has saved as a count of days."""
 
 UNPADDED = "unpadded"
 """The convention of a code, such as a ZIP code, whose leading zeros a spreadsheet has dropped."""
+
+MAX_CHOICES = 20
 
 _OFTEN_TEXT = ("currency", "month")
 """`PHP` and `2011-12` are more often a word and a season."""
@@ -32,15 +36,21 @@ _UNIT_AFTER = re.compile(rf"(?: ?(?:{CURRENCY}|%)| [^\W\d]{{1,4}}\.?)?")
 
 
 class Spelling(NamedTuple):
-    """One way to read a column's labels. It is `loose` if it drops what was typed beside them."""
+    """One way to read a column's labels. A `loose` one must find far more of them to win."""
 
     form: Form
     convention: str = ""
     loose: bool = False
 
     def read(self, label: Scalar, page: Page) -> Scalar | None:
-        if not isinstance(label, str):
-            return label if self.form == "number" else str(label)
+        form = FORMS[self.form]
+        if self.form == "boolean":
+            return truth(str(label))
+        if not isinstance(label, str) or self.form == "choice":
+            return label if self.form in ("number", "choice") else str(label)
+        if isinstance(form, RenderedForm):
+            return form.shown(label, page)
+        label = collapse(label)
         if self.convention == UNPADDED:
             return _padded(label, page)
         if not FORMS[self.form].conventions:
@@ -59,6 +69,16 @@ class Spelling(NamedTuple):
 def spellings_of(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
     """The readings to try. Text comes first, so that it stays text unless another finds more."""
     form = chosen or Counter(map(forms.form_of, labels)).most_common(1)[0][0]
+    if form == "text" and any(map(FORMS["paragraphs"].fits, labels)):
+        form = "paragraphs"
+    if isinstance(FORMS[form], Choice | RenderedForm):
+        return [Spelling(form)]
+    if not chosen and all(str(label).lower() in ("true", "false") for label in labels):
+        return [Spelling("text"), Spelling("boolean")]
+    return _typed_spellings(labels, form, chosen)
+
+
+def _typed_spellings(labels: list[Scalar], form: Form, chosen: str | None) -> list[Spelling]:
     texts = [label.translate(_NARROW) for label in labels if isinstance(label, str)]
     serial = [Spelling("date", SERIAL)] if _mostly(map(_DAYS.fullmatch, texts)) else []
     if not chosen and form in _OFTEN_TEXT:
@@ -81,7 +101,12 @@ def spellings_of(labels: list[Scalar], chosen: str | None) -> list[Spelling]:
         options += _conventions("number", loose=True)
     if _mostly(_first_mention("date", text) == (0, len(text)) for text in texts):
         options += _conventions("date")
-    return options + serial
+    return options + serial + [Spelling("choice", loose=True)] * _are_few(labels)
+
+
+def _are_few(labels: list[Scalar]) -> bool:
+    """Whether a column is a few values, each of which comes again and again."""
+    return 1 < len(set(labels)) <= min(MAX_CHOICES, len(labels) / 2)
 
 
 def _padded(label: str, page: Page) -> str:

@@ -11,6 +11,7 @@ from scrapy_srv.fields.batches import in_batches
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.spellings import Spelling, spellings_of
+from scrapy_srv.page.document import is_json
 from scrapy_srv.schema.labels import leaves, rewritten, shapes_of
 from scrapy_srv.schema.report import FieldSummary, LabelProblem, Progress, TrainingReport
 from scrapy_srv.schema.spec import Example, FieldSpec
@@ -28,12 +29,14 @@ class _Reading:
     found: int = 0
     lost: list[LabelProblem] = field(default_factory=list)
     hidden: set[int] = field(default_factory=set)
+    scripted: int = 0
 
     def extend(self, later: "_Reading") -> None:
         self.values |= later.values
         self.found += later.found
         self.lost += later.lost
         self.hidden |= later.hidden
+        self.scripted += later.scripted
 
 
 _Readings = dict[Column, dict[Spelling, _Reading]]
@@ -85,9 +88,12 @@ def survey(examples: Sequence[Example], chosen: Mapping[str, str], progress: Pro
             "one" if part else shapes[name],
             spelling.form,
             whole=whole and spelling.form == "number",
+            scripted=2 * reading.scripted > reading.found,
         )
         (specs[name].parts if part else specs)[part or name] = spec
     _order_parts(specs, examples)
+    for name in {name for own in examples if is_json(own.html) for name in own.labels}:
+        specs[name] = replace(specs[name], json=True)
     kept = [
         replace(rewritten(own, shapes, values[n]), hidden=frozenset(hidden[n]))
         for n, own in enumerate(examples)
@@ -163,11 +169,15 @@ def _look(number: int, example: Example, readings: _Readings) -> None:
     for name, part, label in leaves(example):
         for spelling, reading in readings[name, part].items():
             value = reading.values[number, label] = spelling.read(label, view.page)
-            if value is not None and _is_hidden(value, spelling.form, finder, revealing):
+            spec = FieldSpec(name, form=spelling.form).as_found
+            if value is not None and spec.is_choice:
+                reading.found += 1  # What shows it is found only by comparing pages.
+            elif value is not None and _is_hidden(value, spec.form, finder, revealing):
                 reading.found += 1
                 reading.hidden.add(number)
-            elif value is not None and finder.has(value, spelling.form):
+            elif value is not None and finder.has(value, spec.form):
                 reading.found += 1
+                reading.scripted += finder.is_scripted(value, spec.form)
             else:
                 reason = missing if value is not None else f"is not a {spelling.form}"
                 title = _title((name, part))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from scrapy_srv.schema.spec import Example
+from scrapy_srv.schema.spec import Example, FieldSpec
 from scrapy_srv.utils.structs import Share
 from scrapy_srv.values.shapes import value_shape
 
@@ -13,9 +13,12 @@ from scrapy_srv.values.shapes import value_shape
 def shape_of(value: object) -> str:
     """The look of a value: of a list, its first value's; of a record, its filled parts."""
     if isinstance(value, list):
-        return shape_of(value[0]) if value else ""
+        first = value[0] if value else ""
+        if isinstance(first, dict):
+            return " ".join(sorted(str(part) for part, own in first.items() if own is not None))
+        return shape_of(first)
     if isinstance(value, dict):
-        return " ".join(sorted(str(part) for part, own in value.items() if own is not None))
+        return "pairs"
     return value_shape(value)
 
 
@@ -28,9 +31,16 @@ class Baseline:
     shapes: dict[str, Share]
 
     @classmethod
-    def measure(cls, name: str, examples: Sequence[Example], confidences: Sequence[float]) -> Self:
+    def measure(
+        cls, spec: FieldSpec, examples: Sequence[Example], confidences: Sequence[float]
+    ) -> Self:
+        name = spec.name
         labelled = [example for example in examples if name in example.labels]
-        shapes = Counter(shape_of(own.labels[name]) for own in labelled if own.values(name))
+        shapes = Counter(
+            shape_of({} if spec.form == "pairs" else own.labels[name])
+            for own in labelled
+            if own.values(name)
+        )
         return cls(
             round(shapes.total() / (len(labelled) or 1), 3),
             round(sum(confidences) / (len(confidences) or 1), 3),

@@ -1,6 +1,7 @@
 """A trained model: what users save, load and extract with."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import resources
@@ -21,6 +22,7 @@ from scrapy_srv.schema.report import TrainingReport
 from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.utils.files import replacing
 from scrapy_srv.values.forms import FORMS
+from scrapy_srv.values.rendered import RenderedForm
 
 MIN_CONFIDENCE = 0.5
 BUILTINS = ("article", "images", "product")
@@ -54,11 +56,26 @@ class Model:
         """This model with another image filter, the built-in one, or none."""
         return replace(self, images=images)
 
+    def without(self, names: Iterable[str]) -> Self:
+        """This model without some of its fields."""
+        gone = set(names)
+        return replace(
+            self,
+            fields={name: own for name, own in self.fields.items() if name not in gone},
+            stages=tuple(stage.without(gone) for stage in self.stages),
+            baseline={name: own for name, own in self.baseline.items() if name not in gone},
+        )
+
+    @cached_property
+    def reads_json(self) -> bool:
+        """Whether it was taught a JSON response."""
+        return any(spec.json for spec in self.fields.values())
+
     def extract(
         self, source: PageSource, url: str = "", *, min_confidence: float = MIN_CONFIDENCE
     ) -> Result:
         """The fields and pictures of a response, or of HTML. Raises PageError past the limits."""
-        page = Page.of(source, url)
+        page = self._page(source, url)
         answers = self._answers(page)
         if page.cut_at is not None:
             answers = {name: _cut_short(own, page.cut_at) for name, own in answers.items()}
@@ -73,6 +90,9 @@ class Model:
         image_filter = self.image_filter
         pictures = image_filter.judge(page) if image_filter else []
         return Result(item, confidence, evidence, pictures, page.cut_at is not None)
+
+    def _page(self, source: PageSource, url: str) -> Page:
+        return Page.of(source, url, json=self.reads_json)
 
     def _answers(self, page: Page) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
@@ -93,7 +113,7 @@ class Model:
         self, source: PageSource, url: str = "", *, min_confidence: float = MIN_CONFIDENCE
     ) -> str:
         """Why each field has its value, or none, and why each picture is kept or dropped."""
-        page = Page.of(source, url)
+        page = self._page(source, url)
         evidence = self.with_images(None).extract(page).evidence
         blocks = [_explain(name, own, min_confidence) for name, own in evidence.items()]
         if self.image_filter:
@@ -167,10 +187,10 @@ def _cut_short(answer: Answer, cut_at: Element) -> Answer:
     if isinstance(answer.elements, list):
         last = next(reversed(answer.elements), None)
         last = next(iter(last.values()), None) if isinstance(last, dict) else last
-        around = [] if last is None else [last, *islice(last.iterancestors(), 2)]
+        around = [last, *islice(last.iterancestors(), 2)] if isinstance(last, Element) else []
         is_open, ceiling = not unfinished.isdisjoint(around), _UNFINISHED_LIST
     else:
-        is_open, ceiling = answer.elements in unfinished, _UNFINISHED_TEXT
+        is_open, ceiling = any(own is answer.elements for own in unfinished), _UNFINISHED_TEXT
     if not is_open and answer.value not in (None, []):
         return answer
     notes = (*answer.notes, "the page nests too deeply, so its end is lost, and may hold more")
@@ -180,27 +200,34 @@ def _cut_short(answer: Answer, cut_at: Element) -> Answer:
 def _evidence(page: Page, spec: FieldSpec, answer: Answer | None) -> Evidence:
     if answer is None:
         return Evidence(spec.empty(), 0.0, notes=("the model has no rule for it on this site",))
-    scored = tuple((_typed(spec, value), chance) for value, chance in answer.scored)
-    if answer.value is None or answer.value == []:
+    scored = tuple((spec.written(value), chance) for value, chance in answer.scored)
+    value = _rendered(page, spec, answer.value, answer.elements)
+    if value is None or value == []:
         return Evidence(spec.empty(), 0.0, (), answer.missed, None, scored, answer.notes)
+    rivals = () if isinstance(FORMS[spec.form], RenderedForm) else answer.rivals
     return Evidence(
-        _typed(spec, answer.value),
+        spec.written(value),
         round(answer.confidence, 4),
         answer.matched,
         answer.missed,
         _position(page, answer.elements),
         scored,
         answer.notes,
+        tuple((spec.written(own), _position(page, at)) for own, at in rivals),
     )
 
 
-def _typed(spec: FieldSpec, value: Any) -> Any:
-    """Numbers as integers, where the labels were."""
+def _rendered(page: Page, spec: FieldSpec, value: Any, source: Any) -> Any:
+    """A value that was found as plain text, in its field's form."""
+    form = FORMS[spec.form]
+    if value is None or not (spec.parts or isinstance(form, RenderedForm)):
+        return value
     if isinstance(value, list):
-        return [_typed(spec, one) for one in value]
+        sources = source or [None] * len(value)
+        return [_rendered(page, spec, *pair) for pair in zip(value, sources, strict=True)]
     if isinstance(value, dict):
-        return {name: _typed(part, value.get(name)) for name, part in spec.parts.items()}
-    return None if value is None else FORMS[spec.form].write(value, whole=spec.whole)
+        return {n: _rendered(page, p, value.get(n), source.get(n)) for n, p in spec.parts.items()}
+    return form.render(value, source, page) if isinstance(form, RenderedForm) else value
 
 
 def _position(page: Page, elements: Any) -> Any:

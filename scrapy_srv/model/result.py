@@ -15,6 +15,7 @@ class Evidence:
 
     `position` has the value's shape, with the XPath of the element that holds each of its parts.
     `scored` may give each value considered for a list its own confidence.
+    `rivals` are the other values that the labels allow on this page, each with its position.
     """
 
     value: Any
@@ -24,6 +25,7 @@ class Evidence:
     position: Any = None
     scored: tuple[tuple[Scalar, float], ...] = ()
     notes: tuple[str, ...] = ()
+    rivals: tuple[tuple[Scalar, str | None], ...] = ()
 
 
 @dataclass(frozen=True)

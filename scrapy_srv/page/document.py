@@ -16,8 +16,10 @@ from lxml import etree
 from parsel import Selector
 
 from scrapy_srv.errors import PageError
+from scrapy_srv.page.data import Data
 from scrapy_srv.page.flow import Flow, collapse
 from scrapy_srv.page.json_ld import JsonValue, flatten, parse_json
+from scrapy_srv.page.scripts import Scripts, parse_whole
 from scrapy_srv.page.visibility import Element
 
 if TYPE_CHECKING:
@@ -62,12 +64,14 @@ class Page:
     """A page's tree, which is shared with the spider and must never be changed.
 
     `time` is when it was fetched, if that is known. A page that `reveals` has its hidden text too.
+    A JSON response has an empty tree, and its body in `json`.
     """
 
     def __init__(self, root: Element, url: str = "", size: int = MAX_BYTES) -> None:
         self.url = url
         self.time: datetime | None = None
         self.reveals = False
+        self.json: str | None = None
         if type(parser := root.getroottree().parser) is lxml.html.HTMLParser:
             parser.set_element_class_lookup(_CLASSES)
         # The parser puts whatever follows </html> beside the root.
@@ -77,35 +81,52 @@ class Page:
             self._check_count()
 
     @classmethod
-    def of(cls, source: PageSource, url: str = "", time: datetime | None = None) -> "Page":
-        """The page in a response, or in a string of HTML or plain text."""
+    def of(
+        cls, source: PageSource, url: str = "", time: datetime | None = None, *, json: bool = True
+    ) -> "Page":
+        """The page in a response, or in a string of HTML, plain text or, if allowed, JSON."""
         if isinstance(source, Page):
             return source
-        if isinstance(source, str):
+        if not isinstance(source, str):
+            page, time = cls._of_response(source, url, json), time or time_of(source)
+        elif json and is_json(source):
+            page = cls._of_json(source, url)
+        else:
             _check_size(len(source))
             markup = source if _MARKUP.search(source) else f"<pre>{html.escape(source)}</pre>"
             body = markup.encode(errors="replace")
             _check_attributes(body)
             page = cls(Selector(body=body, type="html").root, url, len(markup))
-        else:
-            page, time = cls._of_response(source, url), time or time_of(source)
         page.time = time
         return page
 
     @classmethod
-    def _of_response(cls, response: "Response", url: str) -> "Page":
-        from scrapy.http import HtmlResponse, Response, TextResponse
+    def _of_response(cls, response: "Response", url: str, json: bool) -> "Page":
+        from scrapy.http import HtmlResponse, JsonResponse, Response, TextResponse
 
         if not isinstance(response, Response):
             raise TypeError(f"expected a response or a string, not {type(response).__name__}")
         _check_size(len(response.body))
+        url = url or response.url
+        if json and isinstance(response, JsonResponse):
+            return cls._of_json(response.text, url)
         if isinstance(response, HtmlResponse):
             _check_attributes(response.body)
             if response.selector.type == "html":
-                return cls(response.selector.root, url or response.url, len(response.body))
+                return cls(response.selector.root, url, len(response.body))
+            if json and response.selector.type == "json":
+                return cls._of_json(response.text, url)
         if type(response) is TextResponse:
-            return cls.of(response.text, url or response.url)
+            return cls.of(response.text, url, json=json)
+        if isinstance(response, JsonResponse):
+            raise PageError("the response is JSON, and the model was taught no JSON response")
         raise PageError("the response is neither HTML nor plain text")
+
+    @classmethod
+    def _of_json(cls, body: str, url: str) -> "Page":
+        page = cls(lxml.html.Element("html"), url, 0)
+        page.json = body
+        return page
 
     def _check_count(self) -> None:
         count = int(cast("float", self.roots[0].xpath("count(/descendant::*)")))
@@ -189,6 +210,11 @@ class Page:
     def json_values(self) -> list[JsonValue]:
         return flatten(self.json_ld)
 
+    @cached_property
+    def data(self) -> Data:
+        slug = self.url.partition("?")[0].rstrip("/").rpartition("/")[2]
+        return Data(Scripts(self.roots, self.json), slug)
+
     def xpath_of(self, element: Element) -> str:
         return element.getroottree().getpath(element)
 
@@ -200,6 +226,12 @@ class Page:
             return None
         first = found[0] if isinstance(found, list) and found else None
         return first if isinstance(first, Element) else None
+
+
+def is_json(text: str) -> bool:
+    """Whether a page's text is a JSON object or array."""
+    may_be = len(text) <= MAX_BYTES and text[:100].lstrip()[:1] in ("{", "[")
+    return may_be and parse_whole(text) is not None
 
 
 def time_of(response: "Response") -> datetime:

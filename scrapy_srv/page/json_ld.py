@@ -31,17 +31,19 @@ _ENTITY = re.compile(r"&(?:#\d{1,8}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,
 
 
 class JsonValue(NamedTuple):
-    """One string or number.
+    """One string, number or truth value.
 
     `path` has a `Type.key` step for each object on the way, such as
     `("Recipe.author", "Person.name")`. `owners` numbers those objects, so that the values of one
     review can be told from the next one's. `aliases` are the outermost object's other types.
+    In script data, `holder` is the object that has it.
     """
 
     path: tuple[str, ...]
     owners: tuple[int, ...]
     raw: str
     aliases: tuple[str, ...] = ()
+    holder: dict[str, Any] | None = None
 
     @property
     def paths(self) -> list[tuple[str, ...]]:
@@ -86,6 +88,8 @@ def flatten(documents: list[Any]) -> list[JsonValue]:
     ) -> None:
         if type(node) is str and path:
             values.append(JsonValue(path, owners, node, aliases))
+        elif type(node) is bool and path:
+            values.append(JsonValue(path, owners, str(node).lower(), aliases))
         elif type(node) is list and depth < MAX_DEPTH:
             for child in node:
                 visit(child, path, owners, aliases, depth + 1)

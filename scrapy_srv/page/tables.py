@@ -14,6 +14,12 @@ class GridCell(NamedTuple):
     rows: range
     columns: range
 
+    @property
+    def fills_row(self) -> bool:
+        """Whether it spans every column, as a heading over a group of rows does."""
+        is_last = (self.rows.start, self.columns.stop) not in self.grid
+        return len(self.columns) > 1 and self.columns.start == 0 and is_last
+
 
 def lay_out(table: Element) -> dict[Element, GridCell]:
     grid: dict[tuple[int, int], Element] = {}

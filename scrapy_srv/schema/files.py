@@ -9,6 +9,8 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from scrapy_srv.errors import ExamplesError
+from scrapy_srv.page.scripts import parse_whole
+from scrapy_srv.schema.labels import json_text
 from scrapy_srv.schema.rows import KEY_COLUMNS, Cells, column_named, read_rows
 from scrapy_srv.utils.files import replacing
 from scrapy_srv.utils.urls import clean_url, is_web_url
@@ -18,7 +20,7 @@ RawExample = dict[str, Any]
 FORMAT = 1
 _FORMAT_KEY = "srv_format"
 _TYPES: dict[str, tuple[type, str]] = {
-    **dict.fromkeys(["url", "path", "html", "site", "lead_image"], (str, "a string")),
+    **dict.fromkeys(["url", "path", "html", "site", "lead_image", "time"], (str, "a string")),
     **dict.fromkeys(["fields", "positions"], (dict, "an object")),
     "images": (list, "a list of URLs"),
     _FORMAT_KEY: (int, "a whole number"),
@@ -68,11 +70,16 @@ def _from_cells(cells: Cells, lists: Mapping[str, str]) -> RawExample:
     if "images" in example:
         example["images"] = _split(example["images"], None)
     example["fields"] = {
-        name: _split(text, lists[name]) if name in lists else text
+        name: _split(text, lists[name]) if name in lists else _table(text)
         for name, text in cells.items()
         if name not in KEY_COLUMNS
     }
     return example
+
+
+def _table(cell: str) -> Any:
+    """A cell's text, or the names and values of the JSON object that it holds."""
+    return parse_whole(cell) or cell if cell.startswith("{") else cell
 
 
 def _split(cell: str, separator: str | None) -> list[Any]:
@@ -98,6 +105,8 @@ def _check(example: RawExample) -> None:
 
 def _with_page(example: RawExample, folder: Path) -> RawExample:
     url = example["url"] = (example.get("url") or "").strip()
+    if example.get("html") is None and example.get("json") is not None:
+        example["html"] = json_text(example.pop("json"), url)
     if example.get("html") is not None:
         return example
     example.pop("html", None)
@@ -106,5 +115,5 @@ def _with_page(example: RawExample, folder: Path) -> RawExample:
         return example | {"html": read_page(path), "url": url or path.absolute().as_uri()}
     if not is_web_url(url):
         found = f", not {clean_url(url)!r:.60}" if url else ""
-        raise ExamplesError(f'an example needs "html", "path" or an http(s) "url"{found}')
+        raise ExamplesError(f'an example needs "html", "json", "path" or an http(s) "url"{found}')
     return example

@@ -1,8 +1,10 @@
 """Checking the labels of examples, and working out each field's shape from them."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from math import isfinite
 from typing import Any
@@ -11,6 +13,9 @@ from scrapy_srv.errors import ExamplesError
 from scrapy_srv.page import collapse
 from scrapy_srv.schema.spec import Example, Shape, site_of
 from scrapy_srv.values.forms import Scalar
+from scrapy_srv.values.rendered import pairs_text
+
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 NEGATIVE_SITES = 10
 """With fewer, pages of another kind are taught as any page that lacks the fields is."""
@@ -21,6 +26,8 @@ def checked_example(raw: Mapping[str, Any], number: int) -> Example:
         raise ExamplesError(f"example {number} is a {type(raw).__name__}, not a dict")
     url, html = raw.get("url") or "", raw.get("html")
     name = url or f"example {number}"
+    if html is None and raw.get("json") is not None:
+        html = json_text(raw["json"], name)
     if not isinstance(url, str) or not isinstance(html, str):
         raise ExamplesError(f'{name}: "url" and "html" must be strings, and "html" is required')
     fields, positions = raw.get("fields") or {}, raw.get("positions") or {}
@@ -32,7 +39,25 @@ def checked_example(raw: Mapping[str, Any], number: int) -> Example:
         if not (isinstance(label, str) and not label.strip())
     }
     site = raw.get("site")
-    return Example(url, html, str(site) if site else site_of(url), labels, dict(positions))
+    site = str(site) if site else site_of(url)
+    return Example(url, html, site, labels, dict(positions), _time(raw.get("time"), name))
+
+
+def json_text(body: Any, where: str) -> str:
+    """The parsed body of a JSON response, as the text that a page is read from."""
+    try:
+        if isinstance(body, dict | list):
+            return json.dumps(body, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ExamplesError(f'{where}: "json" is not JSON: {error}') from error
+    raise ExamplesError(f'{where}: "json" must be an object or an array, not {body!r:.40}')
+
+
+def _time(time: Any, where: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(str(time)) if time else None
+    except ValueError as error:
+        raise ExamplesError(f'{where}: "time" must be in ISO 8601, not {time!r:.40}') from error
 
 
 def split_negatives(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
@@ -46,7 +71,8 @@ def split_negatives(examples: Sequence[Example]) -> tuple[list[Example], list[Ex
 
 def _label(label: Any, where: str) -> Any:
     if isinstance(label, Mapping):
-        raise ExamplesError(f"{where}: a label cannot be a dict; use a list of dicts for records")
+        pairs = {collapse(str(name)): _scalar(own, where) for name, own in label.items()}
+        return pairs_text({n: collapse(str(own)) for n, own in pairs.items() if own is not None})
     if not isinstance(label, list | tuple):
         return _scalar(label, where)
     values = [
@@ -60,7 +86,12 @@ def _label(label: Any, where: str) -> Any:
 
 def _scalar(label: Any, where: str) -> Scalar | None:
     if isinstance(label, str):
-        return collapse(label) or None
+        paragraphs = map(collapse, _BLANK_LINE.split(label))
+        return "\n\n".join(filter(None, paragraphs)) or None
+    if isinstance(label, bool):
+        return label
+    if isinstance(label, datetime) and label.time() != datetime.min.time():
+        return label.isoformat(timespec="seconds")
     if isinstance(label, date):
         return label.isoformat()[:10]
     if isinstance(label, Decimal):
@@ -68,7 +99,8 @@ def _scalar(label: Any, where: str) -> Scalar | None:
     if label is None or (type(label) in (int, float) and abs(label) < 1e300 and isfinite(label)):
         return label  # type: ignore[no-any-return]
     raise ExamplesError(
-        f"{where}: {label!r:.60} is not text, a number or null; give what the page shows"
+        f"{where}: {label!r:.60} is not text, a number, true, false or null; "
+        "give what the page shows"
     )
 
 

@@ -1,14 +1,16 @@
 """What a field is, what it is taught with, and what it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 from urllib.parse import urlsplit
 
-from scrapy_srv.page import Element, Page
+from scrapy_srv.page import Element, JsonValue, Page
 from scrapy_srv.utils.structs import from_plain
+from scrapy_srv.values.choices import Choice
 from scrapy_srv.values.forms import FORMS, Form, Scalar
+from scrapy_srv.values.rendered import RenderedForm
 
 Shape: TypeAlias = Literal["one", "many", "records"]
 Record: TypeAlias = dict[str, Scalar | None]
@@ -20,7 +22,8 @@ class FieldSpec:
     """A field's shape and form.
 
     `whole` says that its numbers were all taught as integers, and `hidden` that some were taught
-    in text that the page hides.
+    in text that the page hides. `scripted` says that most were in script data alone, and `json`
+    that some were taught in a JSON response.
     """
 
     name: str
@@ -29,10 +32,30 @@ class FieldSpec:
     parts: dict[str, "FieldSpec"] = field(default_factory=dict)
     whole: bool = False
     hidden: bool = False
+    scripted: bool = False
+    json: bool = False
 
     def __post_init__(self) -> None:
         if self.form not in FORMS:
             raise ValueError(f"the field {self.name!r} has the unknown form {self.form!r:.40}")
+
+    @property
+    def is_choice(self) -> bool:
+        return isinstance(FORMS[self.form], Choice)
+
+    @property
+    def as_found(self) -> "FieldSpec":
+        """The field as rules look for it: as plain text, if its form is rendered afterwards."""
+        form = "text" if isinstance(FORMS[self.form], RenderedForm) else self.form
+        return replace(self, form=form, parts={n: own.as_found for n, own in self.parts.items()})
+
+    def written(self, value: Any) -> Any:
+        """A value or a label as an item has it."""
+        if isinstance(value, list):
+            return [self.written(one) for one in value]
+        if isinstance(value, dict) and self.shape == "records":
+            return {name: part.written(value.get(name)) for name, part in self.parts.items()}
+        return None if value is None else FORMS[self.form].write(value, whole=self.whole)
 
     def empty(self) -> Value:
         return None if self.shape == "one" else []
@@ -81,9 +104,10 @@ class Example:
 class Answer:
     """A field's best value on one page, however unsure, and the cues for and against it.
 
-    `elements` has the shape of `value`, and None where a value is in no element.
+    `elements` has the shape of `value`: the element or the JSON value that each is in, or None.
     `notes` are sentences for `explain`, such as the runners-up or why there is no value.
     `scored` may give each value considered for a list its own confidence.
+    `rivals` are other values that rules give, each with its element.
     `final` says that no other extractor need be asked, even if there is no value.
     """
 
@@ -91,10 +115,11 @@ class Answer:
     confidence: float
     matched: tuple[str, ...] = ()
     missed: tuple[str, ...] = ()
-    elements: Element | list[Any] | None = None
+    elements: Element | JsonValue | list[Any] | None = None
     notes: tuple[str, ...] = ()
     scored: tuple[tuple[Scalar, float], ...] = ()
     final: bool = False
+    rivals: tuple[tuple[Scalar, Element | JsonValue | None], ...] = ()
 
 
 def as_list(value: Any) -> list[Any]:

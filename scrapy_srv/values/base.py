@@ -11,7 +11,7 @@ from msgspec import Struct
 from scrapy_srv.page import Flow, Page
 from scrapy_srv.values.matching import value_key
 
-Scalar: TypeAlias = str | int | float
+Scalar: TypeAlias = str | bool | int | float
 Offsets: TypeAlias = tuple[int, int]
 Readings: TypeAlias = dict[Scalar, list[str]]
 """Each value that a mention may spell, with the ways of reading that give it."""
@@ -48,6 +48,7 @@ class Notation(Struct, frozen=True, omit_defaults=True):
     means. A `literal` number is its digits alone, as the 18 of `18k gold` is. `former` says that
     the price from before a sale is wanted. `unit` is what stood beside the taught numbers, `words`
     are the words around them, and `several` says that they had others of their unit for company.
+    `choices` say what each phrase means, or each class of some `names`.
     """
 
     convention: str = ""
@@ -56,6 +57,8 @@ class Notation(Struct, frozen=True, omit_defaults=True):
     unit: Literal["", "none", "money", "percent"] = ""
     words: tuple[str, ...] | None = None
     several: bool = False
+    choices: tuple[tuple[str, Scalar | None], ...] = ()
+    names: bool = False
 
     def __post_init__(self) -> None:
         if not _CONVENTION.fullmatch(self.convention):
@@ -64,7 +67,8 @@ class Notation(Struct, frozen=True, omit_defaults=True):
     def describe(self) -> list[str]:
         ways = [self.convention, "in digits alone" * self.literal, "before a sale" * self.former]
         ways.append(f"as {self.unit}" * (self.unit in ("money", "percent")))
-        return [f"written({way})" for way in ways if way]
+        meanings = [f"means({text!r}, {own!r})" for text, own in self.choices if own is not None]
+        return [f"written({way})" for way in ways if way] + meanings
 
 
 UNTAUGHT = Notation()
@@ -125,6 +129,6 @@ class ValueForm:
                 found[value_key(value)].append(self.extent(excerpt, span))
         return found
 
-    def write(self, value: Scalar, *, whole: bool = False) -> Scalar:
+    def write(self, value: Scalar, *, whole: bool = False) -> Scalar | dict[str, str]:
         """A value as an item has it. `whole` says that the labels were all integers."""
         return value

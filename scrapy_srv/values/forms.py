@@ -5,9 +5,11 @@ from typing import TypeAlias
 
 from scrapy_srv.page import Page
 from scrapy_srv.values.base import Excerpt, Notation, Offsets, Scalar, ValueForm
+from scrapy_srv.values.choices import Boolean, Choice
 from scrapy_srv.values.currencies import Currency
 from scrapy_srv.values.dates import Date, Month
 from scrapy_srv.values.numbers import Number
+from scrapy_srv.values.rendered import Html, Markdown, Pairs, Paragraphs
 from scrapy_srv.values.text import Text, Url
 from scrapy_srv.values.times import DateTime
 
@@ -16,9 +18,11 @@ __all__ = ["FORMS", "Form", "Scalar", "form_of", "mentions", "read"]
 Form: TypeAlias = str
 """A key of `FORMS`."""
 
-FORMS: dict[Form, ValueForm] = {
-    form.name: form() for form in (Text, Number, Date, Url, Currency, DateTime, Month)
-}
+_CLASSES = (
+    *(Text, Boolean, Choice, Number, Date, Url, Currency, DateTime, Month),
+    *(Paragraphs, Markdown, Html, Pairs),
+)
+FORMS: dict[Form, ValueForm] = {form.name: form() for form in _CLASSES}
 
 
 def form_of(label: object) -> Form:

@@ -47,9 +47,9 @@ def test_a_page_past_the_limits_costs_only_its_own_labels():
         ([{"html": "<p>Kale</p>", "fields": {"a": "Kail"}}], TrainingError, "nearest is 'Kale'"),
         (["<p>Kale</p>"], ExamplesError, "example 1 is a str"),
         ([{"url": URL, "fields": {"a": "b"}}], ExamplesError, '"html" is required'),
-        ([{"html": "", "fields": {"a": True}}], ExamplesError, "True is not text"),
+        ([{"html": "", "fields": {"a": b"x"}}], ExamplesError, "b'x' is not text"),
         ([{"html": "", "fields": {"a": float("nan")}}], ExamplesError, "nan is not text"),
-        ([{"html": "", "fields": {"a": {"b": 1}}}], ExamplesError, "list of dicts"),
+        ([{"html": "", "fields": {"a": {"b": [1]}}}], ExamplesError, "is not text"),
         ([{"html": "", "fields": {"a": [{"b": 1}, 2]}}], ExamplesError, "some labels are records"),
     ],
 )
@@ -173,3 +173,12 @@ def test_labels_improve_on_a_built_in_model_for_their_site():
 
 def test_the_built_in_image_filter_as_a_base_is_not_copied():
     assert scrapy_srv.train(plant_examples(1), base="builtin:images").images == "builtin"
+
+
+def test_a_model_without_a_field_keeps_the_others_and_can_be_saved():
+    whole = scrapy_srv.train(plant_examples(2))
+    model = scrapy_srv.Model.loads(whole.without(["price"]).dumps())
+    page = plant_page(PLANTS[4])
+    assert model.extract(page, URL).item == {n: v for n, v in PLANTS[4].items() if n != "price"}
+    assert "price" not in model.rules()
+    assert whole.extract(page, URL).item == PLANTS[4]

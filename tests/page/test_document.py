@@ -5,7 +5,7 @@ import lxml.html
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scrapy.http import HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
+from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 
 from scrapy_srv.errors import PageError
 from scrapy_srv.page import Page, document
@@ -75,7 +75,7 @@ def test_a_plain_text_response_is_a_page():
     assert Page.of(TextResponse(URL, body=b"1 < 2\nok")).flow.text == "1 < 2\nok"
 
 
-@pytest.mark.parametrize("kind", [Response, JsonResponse, XmlResponse])
+@pytest.mark.parametrize("kind", [Response, XmlResponse])
 def test_other_responses_are_refused(kind):
     with pytest.raises(PageError, match="neither HTML nor plain text"):
         Page.of(kind(URL, body=b"{}"))

@@ -1,17 +1,24 @@
 """Working out which occurrences of a field's labels belong together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from scrapy_srv.fields.layouts.cues import JSON_FAMILIES, MARKUP_FAMILIES, URL_FAMILIES, values_of
+from scrapy_srv.fields.layouts.continuation import Continuation
+from scrapy_srv.fields.layouts.cues import (
+    DATA_FAMILIES,
+    JSON_FAMILIES,
+    MARKUP_FAMILIES,
+    URL_FAMILIES,
+    values_of,
+)
 from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.cutting import learn_cut
 from scrapy_srv.fields.layouts.locating import Occurrence
 from scrapy_srv.fields.layouts.locator import Hit
-from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
+from scrapy_srv.fields.layouts.places import DATA, ELEMENT, JSON, LINE, TEXT, URL, Place, View
 from scrapy_srv.schema.spec import FieldSpec
 from scrapy_srv.values.forms import Scalar
 from scrapy_srv.values.matching import overlap, same_value
@@ -19,15 +26,25 @@ from scrapy_srv.values.matching import overlap, same_value
 MAX_SEEDS = 60
 
 _LONG = 40
+_IN_LISTS = "role name parent within tag nesting path section".split()
 
 
 @dataclass(eq=False)
 class PageLabels:
-    """One page's labels for one field, with the occurrences of each. No labels: it is absent."""
+    """One page's labels for one field, with the occurrences of each. No labels: it is absent.
+
+    `continuations` have the things that follow, where only the first few are labelled.
+    """
 
     view: View
     labels: list[Scalar]
     occurrences: list[list[Occurrence]]
+    continuations: list[Continuation] = field(default_factory=list)
+
+    def unlabelled(self, place: Place) -> int | None:
+        """Which of the things after the labelled ones a place is in, if any."""
+        numbers = (own.number_of(place) for own in self.continuations)
+        return next((number for number in numbers if number is not None), None)
 
     @cached_property
     def _by_place(self) -> dict[Place, list[int]]:
@@ -90,6 +107,8 @@ def _likeness(one: Place, other: Place, names: Sequence[str]) -> float:
     """The weighted share of cues that two places of one kind have in common."""
     if one.kind == JSON:
         families = [JSON_FAMILIES["json_path"], JSON_FAMILIES["json_branch"]]
+    elif one.kind == DATA:
+        families = [DATA_FAMILIES[name] for name in ("key", "last_keys", "key_path")]
     elif one.kind == URL:
         families = list(URL_FAMILIES.values())
     else:
@@ -135,3 +154,14 @@ def groups_from(
     seeds = sorted(seeds, key=lambda o: -len(str(o.label)) / len(o.place.text))[:MAX_SEEDS]
     groups = [group for seed in seeds if (group := _align(seed, pools, spec, names)).members]
     return sorted(groups, key=lambda group: (-len(group.members), group.preference()))
+
+
+def list_groups(pools: Sequence[list[Occurrence]], spec: FieldSpec) -> list[Group]:
+    """The groups of a list, from its first, middle and last labels' unlike occurrences."""
+    seeds = [o for at in sorted({0, len(pools) // 2, len(pools) - 1}) for o in pools[at][:30]]
+
+    def look(place: Place) -> object:
+        return place.json.path if place.in_json else (place.kind, place.trail)
+
+    unlike = list({look(seed.place): seed for seed in reversed(seeds)}.values())[::-1]
+    return groups_from(unlike, pools, spec, _IN_LISTS)

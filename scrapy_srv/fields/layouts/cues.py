@@ -8,9 +8,10 @@ from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from scrapy_srv.fields.layouts import surroundings
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Place, View, lineage
+from scrapy_srv.fields.layouts.places import DATA, JSON, LINE, TEXT, URL, Place, View, lineage
 from scrapy_srv.fields.srv import project_features
 from scrapy_srv.fields.srv.registry import feature_named
+from scrapy_srv.page.data import NAME_KEYS, VALUE_KEYS, ordinals
 from scrapy_srv.page.names import attributes_of
 from scrapy_srv.page.tokens import Token, Tokens
 from scrapy_srv.values.matching import words_of
@@ -21,6 +22,8 @@ PROJECT = "feature "
 
 NAMING = ("name", "parent", "within")
 """The families whose values are classes and ids."""
+
+KEY_SEPARATOR = " > "
 
 LABELS = frozenset({"label", "column"})
 """The families whose values are words that the page shows."""
@@ -55,6 +58,7 @@ class Family:
 
 MARKUP_FAMILIES: dict[str, Family] = {}
 JSON_FAMILIES: dict[str, Family] = {}
+DATA_FAMILIES: dict[str, Family] = {}
 URL_FAMILIES: dict[str, Family] = {}
 _Function = Callable[[Place], Iterable[str]]
 
@@ -74,7 +78,7 @@ def _family(
 def family_named(name: str) -> Family:
     """A family of this package or of the project. An unknown name is a KeyError or ModelError."""
     if not name.startswith(PROJECT):
-        return MARKUP_FAMILIES.get(name) or JSON_FAMILIES.get(name) or URL_FAMILIES[name]
+        return (MARKUP_FAMILIES | JSON_FAMILIES | DATA_FAMILIES | URL_FAMILIES)[name]
     feature = feature_named(name.removeprefix(PROJECT), relational=False)
 
     def values(place: Place) -> Iterable[str]:
@@ -84,7 +88,7 @@ def family_named(name: str) -> Family:
 
 
 def own_families(kind: str) -> dict[str, Family]:
-    return {JSON: JSON_FAMILIES, URL: URL_FAMILIES}.get(kind, MARKUP_FAMILIES)
+    return {JSON: JSON_FAMILIES, DATA: DATA_FAMILIES, URL: URL_FAMILIES}.get(kind, MARKUP_FAMILIES)
 
 
 def families_for(place: Place) -> list[Family]:
@@ -110,7 +114,7 @@ def _tokens(place: Place) -> list[Token]:
     """A place's first tokens: on the page where it is visible text, else on their own."""
     flow = place.view.page.flow
     span = flow.spans.get(place.element)
-    if span and place.kind != JSON and not place.kind.startswith("@"):
+    if span and not place.in_json and not place.kind.startswith("@"):
         start = flow.text.find(place.text, *span)
         if start >= 0:
             return place.view.tokens.between(start, start + min(len(place.text), 200))
@@ -126,7 +130,13 @@ def _label(place: Place) -> Iterable[str]:
 
 @_family(2.5, "text")
 def _column(place: Place) -> Iterable[str]:
-    return [surroundings.column_header(place)]
+    return surroundings.column_headers(place)
+
+
+@_family(2.0, "own")
+def _cell(place: Place) -> Iterable[str]:
+    """The columns of a table's grid, which a cell's rank misses beside cells that span."""
+    return [str(column + 1) for column in surroundings.columns_of(place)]
 
 
 @_family(3.0, "own")
@@ -229,7 +239,7 @@ def _link(place: Place) -> Iterable[str]:
     return [_DIGITS.sub("0", folder) if len(folder) < 20 else "", "#" * ("#" in href), *keys]
 
 
-@_family(0.9, "text", MARKUP_FAMILIES, JSON_FAMILIES, URL_FAMILIES)
+@_family(0.9, "text", MARKUP_FAMILIES, JSON_FAMILIES, DATA_FAMILIES, URL_FAMILIES)
 def _shape(place: Place) -> Iterable[str]:
     return [value_shape(place.text)]
 
@@ -255,6 +265,56 @@ def _json_branch(place: Place) -> Iterable[str]:
 def _json_rank(place: Place) -> Iterable[str]:
     first = place.view.json_paths[place.json.path][:20]
     return [str(first.index(place.index) + 1)] if place.index in first else ()
+
+
+@_family(1.0, "own", DATA_FAMILIES)
+def _key(place: Place) -> Iterable[str]:
+    return place.json.path[-1:]
+
+
+@_family(3.0, "own", DATA_FAMILIES)
+def _last_keys(place: Place) -> Iterable[str]:
+    path = [key for key in place.json.path if key != "*"]
+    return {" ".join(path[-count:]): None for count in (2, 3)}
+
+
+@_family(1.0, "trail", DATA_FAMILIES)
+def _key_path(place: Place) -> Iterable[str]:
+    return [KEY_SEPARATOR.join(dict.fromkeys(place.json.path[:-1] or place.json.path))]
+
+
+@_family(1.5, "trail", DATA_FAMILIES)
+def _keys_beside(place: Place) -> Iterable[str]:
+    return [key[:40] for key in islice(place.json.holder or (), 12)]
+
+
+@_family(3.0, "own", DATA_FAMILIES)
+def _entry_name(place: Place) -> Iterable[str]:
+    """What an entry such as `{"key": "price", "value": 12}` calls its value."""
+    holder = place.json.holder if place.json.path[-1] in VALUE_KEYS else None
+    names = (holder.get(key) for key in NAME_KEYS) if holder else ()
+    return islice((surroundings.as_label(name) for name in names if isinstance(name, str)), 1)
+
+
+@_family(2.0, "own", DATA_FAMILIES)
+def _entry_type(place: Place) -> Iterable[str]:
+    kinds = map((place.json.holder or {}).get, ("@type", "__typename", "type", "kind"))
+    return [kind[:40] for kind in kinds if isinstance(kind, str)]
+
+
+@_family(1.5, "text", DATA_FAMILIES)
+def _about_page(place: Place) -> Iterable[str]:
+    """Whether a value's object has the page's own slug or id, as a related thing's has not."""
+    own = place.view.page.data.slug
+    texts = (
+        str(v) for v in islice((place.json.holder or {}).values(), 60) if type(v) in (str, int)
+    )
+    return ["true"] if own and any(own == t.rstrip("/").rpartition("/")[2] for t in texts) else ()
+
+
+@_family(0.5, "position", DATA_FAMILIES)
+def _list_ranks(place: Place) -> Iterable[str]:
+    return [" ".join(str(rank + 1) for rank in ordinals(place.json)[-3:])]
 
 
 @_family(3.0, "own", URL_FAMILIES)

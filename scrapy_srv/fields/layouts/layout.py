@@ -1,20 +1,21 @@
 """A site's layout: a rule for each field, and the judgement that a page is of the taught kind."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, Self, TypeAlias, cast
 
+from scrapy_srv.fields.layouts.choices import ChoiceRule
 from scrapy_srv.fields.layouts.cues import LABELS
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
-from scrapy_srv.fields.layouts.places import JSON, View
+from scrapy_srv.fields.layouts.places import MARKUP, View
 from scrapy_srv.fields.layouts.records import RecordsRule
 from scrapy_srv.fields.layouts.rules import RuleMatch
 from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.schema.spec import Answer
 
-FieldRule: TypeAlias = SingleRule | ListRule | RecordsRule
+FieldRule: TypeAlias = SingleRule | ChoiceRule | ListRule | RecordsRule
 
 _FITS, _DOUBTFUL = 0.62, 0.38
 _UNSEEN_FIELD_FIT = 0.7
@@ -102,7 +103,8 @@ class Layout:
         marks = {
             name: {cue.family for cue in rule.locators[0].marks}
             for name, rule in self.rules.items()
-            if rule.spec.shape == "one"
+            if rule.spec.shape == "one" and not _is_optional(rule)
+            if rule.locators[0].source == MARKUP
         }
         lost = [name for name, own in marks.items() if own and not findings[name].in_markup]
         if not lost:
@@ -115,7 +117,7 @@ class Layout:
 
     def _retry(self, view: View, name: str, before: RuleMatch) -> RuleMatch:
         rule = self.rules[name]
-        found = cast("SingleRule", rule).find_unmarked(view.of_field(rule.spec))
+        found = cast("SingleRule | ChoiceRule", rule).find_unmarked(view.of_field(rule.spec))
         answer = replace(found.answer, confidence=found.answer.confidence * _UNMARKED_TRUST)
         is_better = answer.confidence > before.answer.confidence
         return (
@@ -128,15 +130,13 @@ class Layout:
         self, view: View, template: LayoutTemplate, findings: dict[str, RuleMatch]
     ) -> tuple[float, float | None]:
         """The mean share of the fields' cues and, if that leaves doubt, of the landmarks."""
-        names = [
-            n for n in template.fields if not all(one.is_generic for one in self.rules[n].locators)
-        ]
+        names = [name for name in template.fields if _has_own_place(self.rules[name])]
         if not names:
             return 1.0, None
         share = fmean(findings[name].fit for name in names)
         values = sum(len(self.rules[name].spec.parts) or 1 for name in names)
         plain = values > 2 and all(findings[name].fit >= MIN_SHARE for name in names)
-        in_json = all(self.rules[name].locators[0].kind == JSON for name in names)
+        in_json = all(self.rules[name].locators[0].source != MARKUP for name in names)
         if plain or len(template.landmarks) < 3 or (in_json and share > 0.9):
             return share, None
         return share, fmean(name in view.names for name in template.landmarks)
@@ -146,13 +146,20 @@ class Layout:
         known = (own.landmarks for own in self.templates if len(own.landmarks) >= 3)
         return any(fmean(name in view.names for name in names) > 0.75 for names in known)
 
-    def forget(self, names: Iterable[str]) -> None:
-        """Leave these fields to another extractor."""
-        for name in list(names):
-            self.rules.pop(name, None)
-        kept = (tuple(n for n in template.fields if n in self.rules) for template in self.templates)
+    def without(self, names: Collection[str]) -> Self:
+        rules = {name: rule for name, rule in self.rules.items() if name not in names}
+        kept = (tuple(n for n in template.fields if n in rules) for template in self.templates)
         pairs = zip(kept, self.templates, strict=True)
-        self.templates = [own._replace(fields=fields) for fields, own in pairs if fields]
+        return type(self)(rules, [own._replace(fields=fields) for fields, own in pairs if fields])
+
+
+def _is_optional(rule: FieldRule) -> bool:
+    return isinstance(rule, ChoiceRule) and rule.otherwise is not None
+
+
+def _has_own_place(rule: FieldRule) -> bool:
+    """Whether a field's place says anything of a page's kind."""
+    return not _is_optional(rule) and not all(one.is_generic for one in rule.locators)
 
 
 def _fit(share: float, landmarks: float | None) -> float:

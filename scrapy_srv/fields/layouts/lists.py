@@ -1,15 +1,16 @@
 """The rule for many values a page."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Annotated, Self
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from scrapy_srv.fields.layouts.alignment import Group, PageLabels, groups_from
-from scrapy_srv.fields.layouts.locating import Occurrence
+from scrapy_srv.fields.layouts.alignment import Group, PageLabels, list_groups
+from scrapy_srv.fields.layouts.continuation import continuation
 from scrapy_srv.fields.layouts.locator import Locator
-from scrapy_srv.fields.layouts.places import JSON, Place, View
+from scrapy_srv.fields.layouts.places import DATA, JSON, MARKUP, Place, View, source_of
 from scrapy_srv.fields.layouts.rules import (
     RuleMatch,
     cover,
@@ -19,13 +20,12 @@ from scrapy_srv.fields.layouts.rules import (
     list_finding,
     list_reliability,
     nothing,
+    preference,
 )
 from scrapy_srv.fields.layouts.weighing import weigh_list
 from scrapy_srv.schema.spec import FieldSpec
 
 MAX_TRIALS = 8
-
-_ALIGNING = "role name parent within tag nesting path section".split()
 
 
 class ListRule(Struct, tag="many"):
@@ -43,10 +43,12 @@ class ListRule(Struct, tag="many"):
         absent = [page for page in pages if not page.labels]
 
         def learn(left: list[PageLabels]) -> list[list[Locator]]:
-            options = (learn_list([*left, *absent], spec, in_json=own) for own in (True, False))
+            options = (
+                learn_list([*left, *absent], spec, source=own) for own in (JSON, MARKUP, DATA)
+            )
             rated = (_rated(plan, left, absent, spec) for plan in options if plan)
             kept = (plan for plan in rated if plan[0].reliability > 0.3)
-            return sorted(kept, key=lambda plan: -round(plan[0].reliability, 2))
+            return sorted(kept, key=lambda plan: preference(plan[0]))
 
         present = [page for page in pages if any(page.occurrences)]
         return cls(spec, cover(present, learn, lambda plan, p: list_score(plan, [p], spec) >= 0.8))
@@ -54,7 +56,8 @@ class ListRule(Struct, tag="many"):
     def find(self, view: View) -> RuleMatch:
         best = nothing(self.spec, self.locators)
         for plan in self.plans:
-            if best.answer.confidence >= min(0.85, plan[0].reliability):
+            is_answered = best.answer.confidence >= 0.5 and plan[0].kind == DATA
+            if is_answered or best.answer.confidence >= min(0.85, plan[0].reliability):
                 continue
             if hits := find_in_all(plan, view, self.spec.form):
                 values = [hit.value for hit in hits]
@@ -67,6 +70,15 @@ class ListRule(Struct, tag="many"):
         return (describe(self.spec.name, locator) for locator in self.locators)
 
 
+def mark_continuations(page: PageLabels, spec: FieldSpec) -> None:
+    """Note the things that follow a page's labels, wherever the page has all of those."""
+    pools = [own for own in page.occurrences if own]
+    groups = list_groups(pools, spec) if len(pools) > 1 else []
+    whole = (group.places for group in groups if len(set(group.places)) == len(pools))
+    found = [continuation(places, least=2) for places in islice(whole, MAX_TRIALS)]
+    page.continuations = [own for own in found if own] if found and found[0] else []
+
+
 def _rated(
     plan: list[Locator], pages: list[PageLabels], absent: list[PageLabels], spec: FieldSpec
 ) -> list[Locator]:
@@ -77,25 +89,20 @@ def _rated(
 
 
 def learn_list(
-    pages: Sequence[PageLabels], spec: FieldSpec, *, in_json: bool, in_records: bool = False
+    pages: Sequence[PageLabels], spec: FieldSpec, *, source: str, in_records: bool = False
 ) -> list[Locator]:
-    """Locators whose places together are the list, all in JSON-LD or all in the markup."""
+    """Locators whose places together are the list, all from one source."""
     left = {
         (page, index): pool
         for page in pages
         for index, occurrences in enumerate(page.occurrences)
-        if (pool := [o for o in occurrences if (o.place.kind == JSON) == in_json])
+        if (pool := [o for o in occurrences if source_of(o.place.kind) == source])
     }
     chosen: list[Locator] = []
     best = 0.0
     while left and len(chosen) < 3:
-        pools = list(left.values())
-        seeds = [o for at in {0, len(pools) // 2, len(pools) - 1} for o in pools[at][:30]]
-        options = _list_locators(
-            groups_from(_unlike(seeds), pools, spec, _ALIGNING),
-            pages,
-            _rival_test(pages, in_records),
-        )
+        groups = list_groups(list(left.values()), spec)
+        options = _list_locators(groups, pages, _rival_test(pages, in_records))
         scored = [
             (list_score([*chosen, option], pages, spec, in_records), option) for option in options
         ]
@@ -110,13 +117,6 @@ def learn_list(
     return chosen
 
 
-def _unlike(seeds: list[Occurrence]) -> list[Occurrence]:
-    def look(place: Place) -> object:
-        return place.json.path if place.kind == JSON else (place.kind, place.trail)
-
-    return list({look(seed.place): seed for seed in reversed(seeds)}.values())[::-1]
-
-
 def _rival_test(pages: Sequence[PageLabels], in_records: bool) -> Callable[[Place], bool]:
     by_view = {page.view: page for page in pages}
 
@@ -124,7 +124,8 @@ def _rival_test(pages: Sequence[PageLabels], in_records: bool) -> Callable[[Plac
         page = by_view[place.view]
         # A record takes one value for each part, so a second copy of it does no harm.
         is_copy = page.holds_label(place) and (in_records or len(page.labels) == 1)
-        return not is_copy and not page.resembles_lost_label(place)
+        is_meant = is_copy or page.unlabelled(place) is not None
+        return not is_meant and not page.resembles_lost_label(place)
 
     return is_rival
 
@@ -132,6 +133,11 @@ def _rival_test(pages: Sequence[PageLabels], in_records: bool) -> Callable[[Plac
 def _list_locators(
     groups: list[Group], pages: Sequence[PageLabels], is_rival: Callable[[Place], bool]
 ) -> Iterator[Locator]:
+    by_view = {page.view: page for page in pages}
+
+    def unlabelled(place: Place) -> int | None:
+        return by_view[place.view].unlabelled(place)
+
     seen = set()
     for group in groups:
         places = frozenset(group.places)
@@ -142,7 +148,7 @@ def _list_locators(
             *dict.fromkeys(p.view for p in group.places),
             *(p.view for p in pages if not p.labels),
         ]
-        yield replace(weigh_list(group.places, views, is_rival), cut=group.cut)
+        yield replace(weigh_list(group.places, views, is_rival, unlabelled), cut=group.cut)
         if len(seen) == MAX_TRIALS:
             return
 

@@ -10,7 +10,8 @@ from itertools import islice
 from urllib.parse import unquote
 
 from scrapy_srv.fields.layouts.cuts import spans_of
-from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, URL, Place, View
+from scrapy_srv.fields.layouts.data_finder import DataFinder
+from scrapy_srv.fields.layouts.places import DATA, ELEMENT, LINE, TEXT, URL, Place, View
 from scrapy_srv.page import Element, collapse
 from scrapy_srv.page.names import MAX_NAME_LENGTH, attributes_of
 from scrapy_srv.values.base import Excerpt
@@ -58,6 +59,7 @@ class Finder:
     def __init__(self, view: View) -> None:
         self.view = view
         self.flow = view.page.flow
+        self._scripts = DataFinder(view)
         self._typed: dict[tuple[Form, bool], dict[str, list[Span]]] = {}
 
     @cached_property
@@ -87,14 +89,21 @@ class Finder:
     def _data(self) -> Haystack:
         return Haystack(_SEPARATOR.join(text for *_, text in self._data_places.values()))
 
-    def find(self, label: Scalar, form: Form, holder: Element | None = None) -> list[Occurrence]:
-        """The label's occurrences; only those in `holder`, if it has any."""
+    def find(
+        self, label: Scalar, form: Form, holder: Element | None = None, *, scripts: bool = True
+    ) -> list[Occurrence]:
+        """The label's occurrences; only those in `holder`, if it has any.
+
+        Without `scripts`, their data is searched only for a label that is nowhere else.
+        """
         found = [o for s in self._spans(label, form, False) for o in self._in_text(s, label)]
         found += [o for s in self._spans(label, form, True) for o in self._in_data(s, label)]
         if form == "url":
             found += self._links(str(label))
         if form == "text" and not any(o.place.kind in (ELEMENT, TEXT) for o in found):
             found += self._scattered(str(label))
+        if scripts or not found:
+            found += self._in_scripts(label, form)
         if not found and form != "url":
             found = [*self._in_url(label, form)] or [*self._in_classes(label)]
         if holder is not None:
@@ -102,7 +111,16 @@ class Finder:
         return found
 
     def has(self, label: Scalar, form: Form) -> bool:
-        return bool(self._spans(label, form, False) or self.find(label, form))
+        return bool(self._spans(label, form, False) or self.find(label, form, scripts=False))
+
+    def is_scripted(self, label: Scalar, form: Form) -> bool:
+        """Whether a label is in the page's script data alone."""
+        found = () if self._spans(label, form, False) else self.find(label, form, scripts=False)
+        return any(occurrence.place.kind == DATA for occurrence in found)
+
+    def _in_scripts(self, label: Scalar, form: Form) -> list[Occurrence]:
+        found = islice(self._scripts.find(label, form), MAX_OCCURRENCES)
+        return [Occurrence(place, span, label, hash(place.json.owners)) for place, span in found]
 
     def plainness(self, label: Scalar, form: Form) -> int:
         """2 if the page's text has a label by itself, 1 if among other words, and 0 if not."""
@@ -289,6 +307,6 @@ def _is_value_attribute(name: str) -> bool:
 
 
 def _is_at(place: Place, holder: Element) -> bool:
-    if place.kind == JSON:
+    if place.in_json:
         return False
     return place.element is holder or holder in place.element.iterancestors()

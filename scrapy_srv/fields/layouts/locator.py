@@ -22,6 +22,7 @@ from scrapy_srv.fields.layouts.cuts import Cut
 from scrapy_srv.fields.layouts.lookup import Lookup
 from scrapy_srv.fields.layouts.places import (
     ADDRESS,
+    DATA,
     ELEMENT,
     HEAD_TAGS,
     JSON,
@@ -32,6 +33,7 @@ from scrapy_srv.fields.layouts.places import (
     Place,
     View,
     read_address,
+    source_of,
 )
 from scrapy_srv.fields.layouts.surroundings import label_reach
 from scrapy_srv.fields.layouts.texts import current_text
@@ -103,6 +105,10 @@ class Locator(Struct, dict=True):
     def families(self) -> dict[str, Family]:
         tested = (cue.family for cue in (*self.marks, *self.required, *self.excluded))
         return {name: family_named(name) for name in (*self.weights, *tested)}
+
+    @property
+    def source(self) -> str:
+        return source_of(self.kind)
 
     @cached_property
     def lookup(self) -> Lookup:
@@ -245,7 +251,7 @@ class Locator(Struct, dict=True):
 
     def _look(self, place: Place) -> object:
         """What decides a place's share, so that look-alikes are scored once."""
-        if self.kind == JSON:
+        if place.in_json:
             return place.json.path
         role = self.families.get("role")
         return (place.trail, values_of(place, role)) if role else place.trail
@@ -277,7 +283,11 @@ class Locator(Struct, dict=True):
     def at_addresses(self, view: View) -> list[Place]:
         if self.kind == JSON:
             return self.lookup.near(view)[:MAX_SCORED]
-        places = self.lookup.at(view, self._addresses)
+        places = (
+            self.lookup.on_key_paths(view)
+            if self.kind == DATA
+            else self.lookup.at(view, self._addresses)
+        )
         if len(places) > MAX_SCORED and self.marks:
             return list(islice(filter(self.is_marked, places), MAX_SCORED))
         return places[:MAX_UNMARKED]

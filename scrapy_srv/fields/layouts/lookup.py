@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, product
 
-from scrapy_srv.fields.layouts.cues import Cue, json_branch
-from scrapy_srv.fields.layouts.places import JSON, LINE, TEXT, URL, Address, Place, View
+from scrapy_srv.fields.layouts.cues import KEY_SEPARATOR, Cue, json_branch
+from scrapy_srv.fields.layouts.places import DATA, JSON, LINE, TEXT, URL, Address, Place, View
 from scrapy_srv.fields.layouts.runs import Fences, runs_in
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import names_of
@@ -59,6 +60,8 @@ class Lookup:
 
     def near(self, view: View) -> list[Place]:
         """The places at the anchor, at whatever depth, or else on the one taught path."""
+        if self.kind == DATA:
+            return self.on_key_paths(view) or self.related(view)
         tags, paths = self.cues.get("tag", {}), self.cues.get("path", {})
         if self.anchor and len(tags) == 1:
             found = self._anchored(view, self.anchor)
@@ -72,6 +75,9 @@ class Lookup:
         """The places on a taught path, and those with a taught tag and name."""
         if self.kind == JSON:
             return self._in_json(view)
+        if self.kind == DATA:
+            keys = self.cues.get("key", ())
+            return view.data_places(own for key in keys for own in view.page.data.under(key))
         if self.kind == URL:
             return view.places(view.page.roots[:1], URL)
         on_path = {e for path in self.cues.get("path", ()) for e in view.at_path(path)}
@@ -81,9 +87,15 @@ class Lookup:
 
     def tagged(self, view: View) -> list[Place]:
         """The places with a taught tag, wherever they are."""
-        if self.kind in (JSON, URL):
+        if self.kind in (JSON, DATA, URL):
             return []
         return self._places(view, self._tagged(view)[:MAX_TAGGED])
+
+    def on_key_paths(self, view: View) -> list[Place]:
+        """The data on a taught path, for which only its own script is parsed."""
+        paths = product(self.cues.get("key_path", ()), self.cues.get("key", ()))
+        found = (view.page.data.at((*path.split(KEY_SEPARATOR), key)) for path, key in paths)
+        return [*dict.fromkeys(view.data_places(chain.from_iterable(found)))]
 
     def _places(self, view: View, elements: Iterable[Element]) -> list[Place]:
         if self.kind == TEXT and self.fences is not None:

@@ -12,13 +12,18 @@ from scrapy_srv.page import Element, Flow, JsonValue, Page, collapse, text_of
 from scrapy_srv.page.declared import MACHINE_ATTRIBUTES
 from scrapy_srv.page.document import MAX_BYTES
 from scrapy_srv.page.names import names_in, names_of
+from scrapy_srv.page.tables import GridCell, lay_out
 from scrapy_srv.page.tokens import Tokens
 from scrapy_srv.page.visibility import is_hidden
 from scrapy_srv.schema.spec import FieldSpec
 from scrapy_srv.values.base import Excerpt
 
-KINDS = ELEMENT, TEXT, LINE, JSON, URL = "element", "text", "line", "json", "url"
-"""Kinds of place. The kind of an attribute is its name after `@`."""
+KINDS = ELEMENT, TEXT, LINE, JSON, DATA, URL = "element", "text", "line", "json", "data", "url"
+"""Kinds of place. `json` is JSON-LD, and the kind of an attribute is its name after `@`."""
+
+MARKUP = "markup"
+SOURCES = MARKUP, JSON, DATA
+"""The trees of a page. The values of one list all come from one of them."""
 
 HEAD_TAGS = frozenset({"title", "meta", "link"})
 
@@ -29,7 +34,9 @@ ADDRESS = r"\A[^ ]+ [0-9]{1,8}(?: [^ ]+ [0-9]{1,8})*\Z"
 
 MAX_CHARACTERS = 4 * MAX_BYTES
 
+_FLAGS = frozenset({"@checked", "@disabled", "@selected"})
 _SHARED_STEPS = 40
+_BARE_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MANY_WALKS, _MANY_CHARACTERS = 300, 200_000
 _WEB_URL = re.compile(r"https?://[^/?#]*([^?#]{0,2000})\??([^#]{0,2000})", re.IGNORECASE)
 
@@ -66,13 +73,14 @@ class Trail:
 
 
 class Place:
-    """An element's text, a text node, a line, an attribute, a JSON-LD value or a part of the URL.
+    """An element's text, a text node, a line, an attribute, a JSON value or a part of the URL.
 
     `index` counts the children before a text node, or else the lines, values or parts before this
-    one. JSON-LD values and the steps and parameters of the URL belong to the root element.
+    one. JSON values and the steps and parameters of the URL belong to the root element.
     """
 
-    __slots__ = ("_text", "after", "cues", "element", "index", "kind", "view")
+    __slots__ = ("_text", "after", "cues", "element", "index", "json", "kind", "view")
+    json: JsonValue
 
     def __init__(
         self,
@@ -91,7 +99,7 @@ class Place:
     @property
     def text(self) -> str:
         if self._text is None:
-            self._text = self.json.text if self.kind == JSON else self.view.text(self.element)
+            self._text = self.json.text if self.in_json else self.view.text(self.element)
         return self._text
 
     @property
@@ -100,8 +108,8 @@ class Place:
         return next(iter(self.element), None) if self.after is None else self.after.getnext()
 
     @property
-    def json(self) -> JsonValue:
-        return self.view.page.json_values[self.index]
+    def in_json(self) -> bool:
+        return self.kind in (JSON, DATA)
 
     @property
     def trail(self) -> Trail:
@@ -124,14 +132,21 @@ class Place:
     def excerpt(self, text: str) -> Excerpt:
         """This place's text, or a part of it, ready to be read."""
         is_declared = self.kind == JSON or self.kind[1:] in MACHINE_ATTRIBUTES
+        is_declared = is_declared or (self.kind == DATA and bool(_BARE_NUMBER.fullmatch(text)))
         return Excerpt(text, self.view.page, is_declared)
 
     def order(self) -> tuple[float, ...]:
         """A key that sorts places in document order."""
         if self.kind == JSON:
             return (self.index,)
+        if self.kind == DATA:
+            return self.json.owners
         steps = [self.view.seat(element)[0] for element in lineage(self.element)]
         return (*steps, self.index - 0.5 if self.kind == TEXT else -1, self.index)
+
+
+def source_of(kind: str) -> str:
+    return kind if kind in (JSON, DATA) else MARKUP
 
 
 def lineage(element: Element) -> list[Element]:
@@ -153,6 +168,9 @@ class View:
         self._ranks: dict[Element, int] = {}
         self._steps: dict[Address, Element | None] = {}
         self._places: dict[tuple[Element, str], list[Place]] = {}
+        self._json_places: dict[object, Place] = {}
+        self._tables: set[Element] = set()
+        self._cells: dict[Element, GridCell] = {}
         self._paths: dict[str, list[Element]] = {}
         self._tagged: dict[tuple[str, ...], list[Element]] = {}
         self._characters = self._walks = 0
@@ -232,6 +250,14 @@ class View:
         rank = self._ranks.get(element)
         return self.seat(element)[1] if rank is None else rank
 
+    def grid_cell(self, cell: Element) -> GridCell | None:
+        if cell not in self._cells:
+            table = next(cell.iterancestors("table"), None)
+            if table is not None and table not in self._tables:
+                self._tables.add(table)
+                self._cells |= lay_out(table)
+        return self._cells.get(cell)
+
     def tagged(self, tags: tuple[str, ...]) -> list[Element]:
         if tags not in self._tagged:
             self._tagged[tags] = list(self.page.iter(*map(matcher, tags)))
@@ -290,10 +316,16 @@ class View:
         return [(key, collapse(text)) for key, text in parts if text.strip()]
 
     def json_place(self, index: int) -> Place:
-        root, key = self.page.roots[0], f"{JSON}{index}"
-        if (root, key) not in self._places:
-            self._places[root, key] = [Place(self, root, JSON, index)]
-        return self._places[root, key][0]
+        return self._json_place(index, JSON, index, self.page.json_values[index])
+
+    def data_places(self, values: Iterable[JsonValue]) -> list[Place]:
+        return [self._json_place(value.owners, DATA, 0, value) for value in values]
+
+    def _json_place(self, key: object, kind: str, index: int, value: JsonValue) -> Place:
+        if key not in self._json_places:
+            self._json_places[key] = Place(self, self.page.roots[0], kind, index)
+            self._json_places[key].json = value
+        return self._json_places[key]
 
     def places(self, elements: Iterable[Element], kind: str) -> list[Place]:
         """The places of one kind in each of these elements."""
@@ -323,6 +355,8 @@ class View:
                 Place(self, element, kind, i, text) for i, (_, text) in enumerate(self.url_parts)
             ]
         value = element.get(kind[1:])
+        if value is not None and kind in _FLAGS:
+            value = kind[1:]
         return [Place(self, element, kind, 0, collapse(value))] if value else []
 
     def close(self) -> None:

@@ -1,42 +1,29 @@
 """The rule for repeated records: a list of places for each part, and how to group them."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from statistics import fmean
-from typing import NamedTuple, Self
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, NamedTuple
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from scrapy_srv.fields.layouts.alignment import PageLabels
-from scrapy_srv.fields.layouts.lists import learn_list
 from scrapy_srv.fields.layouts.locator import Hit, Locator
-from scrapy_srv.fields.layouts.places import JSON, Place, Trail, View, lineage
+from scrapy_srv.fields.layouts.places import DATA, MARKUP, Place, Trail, View
 from scrapy_srv.fields.layouts.rules import (
     RuleMatch,
-    cover,
     describe,
     element_of,
     find_in_all,
     list_finding,
-    list_reliability,
     nothing,
 )
+from scrapy_srv.fields.layouts.surroundings import cell_around
 from scrapy_srv.page import Element
-from scrapy_srv.schema.spec import FieldSpec, Record
-from scrapy_srv.values.matching import same_value
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values.forms import Scalar
 
 Row = dict[str, Hit]
-
-
-@dataclass(eq=False)
-class PageRecords:
-    """One page's records, and each part's labels as a list of its own."""
-
-    view: View
-    records: list[Record]
-    parts: dict[str, PageLabels]
 
 
 class Container(NamedTuple):
@@ -61,17 +48,28 @@ class Container(NamedTuple):
         return element
 
 
+class ChoicePart(NamedTuple):
+    """Where a record shows a choice. One that has no such place has the value `otherwise`."""
+
+    locator: Locator
+    otherwise: Scalar | None
+
+
 @dataclass
 class RecordPlan:
     """`parts` is in the order in which the page shows them.
 
-    A record is a `container` or, in JSON-LD, the object at `depth`. With neither, records span
+    A record is a `container` or, in JSON, the object at `depth`. With neither, records span
     sibling elements, and a new one starts wherever the order of the parts starts again.
+    A `shared` part, such as a heading, belongs to each record under it. `choices` are the parts
+    whose values are words of the user's.
     """
 
     parts: dict[str, list[Locator]]
     container: Container | None = None
     depth: int | None = None
+    shared: tuple[str, ...] = ()
+    choices: dict[str, ChoicePart] = field(default_factory=dict)
 
     @property
     def first(self) -> Locator:
@@ -82,21 +80,33 @@ class RecordPlan:
 
     def rows(self, view: View, spec: FieldSpec) -> list[Row]:
         hits = self.hits(view, spec)
+        rows = self._own_rows({name: own for name, own in hits.items() if name not in self.shared})
+        for name in self.shared:
+            _share(name, hits[name], rows)
+        return rows
+
+    def _own_rows(self, hits: dict[str, list[Hit]]) -> list[Row]:
         rows: dict[Hashable, Row] = {}
         for name in sorted(hits, key=lambda name: -len(hits[name])):
             for hit in hits[name]:
-                if (owner := self._owner(hit.place)) is not None:
+                if (owner := self.owner(hit.place)) is not None:
                     row = rows.setdefault(owner, {})
                     if name not in row or hit.share > row[name].share + 0.05:
                         row[name] = hit
         if not rows:
             return self._split(hits)
         found = list(rows.values())
+        if self.container and self.container.tag == "tr":
+            _spread_down(rows)
         if all(next(iter(found[0])) in row for row in found):
             return found
         return sorted(found, key=lambda row: next(iter(row.values())).place.order())
 
-    def _owner(self, place: Place) -> Hashable | None:
+    def anchor(self, row: Row) -> Place:
+        """A place that is a record's own."""
+        return min(row.items(), key=lambda part: part[0] in self.shared)[1].place
+
+    def owner(self, place: Place) -> Hashable | None:
         if self.depth is not None:
             return place.json.owners[: self.depth + 1]
         return self.container.around(place) if self.container else None
@@ -116,44 +126,78 @@ class RecordPlan:
         return rows
 
 
+def _share(name: str, hits: list[Hit], rows: list[Row]) -> None:
+    """Give each row the last value before it or, in JSON, that of an object around it."""
+    orders = [hit.place.order() for hit in hits]
+    objects = {_objects_around(hit.place): hit for hit in hits if hit.place.in_json}
+    for row in rows:
+        place = next(iter(row.values())).place
+        if place.in_json:
+            around = (place.json.owners[:depth] for depth in range(len(place.json.owners), 0, -1))
+            hit = next(filter(None, map(objects.get, around)), None)
+        else:
+            hit = hits[at - 1] if (at := bisect_right(orders, place.order())) else None
+        if hit:
+            row[name] = hit
+
+
+def _objects_around(place: Place) -> tuple[int, ...]:
+    return place.json.owners[:-1] if place.kind == DATA else place.json.owners
+
+
+def _spread_down(rows: dict[Any, Row]) -> None:
+    """Give a cell's value to each row of a table that the cell spans."""
+    for row in rows.values():
+        for name, hit in row.items():
+            cell = cell_around(hit.place.element)
+            if (
+                cell is not None
+                and cell.get("rowspan")
+                and rows.get(top := cell.getparent()) is row
+            ):
+                spot = hit.place.view.grid_cell(cell)
+                siblings = () if top is None else top.itersiblings("tr")
+                for below in islice(siblings, len(spot.rows) - 1 if spot else 0):
+                    rows.get(below, {}).setdefault(name, hit)
+
+
 class RecordsRule(Struct, tag="records"):
     spec: FieldSpec
     plans: list[RecordPlan]
 
     def __post_init__(self) -> None:
         for plan in self.plans:
-            in_json = {locator.kind == JSON for own in plan.parts.values() for locator in own}
-            is_whole = all(plan.parts.values()) and in_json == {plan.depth is not None}
-            if not is_whole or not plan.parts.keys() <= self.spec.parts.keys():
+            in_json = {locator.source != MARKUP for own in plan.parts.values() for locator in own}
+            is_whole = (
+                {*plan.shared} < plan.parts.keys()
+                and all(plan.parts.values())
+                and in_json == {plan.depth is not None}
+            )
+            if not is_whole or not {*plan.parts, *plan.choices} <= self.spec.parts.keys():
                 raise ValueError(f"a rule of {self.spec.name!r} is incomplete")
 
     @property
     def locators(self) -> list[Locator]:
         return [locator for plan in self.plans for own in plan.parts.values() for locator in own]
 
-    @classmethod
-    def learn(cls, spec: FieldSpec, pages: Sequence[PageRecords]) -> Self:
-        absent = [page for page in pages if not page.records]
-
-        def learn(left: list[PageRecords]) -> list[RecordPlan]:
-            options = (_learn_plan(spec, left, absent, in_json) for in_json in (False, True))
-            return sorted(filter(None, options), key=lambda plan: -plan.first.reliability)
-
-        present = [page for page in pages if page.records]
-        return cls(spec, cover(present, learn, lambda plan, p: _score(plan, [p], spec) >= 0.7))
-
     def find(self, view: View) -> RuleMatch:
         best = nothing(self.spec, self.locators)
         for plan in self.plans:
-            if best.answer.confidence < min(0.8, plan.first.reliability) and (
-                rows := plan.rows(view, self.spec)
-            ):
-                best = max(best, self._finding(plan, rows), key=lambda f: f.answer.confidence)
+            enough = 0.5 if plan.first.kind == DATA else min(0.8, plan.first.reliability)
+            if best.answer.confidence < enough and (rows := plan.rows(view, self.spec)):
+                best = max(best, self._finding(view, plan, rows), key=lambda f: f.answer.confidence)
         return best
 
-    def _finding(self, plan: RecordPlan, rows: list[Row]) -> RuleMatch:
+    def _finding(self, view: View, plan: RecordPlan, rows: list[Row]) -> RuleMatch:
         names = self.spec.parts
         records = [{n: row[n].value if n in row else None for n in names} for row in rows]
+        for name, (locator, otherwise) in plan.choices.items():
+            places = {
+                plan.owner(hit.place): hit.place for hit in locator.find_all(view, "text")[::-1]
+            }
+            for record, row in zip(records, rows, strict=True):
+                place = places.get(plan.owner(plan.anchor(row)))
+                record[name] = locator.cut.value(place, names[name].form) if place else otherwise
         elements = [{n: element_of(hit.place) for n, hit in row.items()} for row in rows]
         hits = [row[name] for name in plan.parts for row in rows if name in row]
         present = [name for name in plan.parts if any(name in row for row in rows)]
@@ -169,105 +213,5 @@ class RecordsRule(Struct, tag="records"):
         for plan in self.plans:
             for name, locators in plan.parts.items():
                 yield from (describe(f"{self.spec.name}.{name}", own) for own in locators)
-
-
-def _learn_plan(
-    spec: FieldSpec, pages: list[PageRecords], absent: list[PageRecords], in_json: bool
-) -> RecordPlan | None:
-    learned = {
-        name: learn_list(
-            [p.parts[name] for p in (*pages, *absent)], part, in_json=in_json, in_records=True
-        )
-        for name, part in spec.parts.items()
-    }
-    parts = {name: locators for name, locators in learned.items() if locators}
-    rows = [row for page in pages for row in _taught_rows(RecordPlan(parts), page, spec)]
-    if not rows:
-        return None
-    parts = {name: parts[name] for name in _shown_order(rows, list(parts))}
-    if in_json:
-        depths = range(max(len(hit.place.json.owners) for row in rows for hit in row.values()))
-        options = [RecordPlan(parts, depth=depth) for depth in depths]
-    else:
-        options = [
-            *(RecordPlan(parts, container) for container in _containers(rows)),
-            RecordPlan(parts),
-        ]
-    plan = max(options, key=lambda option: round(_score(option, pages, spec), 2))
-    served = [page for page in pages if plan.rows(page.view, spec)]
-    reliability = list_reliability(_score(plan, [*served, *absent], spec), sum(map(len, rows)))
-    # One page shows few of the ways in which a site's records vary.
-    reliability = round(reliability * (1 - 0.065 / len(pages) ** 2), 4)
-    plan.parts = {
-        n: [structs.replace(one, reliability=reliability) for one in own]
-        for n, own in parts.items()
-    }
-    return plan
-
-
-def _taught_rows(plan: RecordPlan, page: PageRecords, spec: FieldSpec) -> list[Row]:
-    """The hits that give each taught record."""
-    rows: list[Row] = [{} for _ in page.records]
-    for name, hits in plan.hits(page.view, spec).items():
-        having = [i for i, record in enumerate(page.records) if record.get(name) is not None]
-        for index, hit in page.parts[name].matched(hits).items():
-            rows[having[index]][name] = hit
-    return [row for row in rows if row]
-
-
-def _shown_order(rows: list[Row], names: list[str]) -> list[str]:
-    def place_in(row: Row, name: str) -> float:
-        return sorted(row, key=lambda other: row[other].place.order()).index(name) / len(row)
-
-    fullest = max(map(len, rows))
-
-    def usual_place(name: str) -> float:
-        having = [row for row in rows if name in row]
-        full = [row for row in having if len(row) == fullest] or having
-        return fmean(place_in(row, name) for row in full) if full else 1.0
-
-    return sorted(names, key=usual_place)
-
-
-def _containers(rows: list[Row]) -> list[Container]:
-    """Guesses at the element around a record: the lowest over its parts, and those above it."""
-    levels: list[list[Trail]] = [[], [], []]
-    fullest = max(map(len, rows))
-    for row in (row for row in rows if len(row) == fullest):
-        view = next(iter(row.values())).place.view
-        steps = zip(*(lineage(hit.place.element) for hit in row.values()), strict=False)
-        shared = [step[0] for step in steps if all(a is b for a, b in pairwise(step))]
-        for level, element in zip(levels, reversed(shared), strict=False):
-            level.append(view.trail(element))
-    return [_common(trails) for trails in levels if trails]
-
-
-def _common(trails: list[Trail]) -> Container:
-    path = Counter(trail.path for trail in trails).most_common(1)[0][0]
-    first, *others = (trail for trail in trails if trail.path == path)
-    names = (name for name in first.names if all(name in other.names for other in others))
-    return Container(first.tag, tuple(names)[:1], path)
-
-
-def _score(plan: RecordPlan, pages: Sequence[PageRecords], spec: FieldSpec) -> float:
-    """The F1 of a plan's values. A value is right only beside the others of its record."""
-    right = total = 0
-    for page in pages:
-        rows = plan.rows(page.view, spec)
-        total += sum(map(len, rows)) + sum(
-            sum(map(bool, p.occurrences)) for p in page.parts.values()
-        )
-        start = 0
-        for row in rows:
-            ahead = page.records[start : start + 4]
-            counts = [
-                sum(
-                    record.get(n) is not None and same_value(hit.value, record[n])
-                    for n, hit in row.items()
-                )
-                for record in ahead
-            ]
-            if any(counts):
-                right += max(counts)
-                start += counts.index(max(counts)) + 1
-    return 2 * right / (total or 1)
+            for name, part in plan.choices.items():
+                yield describe(f"{self.spec.name}.{name}", part.locator)

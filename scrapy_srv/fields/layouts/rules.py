@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 from scrapy_srv.fields.layouts.locator import MIN_SHARE, Hit, Locator
-from scrapy_srv.fields.layouts.places import ELEMENT, JSON, URL, Place, View, lineage
-from scrapy_srv.page import Element
+from scrapy_srv.fields.layouts.places import DATA, ELEMENT, MARKUP, URL, Place, View, lineage
+from scrapy_srv.page import Element, JsonValue
 from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.values.forms import Form
 
@@ -37,14 +37,19 @@ def chance(locator: Locator, share: float) -> float:
     return locator.reliability * (0.6 + 0.4 * strength)
 
 
+def preference(locator: Locator) -> float:
+    """Sorts the most reliable first, but data, which is dear to read, after its near equals."""
+    return -round(locator.reliability - 0.02 * (locator.kind == DATA), 2)
+
+
 def nothing(spec: FieldSpec, locators: Sequence[Locator]) -> RuleMatch:
     missed = tuple(locators[0].cue_names.values()) if locators else ()
     note = "no place has enough of the taught cues" if locators else "nothing was learned for it"
     return RuleMatch(Answer(spec.empty(), 0.0, missed=missed, notes=(note,)))
 
 
-def element_of(place: Place) -> Element | None:
-    return None if place.kind in (JSON, URL) else place.element
+def element_of(place: Place) -> Element | JsonValue | None:
+    return place.json if place.in_json else None if place.kind == URL else place.element
 
 
 def describe(head: str, locator: Locator) -> str:
@@ -72,7 +77,7 @@ def find_in_all(locators: Sequence[Locator], view: View, form: Form) -> list[Hit
     hits = locators[0].find_all(view, form) if locators else []
     for locator in locators[1:]:
         taken = {hit.place for hit in hits}
-        if locator.kind == JSON:
+        if locator.source != MARKUP:
             more = [hit for hit in locator.find_all(view, form) if hit.place not in taken]
         else:
             whole = {place.element for place in taken if place.kind == ELEMENT}
@@ -101,4 +106,6 @@ def list_finding(
     share = fmean(hit.share for hit in hits)
     matched, missed = locator.evidence(hits[0].place)
     answer = Answer(value, chance(locator, share), matched, missed, elements)
-    return RuleMatch(answer, 0.0 if locator.is_generic else share, in_markup=locator.kind != JSON)
+    return RuleMatch(
+        answer, 0.0 if locator.is_generic else share, in_markup=locator.source == MARKUP
+    )

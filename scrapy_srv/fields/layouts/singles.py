@@ -10,10 +10,11 @@ from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.alignment import Group, PageLabels, groups_from
 from scrapy_srv.fields.layouts.locator import Hit, Locator
-from scrapy_srv.fields.layouts.places import JSON, URL, Place, View
+from scrapy_srv.fields.layouts.places import DATA, JSON, MARKUP, SOURCES, URL, Place, View
 from scrapy_srv.fields.layouts.rules import RuleMatch, chance, describe, element_of, nothing
 from scrapy_srv.fields.layouts.surroundings import COLONS, count_twins, is_labelled
 from scrapy_srv.fields.layouts.weighing import weigh_single
+from scrapy_srv.page.data import ordinals
 from scrapy_srv.page.names import name_words
 from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.values.forms import FORMS
@@ -46,7 +47,10 @@ class SingleRule(Struct, tag="one"):
     def find(self, view: View) -> RuleMatch:
         votes: list[tuple[Locator, Hit]] = []
         doubt, in_content = 1.0, False
-        for locator in self.locators:
+        for locator in sorted(self.locators, key=lambda own: own.kind == DATA):
+            # Scripts are dear to read, so they are asked only if the rest leave doubt.
+            if locator.kind == DATA and in_content and doubt < 0.1 and len(_doubts(votes)) == 1:
+                break
             if 1 - doubt > _SETTLED and in_content:
                 break
             if hit := locator.find_one(view, self.spec.form, search=doubt > 0.1 or not in_content):
@@ -57,7 +61,8 @@ class SingleRule(Struct, tag="one"):
             return self._decide(votes)
         # A row with another label is no answer, but it shows that this is the right kind of page.
         content = next((one for one in self.locators if not one.is_generic), None)
-        rows = map(content.share, content.at_addresses(view)) if content else ()
+        places = content.at_addresses(view) if content else []
+        rows = (1.0 if own.kind == DATA else content.share(own) for own in places if content)
         return self._decide(votes)._replace(fit=0.8 * max(rows, default=0.0))
 
     def find_unmarked(self, view: View) -> RuleMatch:
@@ -79,14 +84,22 @@ class SingleRule(Struct, tag="one"):
         agreeing = [(locator, hit) for locator, hit in votes if value_key(hit.value) == key]
         locator, hit = agreeing[0]
         content = [(voter, h) for voter, h in agreeing if not voter.is_generic]
-        shown = [(voter, h) for voter, h in content if voter.kind != JSON]
-        others = {str(h.value) for _, h in votes if value_key(h.value) != key}
+        shown = [(voter, h) for voter, h in content if voter.source == MARKUP]
+        others = {h.value: element_of(h.place) for _, h in votes if value_key(h.value) != key}
         notes = [f"{len(agreeing)} of {len(votes)} rules that matched agree"]
-        notes += [f"another rule gives {value!r:.80}" for value in sorted(others)]
+        notes += [f"another rule gives {value!r:.80}" for value in others]
         matched, missed = locator.evidence(hit.place)
         element = element_of((shown or agreeing)[0][1].place)
         return RuleMatch(
-            Answer(hit.value, confidence, matched, missed, element, tuple(notes)),
+            Answer(
+                hit.value,
+                confidence,
+                matched,
+                missed,
+                element,
+                tuple(notes),
+                rivals=(*others.items(),),
+            ),
             fit=max((h.share for voter, h in votes if not voter.is_generic), default=0.0),
             crowded=partial(_is_crowded, *content[0]) if content else None,
             in_markup=bool(shown),
@@ -143,16 +156,10 @@ def _learn_locators(pages: Sequence[PageLabels], spec: FieldSpec) -> list[Locato
         hypotheses = [hypothesis for hypothesis in hypotheses if left[0] in hypothesis.right]
         ranked = _best_at_each_offset(hypotheses)
         voters = ranked[: 2 if chosen else MAX_VOTERS]
-        # After a redesign, only the other source may be left.
-        for in_json in (True, False):
-            own = [
-                t
-                for t in ranked
-                if (t.locator.kind == JSON) == in_json and not t.locator.is_generic
-            ]
-            voters += [
-                hypothesis for hypothesis in own[: 3 if in_json else 1] if hypothesis not in voters
-            ]
+        # After a redesign, only another source may be left.
+        for source in SOURCES:
+            own = [t for t in ranked if t.locator.source == source and not t.locator.is_generic]
+            voters += [t for t in own[: 3 if source == JSON else 1] if t not in voters]
         chosen += voters
         left = [
             page
@@ -216,6 +223,8 @@ def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
     odds += 0.5 * all(str(member.label) in member.place.text for member in group.members)
     if place.kind == JSON:
         odds += 1.0 - 0.6 * (len(place.json.path) - 1)
+    elif place.kind == DATA:
+        odds -= 0.6 * any(ordinals(place.json))
     elif place.kind == URL:
         odds += 1.5  # The label is nowhere else.
     elif place.kind.startswith("@"):
@@ -224,7 +233,7 @@ def _prior_odds(group: Group, locator: Locator, spec: FieldSpec) -> float:
         odds += 0.8
     naming = (
         v
-        for name in ("label", "name", "role", "parent", "json_branch")
+        for name in ("label", "name", "role", "parent", "json_branch", "last_keys", "entry_name")
         for v in locator.weights.get(name, ())
     )
     words = name_words(" ".join([*naming, cut.start.delimiter if cut.start else ""]))

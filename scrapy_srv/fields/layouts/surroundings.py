@@ -87,20 +87,32 @@ def label_reach(place: Place) -> int:
     return next((level for level, step in steps if step in around), 0)
 
 
-def column_header(place: Place) -> str:
-    """The header over the table cell that holds a place."""
-    element = place.element
-    cell = next((e for e in (element, *islice(element.iterancestors(), 2)) if e.tag == "td"), None)
-    row = None if cell is None else cell.getparent()
-    table = None if row is None else next(row.iterancestors("table"), None)
-    if cell is None or row is None or table is None:
-        return ""
-    top = next(table.iter("tr"), row)
-    if top is row or next(top.iterchildren("td"), None) is not None:
-        return ""
-    column = sum(1 for _ in islice(cell.itersiblings("td", "th", preceding=True), 100))
-    header = next(islice(top.iterchildren("th"), column, None), None)
-    return "" if header is None else as_label(place.view.places([header], ELEMENT)[0].text)
+def cell_around(element: Element) -> Element | None:
+    steps = (element, *islice(element.iterancestors(), 2))
+    return next((step for step in steps if step.tag in ("td", "th")), None)
+
+
+def columns_of(place: Place) -> range:
+    """The columns of the table cell that holds a place. One that fills its row is in none."""
+    cell = cell_around(place.element)
+    spot = None if cell is None else place.view.grid_cell(cell)
+    return range(0) if spot is None or spot.fills_row else spot.columns
+
+
+def column_headers(place: Place) -> list[str]:
+    """The headers over the table cell that holds a place."""
+    cell = cell_around(place.element)
+    spot = None if cell is None or cell.tag == "th" else place.view.grid_cell(cell)
+    if spot is None or spot.fills_row or not spot.rows.start:
+        return []
+    headers = (spot.grid.get((0, column)) for column in spot.columns)
+    found = [header for header in headers if header is not None and _is_header(header)]
+    return [as_label(own.text) for own in place.view.places(found, ELEMENT)]
+
+
+def _is_header(cell: Element) -> bool:
+    row = cell.getparent()
+    return row is not None and next(row.iterchildren("td"), None) is None
 
 
 def _heading_in(element: Element) -> Element | None:
@@ -130,8 +142,8 @@ def headings_over(view: View, element: Element) -> tuple[str, ...]:
 
 def count_twins(place: Place) -> int:
     """How many blocks have a place's run of tags and classes. A listing has many."""
-    if place.kind == JSON:
-        return len(place.view.json_paths[place.json.path])
+    if place.in_json:
+        return len(place.view.json_paths[place.json.path]) if place.kind == JSON else 1
     steps = [place.element, *islice(place.element.iterancestors(), 5)]
     found = [steps.pop()]
     for step in reversed(steps):

@@ -9,12 +9,13 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from scrapy_srv.fields.layouts.alignment import PageLabels
+from scrapy_srv.fields.layouts.choices import ChoiceRule, PageChoice
 from scrapy_srv.fields.layouts.layout import FieldRule, Layout, LayoutTemplate
-from scrapy_srv.fields.layouts.lists import ListRule
+from scrapy_srv.fields.layouts.lists import ListRule, mark_continuations
 from scrapy_srv.fields.layouts.locating import Finder
 from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import HEAD_TAGS, View
-from scrapy_srv.fields.layouts.records import PageRecords, RecordsRule
+from scrapy_srv.fields.layouts.record_learning import PageRecords, learn_records
 from scrapy_srv.fields.layouts.singles import SingleRule
 from scrapy_srv.page import Element
 from scrapy_srv.page.names import names_of
@@ -34,6 +35,7 @@ class _ParsedExample:
 
     def __init__(self, example: Example) -> None:
         self.example = example
+        self.is_used = False
         self.finders: dict[bool, Finder] = {}
         self._taught: dict[str, Any] = {}
 
@@ -50,14 +52,19 @@ class _ParsedExample:
         if spec.name not in self._taught:
             labels, positions = self.example.values(spec.name), self.example.positions_of(spec.name)
             build = self._records if spec.shape == "records" else self._values
-            self._taught[spec.name] = build(spec, labels, positions)
+            taught = self._taught[spec.name] = build(spec, labels, positions)
+            if isinstance(taught, PageRecords):
+                taught.mark_continuations(spec)
+            elif spec.shape == "many":
+                mark_continuations(taught, spec)
         return self._taught[spec.name]
 
     def _values(self, spec: FieldSpec, labels: list[Any], positions: list[Any]) -> PageLabels:
         finder, page = self.finder(spec), self.view.page
         holders = (page.element_at(at) if isinstance(at, str) else None for at in positions)
         pairs = zip(labels, holders, strict=True)
-        return PageLabels(finder.view, labels, [finder.find(v, spec.form, at) for v, at in pairs])
+        found = [[] if spec.is_choice else finder.find(v, spec.form, at) for v, at in pairs]
+        return PageLabels(finder.view, labels, found)
 
     def _records(self, spec: FieldSpec, records: list[Any], positions: list[Any]) -> PageRecords:
         parts = {}
@@ -71,17 +78,37 @@ class _ParsedExample:
             )
         return PageRecords(self.view.of_field(spec), records, parts)
 
+    def goes_on(self, spec: FieldSpec) -> bool:
+        """Whether a field's labels are only the first few of its values."""
+        if spec.shape == "one":
+            return False
+        taught = self.taught(spec)
+        parts = taught.parts.values() if isinstance(taught, PageRecords) else [taught]
+        return any(part.continuations for part in parts)
+
+    def completed(self, rules: dict[str, FieldRule]) -> Example:
+        """The example with all the values of each list whose first few are labelled."""
+        labels = dict(self.example.labels)
+        for name, rule in rules.items():
+            if name in self._taught and self.goes_on(rule.spec):
+                found = as_list(rule.find(self.view.of_field(rule.spec)).answer.value)
+                labels[name] = labels[name] + found[len(labels[name]) :]
+        return replace(self.example, labels=labels)
+
     def is_answered(self, rule: FieldRule) -> bool:
         """Whether a rule gives this page's label, or the label is not there to be found."""
         answer = rule.find(self.view.of_field(rule.spec)).answer
         value = answer.value if answer.confidence >= 0.5 else None
-        given, wanted = _leaves(value), _leaves(self.example.labels[rule.spec.name])
+        labels = self.example.values(rule.spec.name)
+        if labels and len(as_list(value)) > len(labels) and self.goes_on(rule.spec):
+            value = as_list(value)[: len(labels)]
+        given, wanted = _leaves(value), _leaves(labels)
         if len(given) == len(wanted) and all(map(same_value, given, wanted)):
             return True
         shared = (Counter(map(value_key, given)) & Counter(map(value_key, wanted))).total()
         if 2 * shared >= 0.9 * (len(given) + len(wanted)):
             return True
-        taught = self.taught(rule.spec)
+        taught = None if rule.spec.is_choice else self.taught(rule.spec)
         return (
             isinstance(taught, PageLabels) and bool(taught.labels) and not any(taught.occurrences)
         )
@@ -94,10 +121,14 @@ def _leaves(value: Any) -> list[Any]:
 
 
 class FittedLayout(NamedTuple):
-    """A layout, and each field's share of right answers on pages that it was not learned from."""
+    """A layout, and each field's share of right answers on pages that it was not learned from.
+
+    In the `examples`, a list whose first few values were labelled has them all.
+    """
 
     layout: Layout
     accuracy: dict[str, float]
+    examples: list[Example]
 
 
 def teach(
@@ -117,8 +148,9 @@ def teach(
             if tested is not None:
                 accuracy[name] = tested
     _prefer_shared_subject(rules)
-    used = [parsed for parsed in parsed_pages if parsed.finders]
-    return FittedLayout(Layout(rules, _templates(rules, used)), accuracy)
+    used = [parsed for parsed in parsed_pages if parsed.is_used]
+    examples = [parsed.completed(rules) for parsed in parsed_pages]
+    return FittedLayout(Layout(rules, _templates(rules, used)), accuracy, examples)
 
 
 def _prefer_shared_subject(rules: dict[str, FieldRule]) -> None:
@@ -175,9 +207,14 @@ def _teach_field(
 
 
 def _learn(spec: FieldSpec, parsed_pages: list[_ParsedExample]) -> FieldRule:
+    for parsed in parsed_pages:
+        parsed.is_used = True
+    if spec.is_choice and spec.shape == "one":
+        choices = [PageChoice(own.view, own.example.labels[spec.name]) for own in parsed_pages]
+        return ChoiceRule.learn(spec, choices)
     pages = [parsed.taught(spec) for parsed in parsed_pages]
     if spec.shape == "records":
-        return RecordsRule.learn(spec, pages)
+        return learn_records(spec, pages)
     return (SingleRule if spec.shape == "one" else ListRule).learn(spec, pages)
 
 
@@ -200,7 +237,8 @@ def _templates(
         if not fields:
             continue
         elements = (_leaves(findings[name].answer.elements) for name in fields)
-        names = Counter(name for own in elements for e in own[:1] for name in _names_around(e))
+        firsts = (e for own in elements for e in own if isinstance(e, Element) and e is own[0])
+        names = Counter(name for element in firsts for name in _names_around(element))
         for known, pages in groups:
             if known == fields and 2 * len(names.keys() & pages[0].keys()) >= len(names):
                 pages.append(names)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, families_for, values_of
 from scrapy_srv.fields.layouts.locator import Locator
-from scrapy_srv.fields.layouts.places import JSON, TEXT, Place, View
+from scrapy_srv.fields.layouts.places import TEXT, Place, View
 from scrapy_srv.fields.layouts.runs import fences_around
 from scrapy_srv.fields.layouts.surroundings import COLONS, is_labelled, label_reach
 from scrapy_srv.page.names import is_generated
@@ -22,11 +22,14 @@ MAX_RIVALS = 400
 MAX_ADDRESSES = 3
 
 _FOR_LISTS = frozenset(
-    {"name", "role", "parent", "within", "tag", "nesting", "path", "json_path", "json_branch"}
+    "name role parent within tag nesting path json_path json_branch key last_keys key_path".split()
 )
-_EXCLUDING = frozenset({"name", "role", "parent", "within", "heading", "link", "json_path"})
+_EXCLUDING = frozenset(
+    {"name", "role", "parent", "within", "heading", "link", "json_path", "entry_type"}
+)
 
 IsRival = Callable[[Place], bool]
+Numbering = Callable[[Place], int | None]
 
 
 def _cues(place: Place, families: Sequence[Family]) -> set[Cue]:
@@ -42,7 +45,9 @@ class _CueCounts:
         listed = list(self.families.values())
         self.cues = [_cues(place, listed) for place in places]
         self.support = Counter(cue for cues in self.cues for cue in cues)
-        draft = self._locator(dict.fromkeys(self.support, 1.0))
+        self._later: dict[Cue, set[object]] = {}
+        self._things: set[object] = set()
+        draft = self._draft = self._locator(dict.fromkeys(self.support, 1.0))
         taught = set(places)
         self.rivals = [
             place
@@ -52,6 +57,19 @@ class _CueCounts:
         ]
         self.rival_cues = [_cues(place, listed) & self.support.keys() for place in self.rivals]
         self.shared = Counter(cue for cues in self.rival_cues for cue in cues)
+
+    def count_unlabelled(self, views: Sequence[View], unlabelled: Numbering) -> None:
+        """Note which of the things after the labelled ones have each cue."""
+        for view in views:
+            for place in self._draft.lookup.related(view)[:MAX_RIVALS]:
+                if (number := unlabelled(place)) is not None:
+                    self._things.add((view, number))
+                    for cue in _cues(place, [*self.families.values()]):
+                        self._later.setdefault(cue, set()).add((view, number))
+
+    def spread(self, cue: Cue) -> float:
+        """The share of those things that have a cue. The first few may have one by chance."""
+        return (len(self._later.get(cue, ())) + 1) / (len(self._things) + 1)
 
     def weight(self, cue: Cue) -> float:
         support = self.support[cue]
@@ -78,7 +96,7 @@ class _CueCounts:
 
     def locator(self, weights: dict[Cue, float]) -> Locator:
         # Lookups start from these, so a rare one is kept for where it leads.
-        leads = ("path", "tag", "json_branch")
+        leads = ("path", "tag", "json_branch", "key", "key_path")
         locator = self._locator(
             {c: max(w, 0.01) for c, w in weights.items() if w > 0.05 or c.family in leads}
         )
@@ -90,7 +108,7 @@ def weigh_single(
 ) -> tuple[Locator, float]:
     """A locator for one value a page, and the share of its weight that the best rival gets."""
     tally = _CueCounts(places, views, is_rival)
-    weights = {cue: tally.weight(cue) for cue in tally.support}
+    weights = {cue: tally.weight(cue) for cue in tally.support if cue.family != "cell"}
     labels = _firm_labels(tally)
     for cue in weights:
         if cue in labels:
@@ -103,7 +121,7 @@ def weigh_single(
         # Words from the only page's title will be other words on the next page.
         if len(places) == 1 and cue.family in ("label", "heading") and cue not in labels:
             weights[cue] *= cue.value not in places[0].view.page.title.casefold()
-    addresses = Counter(p.view.address(p.element) for p in places if p.kind != JSON)
+    addresses = Counter(p.view.address(p.element) for p in places if not p.in_json)
     marks = _marks(tally, labels)
     by_label = bool(marks) and all(cue.family == "label" for cue in marks)
     locator = replace(
@@ -123,7 +141,7 @@ def _firm_labels(tally: _CueCounts) -> set[Cue]:
     for place, cues in zip(tally.places, tally.cues, strict=True):
         for cue in cues:
             constant = in_rows and tally.support[cue] == len(tally.places) > 1
-            if cue.family == "column" or (
+            if cue.family in ("column", "entry_name") or (
                 cue.family == "label" and (constant or is_labelled(place))
             ):
                 firm.add(cue)
@@ -132,8 +150,8 @@ def _firm_labels(tally: _CueCounts) -> set[Cue]:
 
 def _marks(tally: _CueCounts, labels: set[Cue]) -> tuple[Cue, ...]:
     """The cues that say what a place is, as opposed to where it is, if every place has one."""
-    if tally.places[0].kind == JSON:
-        return ()
+    if tally.places[0].in_json:
+        return tuple(sorted(labels)) if all(cues & labels for cues in tally.cues) else ()
     constant = {cue for cue, count in tally.support.items() if count == len(tally.places)}
     unique = {cue for cue in constant if not tally.shared[cue]}
     marks = labels | {cue for cue in unique if cue.family in ("name", "role")}
@@ -142,10 +160,14 @@ def _marks(tally: _CueCounts, labels: set[Cue]) -> tuple[Cue, ...]:
     return tuple(sorted(marks)) if all(cues & marks for cues in tally.cues) else ()
 
 
-def weigh_list(places: Sequence[Place], views: Sequence[View], is_rival: IsRival) -> Locator:
+def weigh_list(
+    places: Sequence[Place], views: Sequence[View], is_rival: IsRival, unlabelled: Numbering
+) -> Locator:
     """A locator for many values a page. Tests are added by FOIL's gain until no rival passes."""
     tally = _CueCounts(places, views, is_rival)
-    locator = tally.locator({c: tally.weight(c) for c in tally.support if c.family in _FOR_LISTS})
+    tally.count_unlabelled(views, unlabelled)
+    kept = (cue for cue in tally.support if cue.family in _FOR_LISTS)
+    locator = tally.locator({cue: tally.weight(cue) * tally.spread(cue) for cue in kept})
     families = list(tally.families.values())
     rivals = [_cues(rival, families) for rival in tally.rivals if locator.share(rival) > 0.35]
     required: list[Cue] = []
@@ -167,7 +189,7 @@ def _anchor(tally: _CueCounts) -> Cue | None:
         if count == len(tally.places) and cue.family in ("name", "parent")
         if cue.value[0] == "." and "00" not in cue.value
     )
-    return min(classes, key=lambda cue: tally.shared[cue], default=None)
+    return min(classes, key=lambda cue: (-tally.spread(cue), tally.shared[cue]), default=None)
 
 
 def _is_caption(cue: Cue) -> bool:
@@ -192,7 +214,11 @@ def _best_test(tally: _CueCounts, rivals: list[set[Cue]]) -> tuple[Cue, bool] | 
         # What a few values happen to look like says little about the next ones.
         is_firm = cue.family == "column" or _is_caption(cue)
         doubt = 0.3 if family.scope in ("position", "text") and not is_firm else 1
-        return bits * family.durability**0.5 * doubt * (1 if wanted else 0.45), -len(cue.value), cue
+        return (
+            bits * family.durability**0.5 * doubt * (tally.spread(cue) if wanted else 0.45),
+            -len(cue.value),
+            cue,
+        )
 
     best = max(passing, key=gain, default=None)
     return best if best and gain(best)[0] > 0 else None

@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
 from math import exp, log
@@ -81,7 +81,7 @@ class Likeness:
     ) -> Self:
         examples = [example for example in examples if any(example.values(name) for name in specs)]
         sample = examples[:: len(examples) // (MAX_PAGES + 1) + 1]
-        segmented_pages = [(Segments(View(example.parse())), example) for example in sample]
+        segmented_pages = [(segments_of(View(own.parse()), specs), own) for own in sample]
         taught = {
             name: [
                 (segmented, labels)
@@ -112,8 +112,7 @@ class Likeness:
 
     def search(self, view: View, names: Iterable[str]) -> tuple[dict[str, Answer], float]:
         """The likeliest values if the page is of the taught kind, and the chance of that."""
-        is_hidden = all(spec.hidden for spec in self.specs.values())
-        segmented, weights = Segments(view.revealed if is_hidden else view), shipped_weights()
+        segmented, weights = segments_of(view, self.specs), shipped_weights()
         guesses = {name: self.guess(name, segmented, weights) for name in names}
         evidence = self.kind_measures(segmented, guesses).items()
         kind = 1 / (1 + exp(-sum(weights.kind[name] * value for name, value in evidence)))
@@ -122,6 +121,13 @@ class Likeness:
         if 2 * sum(map(segmented.is_one_of_many, singles)) > len(singles):
             kind = 0.0
         return {n: self._answer(n, segmented, own, kind) for n, own in guesses.items() if own}, kind
+
+    def without(self, names: Collection[str]) -> Self:
+        return replace(
+            self,
+            specs={name: own for name, own in self.specs.items() if name not in names},
+            profiles={name: own for name, own in self.profiles.items() if name not in names},
+        )
 
     def speaks_of(self, url: str) -> bool:
         return site_of(url) in self.sites or self.pages >= OTHER_SITES_PAGES
@@ -223,6 +229,13 @@ class Likeness:
             if table
         ]
         return [f"{name} :-\n  no_taught_layout,\n" + ",\n".join(clauses) + "."]
+
+
+def segments_of(view: View, specs: dict[str, FieldSpec]) -> Segments:
+    """A page's segments, with its hidden text and its script data where the fields need them."""
+    is_hidden = all(spec.hidden for spec in specs.values())
+    scripts = any(spec.scripted for spec in specs.values())
+    return Segments(view.revealed if is_hidden else view, scripts=scripts)
 
 
 def _frame(page: Page) -> set[str]:

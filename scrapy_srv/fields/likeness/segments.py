@@ -13,6 +13,7 @@ from typing import NamedTuple
 from scrapy_srv.fields.layouts.cues import json_branch
 from scrapy_srv.fields.layouts.places import Trail, View
 from scrapy_srv.page import Element
+from scrapy_srv.page.data import TABLE
 from scrapy_srv.page.flow import HEADINGS
 from scrapy_srv.page.names import element_words, name_words
 from scrapy_srv.values.base import Excerpt
@@ -81,7 +82,8 @@ class _Step(NamedTuple):
 class Segments:
     """A page's segments, and the facts about the page that they are judged against."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, *, scripts: bool = False) -> None:
+        self._scripts = scripts
         self.view, self.page, self.flow = view, view.page, view.page.flow
         self.size = min(len(self.flow.starts), MAX_NODES)
         self.title = value_key(self.page.title[:MAX_TITLE])
@@ -216,6 +218,9 @@ class Segments:
         for value in self.page.json_values[:MAX_NODES]:
             if text := value.text:
                 branches[json_branch(value.path)].append(text)
+        for value in self.page.data.values()[:MAX_NODES] if self._scripts else ():
+            if value.path[-1] != TABLE and (text := value.text):
+                branches[" ".join(value.path[-3:])].append(text)
         repeated = Counter(name for name, _ in self.page.meta_tags)
         for name, text in self.page.meta_tags[:MAX_NODES]:
             if repeated[name] > 1:

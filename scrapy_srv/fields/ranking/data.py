@@ -7,12 +7,14 @@ from typing import NamedTuple, cast
 
 from scrapy_srv.fields.ranking.words import name_stems, names_of
 from scrapy_srv.page import Element, Page, collapse
+from scrapy_srv.page.data import TABLE
 from scrapy_srv.page.declared import marked_up
 from scrapy_srv.utils.structs import Count
 
 MAX_REPEATS = 40
 """How many values are read from one JSON-LD key or one attribute, unless URLs are wanted."""
 MAX_KEY = 100
+MAX_SCRIPT_VALUES = 20_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Reach:
     `longest` is the length of the longest passage. `attributes` has words of the names of the
     attributes to read, where `*` stands for all. `prose` splits long text nodes into pieces.
     `skipped` has the kinds of boilerplate that are left out, and `hidden` takes in hidden text.
+    `scripts` takes in their data.
     """
 
     longest: Count = 300
@@ -30,6 +33,7 @@ class Reach:
     urls: bool = False
     skipped: tuple[str, ...] = ()
     hidden: bool = False
+    scripts: bool = False
 
 
 class Datum(NamedTuple):
@@ -45,7 +49,8 @@ class Datum(NamedTuple):
 def read_data(page: Page, reach: Reach) -> list[Datum]:
     data = [Datum("url", "url", "", page.url[:500])] if page.url else []
     data += (Datum("meta", name[:MAX_KEY], "", text) for name, text in page.meta_tags)
-    for value in page.json_values:
+    in_scripts = page.data.values()[:MAX_SCRIPT_VALUES] if reach.scripts else ()
+    for value in (*page.json_values, *(own for own in in_scripts if own.path[-1] != TABLE)):
         if len(value.raw) <= reach.longest and (reach.urls or not value.raw.startswith("http")):
             context = value.path[-2][:MAX_KEY] if len(value.path) > 1 else ""
             data.append(Datum("json", value.path[-1][:MAX_KEY], context, value.text))

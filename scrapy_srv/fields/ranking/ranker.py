@@ -1,10 +1,11 @@
 """The fitted ranker for all the fields of a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from scrapy_srv.fields.ranking.features import FeatureOptions, PageFeatures
 from scrapy_srv.fields.ranking.field import FieldRanker
@@ -58,6 +59,9 @@ class Ranker(Struct, tag="ranker", frozen=True, dict=True):
     @cached_property
     def _prefilters(self) -> Scorer:
         return Scorer.stacked([own.cascade.prefilter for own in self.fields.values()])
+
+    def without(self, names: Collection[str]) -> Self:
+        return replace(self, fields={n: own for n, own in self.fields.items() if n not in names})
 
     def describe(self, name: str) -> list[str]:
         return self.fields[name].describe() if name in self.fields else []

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from scrapy_srv.fields.batches import Item
@@ -186,7 +186,8 @@ def survey(
         > HIDDEN_SHARE * sum(bool(one.values(name)) for one in examples)
         for name in specs
     )
-    everything = Reach(longest, ("*",), urls=urls, hidden=hidden)
+    scripts = any(spec.scripted for spec in specs.values())
+    everything = Reach(longest, ("*",), urls=urls, hidden=hidden, scripts=scripts)
     tallies = {name: _LabelCounts(spec) for name, spec in specs.items()}
     asked = {
         name: set(map(id, spread([one for one in examples if one.values(name)], PAGES)))
@@ -209,5 +210,6 @@ def survey(
         common[:LEXICON_SIZE] if any(own_options.cuts for own_options in options.values()) else []
     )
     needed = {k for t in found.values() for k, n in t.in_boilerplate.items() if t.needs(2 * n)}
-    reach = Reach(longest, tuple(attributes), prose, urls, tuple(sorted(KINDS - needed)), hidden)
+    skipped = tuple(sorted(KINDS - needed))
+    reach = replace(everything, attributes=tuple(attributes), prose=prose, skipped=skipped)
     return reach, options, " ".join(sorted(lexicon))

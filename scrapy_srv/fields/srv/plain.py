@@ -1,7 +1,7 @@
 """SRV alone, as published: every fragment is a candidate, and the rules have the last word."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Annotated, NamedTuple
@@ -152,6 +152,10 @@ class PlainExtractor(Struct, tag="srv", dict=True):
         document, table = Document(page, hidden=self.hidden), TokenTable(self._features)
         known = (name for name in names if name in self.fields)
         return {name: self.fields[name].answer(document, table) for name in known}
+
+    def without(self, names: Collection[str]) -> "PlainExtractor":
+        kept = {name: own for name, own in self.fields.items() if name not in names}
+        return PlainExtractor(kept, self.hidden)
 
     def describe(self, name: str) -> list[str]:
         return self.fields[name].rules.describe(name) if name in self.fields else []
