@@ -1,5 +1,6 @@
 """What a few labelled pages of one site add to a general filter: a weight for each of its cues."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +12,7 @@ from scrapy_srv.images.table import measure
 from scrapy_srv.images.vocabulary import Weights, weigh
 from scrapy_srv.utils.trees import Floats
 
+FILE, ORDER = "file ", "order: "
 MAX_CLASSES = 8
 MAX_PRIOR = 5.0
 """The general filter is never surer than this, in log odds, so that labels can overrule it."""
@@ -28,10 +30,23 @@ def _site_cues(c: Candidate) -> set[str]:
     cues.add(f"branch {' < '.join(steps[-2:])}")
     cues.add(f"folder {c.host}/{c.folder.partition('/')[0][:60]}")
     cues.add(f"folder {c.host}/{c.folder[:100]}")
-    cues.add(f"file {c.host}/{c.path[-100:]}")
+    cues.add(f"{FILE}{c.host}/{c.path[-100:]}")
     cues.add(f"link {'away' if c.links_away else 'none'} in {' < '.join(steps[:2])}")
     if c.width:
         cues.add(f"width {c.width:.0f} on {c.host}")
+    return cues
+
+
+def _order_cues(candidates: Sequence[Candidate]) -> list[set[str]]:
+    """Where each picture stands among its look-alikes, which no other cue tells apart."""
+    sizes, seen = Counter(c.look for c in candidates), Counter[object]()
+    cues = []
+    for c in candidates:
+        seen[c.look] += 1
+        number, where = seen[c.look], ".".join((c.group.tag, *c.group.words[:3], *c.tags))
+        places = [f"number {number}", *["later"] * (number > 1)]
+        places += ["last"] * (1 < number == sizes[c.look])
+        cues.append({f"{ORDER}{place} in {where}" for place in places})
     return cues
 
 
@@ -40,8 +55,10 @@ def cues_of(candidates: Sequence[Candidate], features: Sequence[ImageFeature]) -
     values = measure(candidates, features)
     levels = np.copysign(np.log2(1 + 3 * np.abs(values)).round(), values).astype(int).tolist()
     return [
-        _site_cues(c) | {f"{f.name} at level {n}" for f, n in zip(features, row, strict=True)}
-        for c, row in zip(candidates, levels, strict=True)
+        _site_cues(c)
+        | order
+        | {f"{f.name} at level {n}" for f, n in zip(features, row, strict=True)}
+        for c, row, order in zip(candidates, levels, _order_cues(candidates), strict=True)
     ]
 
 

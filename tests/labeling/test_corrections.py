@@ -160,3 +160,20 @@ def test_widening_touches_no_other_record(label_pages):
     person.press("]", "]")
     assert person.values("authors") == ["user11", "user12 2 stars Text 12", "user13"]
     assert "another entry" in person.toast
+
+
+def test_a_dropped_picture_and_a_new_lead_carry_on(label_pages, store, website):
+    first, *others = [product for product in website.products if len(product.photos) == 3][:3]
+    person = label_pages(
+        {website.url + it.path: website.html(it.path) for it in (first, others[0])}
+    )
+    person.press("p")
+    person.use(f".tile[title$='{first.photos[2]}'] .face")
+    person.use(f".tile[title$='{first.photos[1]}'] .star")
+    person.press("Enter")
+    person.wait_until_taught(1)
+    kept = person.tab.locator(".tile.kept").evaluate_all("all => all.map(tile => tile.title)")
+    assert kept == [website.url + others[0].photos[n] for n in (1, 0)]
+    crawled(person, store, "")
+    page = website.example(others[1])
+    assert store.versions.load().extract(page["html"], page["url"]).images == page["images"][1::-1]
