@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scrapy_srv.addon import Addon
+    from scrapy_srv.crawling.items import skip
     from scrapy_srv.errors import SrvError
     from scrapy_srv.fields.srv import feature
     from scrapy_srv.images import image_feature
     from scrapy_srv.loading import load
-    from scrapy_srv.middlewares import skip
     from scrapy_srv.model.model import Model
     from scrapy_srv.model.result import Result
     from scrapy_srv.training import train
@@ -35,7 +35,7 @@ _MODULES = {
     "feature": "fields.srv",
     "image_feature": "images",
     "load": "loading",
-    "skip": "middlewares",
+    "skip": "crawling.items",
     "train": "training",
 }
 

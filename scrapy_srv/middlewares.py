@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from itemadapter import is_item
 from scrapy import Request
@@ -12,22 +12,13 @@ from scrapy.exceptions import CloseSpider
 from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.crawling.filling import Filler
 from scrapy_srv.crawling.guard import AddressGuard
-from scrapy_srv.crawling.items import found_nothing, is_empty, shallow_copy, value_of
+from scrapy_srv.crawling.items import holds_item, is_empty, shallow_copy, value_of
 
 if TYPE_CHECKING:
-    from collections.abc import AsyncIterator, Callable
+    from collections.abc import AsyncIterator
 
     from scrapy.crawler import Crawler
     from scrapy.http import Response
-
-
-Callback = TypeVar("Callback", bound="Callable[..., Any]")
-
-
-def skip(callback: Callback) -> Callback:
-    """Mark a spider's callback so that its items are left as they are."""
-    callback.srv_skip = True  # type: ignore[attr-defined]
-    return callback
 
 
 class ExtractionMiddleware:
@@ -105,7 +96,7 @@ class ExtractionMiddleware:
         extraction = await self.extractor.extract(response, response.url, source, optional=optional)
         if extraction is None:
             return [item]
-        if optional and found_nothing(extraction.result):
+        if optional and not holds_item(extraction.result, source):
             self.crawler.stats.inc_value("srv/pages/skipped")
             return []
         return self.filler.fill(item, extraction, split=True)

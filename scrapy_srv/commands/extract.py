@@ -7,7 +7,7 @@ from functools import partial
 from scrapy.settings import Settings
 
 from scrapy_srv.commands import _pages
-from scrapy_srv.crawling.items import describe, found_nothing
+from scrapy_srv.crawling.items import describe, holds_item
 from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
 from scrapy_srv.utils.urls import clean_url
@@ -26,19 +26,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(opts: Namespace, settings: Settings) -> int:
-    line = partial(_line, meta=opts.meta, skip_empty=opts.skip_empty)
-    return _pages.print_each(opts, settings, line)
+    return _pages.print_each(opts, settings, partial(_line, opts))
 
 
-def _line(
-    model: Model, min_confidence: float, page: Page, *, meta: bool, skip_empty: bool
-) -> str | None:
+def _line(opts: Namespace, model: Model, min_confidence: float, page: Page) -> str | None:
     result = model.extract(page, min_confidence=min_confidence)
-    if skip_empty and found_nothing(result):
+    if opts.skip_empty and not holds_item(result, opts.model):
         return None
     item = {"url": clean_url(page.url), **result.item}
     if model.image_filter:
         item |= {"image_urls": result.images, "lead_image": result.lead_image}
-    if meta:
+    if opts.meta:
         item["srv"] = describe(result, model.version)
     return json.dumps(item, ensure_ascii=False)

@@ -93,7 +93,16 @@ class Extractor:
     async def extract(
         self, document: Response | str, url: str, source: str, *, optional: bool = False
     ) -> Extraction | None:
-        """Read a page. Any failure is logged and counted, and gives None."""
+        """Read a page, and count and announce what was found."""
+        if extraction := await self.read(document, url, source, optional=optional):
+            self._count(extraction.result)
+            await self.crawler.signals.send_catch_log_async(page_extracted, extraction=extraction)
+        return extraction
+
+    async def read(
+        self, document: Response | str, url: str, source: str, *, optional: bool = False
+    ) -> Extraction | None:
+        """Any failure is logged and counted, and gives None."""
         try:
             if (loaded := self.model(source)) is None:
                 self.stats.inc_value("srv/pages/errors")
@@ -107,19 +116,14 @@ class Extractor:
                 return Extraction(document, page, loaded, result, optional)
 
             if len(document if isinstance(document, str) else document.body) < LARGE_PAGE:
-                extraction = read()
-            else:
-                extraction = await asyncio.wrap_future(self._worker.submit(read))
+                return read()
+            return await asyncio.wrap_future(self._worker.submit(read))
         except PageError as error:
             self.stats.inc_value("srv/pages/refused")
             logger.warning("Nothing is extracted from %s: %s", clean_url(url), error)
         except Exception:
             self.stats.inc_value("srv/pages/errors")
             logger.exception("Extraction from %s failed", clean_url(url))
-        else:
-            self._count(extraction.result)
-            await self.crawler.signals.send_catch_log_async(page_extracted, extraction=extraction)
-            return extraction
         return None
 
     def model(self, source: str) -> LoadedModel | None:

@@ -3,13 +3,25 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from itemadapter import ItemAdapter
 from scrapy import Item
 
 if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+
     from scrapy_srv.model.result import Result
+
+ITEM_KINDS = ("product", "article")
+
+Callback = TypeVar("Callback", bound="Callable[..., Any]")
+
+
+def skip(callback: Callback) -> Callback:
+    """Mark a spider's callback so that its items are left as they are."""
+    callback.srv_skip = True  # type: ignore[attr-defined]
+    return callback
 
 
 def is_empty(value: object) -> bool:
@@ -54,8 +66,13 @@ def assign(item: Any, name: str, value: object) -> None:
         item.model_fields_set.add(name)
 
 
-def found_nothing(result: Result) -> bool:
-    return all(map(is_empty, result.item.values() if result.item else [result.images]))
+def holds_item(result: Result, source: str, kinds: Collection[str] = ()) -> bool:
+    """Whether the model of that source found a value. `builtin:auto` finds a kind in any page."""
+    kinds = kinds or (ITEM_KINDS if source == "builtin:auto" else ())
+    values = dict(result.item) or {"images": result.images}
+    if kinds and values.pop("kind", None) not in kinds:
+        return False
+    return not all(map(is_empty, values.values()))
 
 
 def describe(result: Result, version: str) -> dict[str, Any]:

@@ -47,8 +47,9 @@ _PLAIN_VALUE = re.compile(
 )
 _PICTURE_QUERY = re.compile(r"\.(?:avif|gif|jpe?g|png|svg|webp)\?[^\s\"'<>]*\Z", re.IGNORECASE)
 _LONGEST_QUERY = 2000
-_TRACKING = re.compile(
-    r"(?:&|(?<=\?))(?:utm_\w+|(?:g|d|fb|ms)cl[ik]+d|srsltid|mc_[ce]id|_ga|_gl)=[^&#]*",
+_NO_PART_OF_KEY = re.compile(
+    r"(?:[&;]|(?<=\?))(?:[\w.-]+=(?![^&?#])"  # A parameter without a value, as a secret now is.
+    r"|(?:utm_\w+|(?:g|d|fb|ms)cl[ik]+d|srsltid|mc_[ce]id|_ga|_gl)=[^&#]*)",
     re.IGNORECASE,
 )
 
@@ -67,7 +68,7 @@ def clean_url(url: str) -> str:
 def page_key(url: str) -> str:
     """Equal for spellings of one URL, whatever session or campaign it was reached in."""
     try:
-        return canonicalize_url(_TRACKING.sub("", clean_url(url)).replace("?&", "?"))
+        return canonicalize_url(_NO_PART_OF_KEY.sub("", clean_url(url)).replace("?&", "?"))
     except ValueError:
         return url
 

@@ -117,7 +117,16 @@ def project(shell, shop, website, shop_model, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["archives", "builtins", "commands", "crawling", "evaluation", "formats", "labelling", "store"],
+    [
+        "archives",
+        "builtins",
+        "commands",
+        "ready-spider",
+        "evaluation",
+        "formats",
+        "labelling",
+        "store",
+    ],
 )
 def test_a_page(name, shell, project):
     # One never ends, one needs pages that are not ours, and one trains a hundred image filters.

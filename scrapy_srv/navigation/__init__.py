@@ -1,0 +1,1 @@
+"""Finding every item of a site, each once, in few requests."""
