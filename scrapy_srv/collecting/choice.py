@@ -61,7 +61,7 @@ def _doubts(store: Store, template: Template, model: Model) -> Iterator[tuple[in
         others, min(len(others), EXPLORED)
     ):
         try:
-            yield page.id, doubt_of(model.extract(store.pages.html(page.id), page.url), expected)
+            yield page.id, doubt_of(model.extract(store.pages.parsed(page.id)), expected)
         except (PageError, StoreError):  # A crawl may have replaced the page meanwhile.
             continue
 

@@ -79,7 +79,7 @@ class FeedReader:
             if _is_label(value):
                 labels[name] = _tidy(value)
             else:
-                self.left_out[f'values of "{name}" that are not text, numbers or lists'] += 1
+                self.left_out[f'values of "{name}" that nest lists or dicts'] += 1
         return labels
 
     def _merge(self, same: list[RawExample]) -> RawExample | None:
@@ -102,10 +102,12 @@ def spread(examples: list[RawExample], count: int) -> list[RawExample]:
 
 
 def _is_scalar(value: object) -> bool:
-    return isinstance(value, str | int | float | None) and not isinstance(value, bool)
+    return isinstance(value, str | int | float | None)
 
 
 def _is_label(value: object) -> bool:
+    if isinstance(value, dict):
+        return all(map(_is_scalar, value.values()))
     if not isinstance(value, list):
         return _is_scalar(value)
     records = (isinstance(entry, dict) and all(map(_is_scalar, entry.values())) for entry in value)

@@ -12,7 +12,7 @@ from scrapy_srv.store.columns import Placed, StoredField, converted
 from scrapy_srv.store.database import Database
 from scrapy_srv.store.labels import Labels
 from scrapy_srv.utils.structs import to_plain
-from scrapy_srv.values.forms import Form, form_of
+from scrapy_srv.values.forms import FORMS, Form, form_of
 
 
 class Fields:
@@ -23,9 +23,7 @@ class Fields:
 
     def all(self) -> dict[str, FieldSpec]:
         declared = self._declared()
-        if self._inferred[0] != (revision := self._labels.revision()):
-            self._inferred = revision, self._infer()
-        specs = {n: spec for n, spec in self._inferred[1].items() if n not in declared} | declared
+        specs = {n: spec for n, spec in self._infer().items() if n not in declared} | declared
         order = self._db.setting("field_ids", {})
         return {name: specs[name] for name in order if name in specs} | specs
 
@@ -69,7 +67,7 @@ class Fields:
         `reread` also gets the page. To undo an edit, give the fields from before it and, as
         `restoring`, what it returned: pages not saved since then get their earlier labels back.
         """
-        _check_names(fields)
+        _check(fields)
         with self._db.transaction():
             before, declared, saved = self.listed(), self._declared(), []
             for label in self._labels.all():
@@ -117,14 +115,17 @@ class Fields:
         return set(self._db.setting("retired_fields", []))
 
     def _declared(self) -> dict[str, FieldSpec]:
-        declared = self._db.setting("fields", {})
-        return read_specs(declared)
+        inferred, declared = self._infer(), read_specs(self._db.setting("fields", {}))
+        return {name: _with_paragraphs(spec, inferred.get(name)) for name, spec in declared.items()}
 
     def _write(self, specs: list[FieldSpec]) -> None:
         self._db.set_setting("fields", {spec.name: to_plain(spec) for spec in specs})
 
     def _infer(self) -> dict[str, FieldSpec]:
-        return _specs_of([label.data.get("fields", {}) for label in self._labels.all()])
+        if self._inferred[0] != (revision := self._labels.revision()):
+            labels = [label.data.get("fields", {}) for label in self._labels.all()]
+            self._inferred = revision, _specs_of(labels)
+        return self._inferred[1]
 
 
 def _examples(examples: Iterable[Mapping[str, Any]]) -> list[Example]:
@@ -132,7 +133,7 @@ def _examples(examples: Iterable[Mapping[str, Any]]) -> list[Example]:
     return [checked_example({**example, "html": ""}, n) for n, example in enumerate(examples, 1)]
 
 
-def _check_names(fields: Sequence[StoredField]) -> None:
+def _check(fields: Sequence[StoredField]) -> None:
     names = [field.name for field in fields]
     for field in fields:
         if not field.name.strip() or "." in field.name:
@@ -143,7 +144,11 @@ def _check_names(fields: Sequence[StoredField]) -> None:
             raise ExamplesError(f"The name {field.name!r} is taken.")
         if (field.shape == "records") != bool(field.parts):
             raise ExamplesError("Records need at least one part, and other fields have none.")
-        _check_names(field.parts)
+        if field.shape != "one" and "pairs" in (column.form for column in field.columns):
+            raise ExamplesError("A table of names and values is one value, and in no list.")
+        if field.form not in FORMS:
+            raise ExamplesError(f"There is no form {field.form!r:.40}.")
+        _check(field.parts)
 
 
 def _forms(spec: FieldSpec) -> tuple[object, ...]:
@@ -159,9 +164,21 @@ def _specs_of(labelled: list[dict[str, Any]]) -> dict[str, FieldSpec]:
 
 
 def _spec_of(name: str, labels: list[Any]) -> FieldSpec:
+    if any(isinstance(label, dict) for label in labels):
+        return FieldSpec(name, form="pairs")
     values = [value for label in labels for value in as_list(label)]
     if records := [value for value in values if isinstance(value, dict)]:
         return FieldSpec(name, "records", parts=_specs_of(records))
     forms = {form_of(value) for value in values if value is not None}
+    mixed = "paragraphs" if "paragraphs" in forms else "text"
     many = any(isinstance(label, list) for label in labels)
-    return FieldSpec(name, "many" if many else "one", forms.pop() if len(forms) == 1 else "text")
+    return FieldSpec(name, "many" if many else "one", forms.pop() if len(forms) == 1 else mixed)
+
+
+def _with_paragraphs(spec: FieldSpec, labelled: FieldSpec | None) -> FieldSpec:
+    """A field that was declared as text keeps the paragraphs that its labels have."""
+    if labelled is None:
+        return spec
+    parts = {n: _with_paragraphs(own, labelled.parts.get(n)) for n, own in spec.parts.items()}
+    is_parted = (spec.form, labelled.form) == ("text", "paragraphs")
+    return replace(spec, form=labelled.form if is_parted else spec.form, parts=parts)

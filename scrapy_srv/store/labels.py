@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from scrapy_srv.errors import StoreError
+from scrapy_srv.schema.labels import checked_example
 from scrapy_srv.store.credentials import clean_label
 from scrapy_srv.store.database import Database, now
 from scrapy_srv.store.pages import Pages, Snapshot
@@ -59,7 +60,8 @@ class Labels:
 
     def add_example(self, example: Mapping[str, Any], origin: Origin) -> bool:
         """Save an example's page, unless it is saved already, and its label."""
-        snapshot = Snapshot.of(example.get("url", ""), example["html"])
+        own = checked_example(example, 1)
+        snapshot = Snapshot.of(own.url, own.html, time=own.time)
         with self._db.transaction():
             page = self._pages.find(snapshot) or self._pages.add(
                 snapshot, self._pages.template_of(snapshot), reason=origin
@@ -104,8 +106,15 @@ class Labels:
     def examples(self) -> Iterator[dict[str, Any]]:
         """Every labelled page as an example, with its `origin`, in the order they were saved."""
         for label in sorted(self.all(), key=lambda label: label.page):
-            url, html = self._pages.get(label.page).url, self._pages.html(label.page)
-            yield {"url": url, "origin": label.origin.value, **label.data, "html": html}
+            page, html = self._pages.get(label.page), self._pages.html(label.page)
+            time = {"time": page.time} if page.time else {}
+            yield {
+                "url": page.url,
+                **time,
+                "origin": label.origin.value,
+                **label.data,
+                "html": html,
+            }
 
     def _append(self, page: int, origin: Origin, data: dict[str, Any] | None) -> None:
         self._db.rows(

@@ -6,6 +6,7 @@ import json
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from hashlib import sha256
 from typing import Self
@@ -26,7 +27,7 @@ COMPARED = 200
 """The most pages or templates that a new page is compared with, which bounds the cost of adding."""
 
 _QUICK_LEVEL = 2  # Twice as quick as the default, for a sixth more bytes.
-_COLUMNS = "id, url, title, template, state, reason, doubt, novelty"
+_COLUMNS = "id, url, title, template, state, reason, doubt, novelty, time"
 
 
 class Outcome(StrEnum):
@@ -45,13 +46,18 @@ class Snapshot:
     digest: str
     compressed: bytes
     sketch: Sketch
+    time: str | None
 
     @classmethod
-    def of(cls, url: str, html: str, secrets: Iterable[str] = ()) -> Self:
+    def of(
+        cls, url: str, html: str, secrets: Iterable[str] = (), time: datetime | None = None
+    ) -> Self:
         body = clean_html(html, {*secrets, *secrets_in(url)}).encode(errors="replace")
         url = clean_url(url)
         sketch = Sketch.of(Page.of(body.decode(), url))
-        return cls(url, sha256(body).hexdigest()[:32], zlib.compress(body, _QUICK_LEVEL), sketch)
+        digest, compressed = sha256(body).hexdigest()[:32], zlib.compress(body, _QUICK_LEVEL)
+        written = time.isoformat(timespec="seconds") if time else None
+        return cls(url, digest, compressed, sketch, written)
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,8 @@ class SavedPage:
     """How unsure a model was of the page, from 0 to 1, or None if none has seen it."""
     novelty: float
     """How unlike the template's other pages it is, from 0 to 1."""
+    time: str | None
+    """Of its response, in ISO 8601, if that is known. Relative dates are read against it."""
 
 
 @dataclass(frozen=True)
@@ -93,11 +101,12 @@ class Pages:
         doubt: float | None = None,
         cap: int | None = None,
         secrets: Iterable[str] = (),
+        time: datetime | None = None,
     ) -> Outcome:
         """Queue a page for labelling, unless `cap` pages already wait for the same reason."""
         if self._is_full(reason, cap):
             return Outcome.FULL
-        snapshot = Snapshot.of(url, html, secrets)
+        snapshot = Snapshot.of(url, html, secrets, time)
         with self._db.transaction():
             if self._is_full(reason, cap):
                 return Outcome.FULL
@@ -149,10 +158,11 @@ class Pages:
             others = list(self.peers(template).values())
             novelty = 1 - max(likeness(sketch.detail, others), default=0)
             page: int = self._db.value(
-                "INSERT INTO pages (url, digest, title, template, reason, doubt, novelty, added_at)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                "INSERT INTO pages"
+                " (url, digest, title, template, reason, doubt, novelty, added_at, time)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                 *(snapshot.url, snapshot.digest, sketch.title, template),
-                *(reason, doubt, novelty, now()),
+                *(reason, doubt, novelty, now(), snapshot.time),
             )
             self._db.rows(
                 "INSERT INTO contents VALUES (?, ?, ?, ?)",
@@ -197,6 +207,11 @@ class Pages:
         if compressed is None:
             raise self._missing(page)
         return zlib.decompress(compressed).decode()
+
+    def parsed(self, page: int) -> Page:
+        saved = self.get(page)
+        time = datetime.fromisoformat(saved.time) if saved.time else None
+        return Page.of(self.html(page), saved.url, time)
 
     def of_template(self, template: int, state: str, limit: int = -1) -> list[SavedPage]:
         """The template's pages in that state: the most doubtful first, then the most novel."""

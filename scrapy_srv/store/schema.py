@@ -81,4 +81,9 @@ STEPS = [
         AND julianday(saved_at) - julianday(created_at) BETWEEN 0 AND 1.0 / 1440
     ) WHERE reason LIKE 'repair of %';
     """,
+    # The time of a page's response. A crawl saved its pages as they came, and an import did not.
+    """
+    ALTER TABLE pages ADD COLUMN time TEXT;
+    UPDATE pages SET time = added_at WHERE reason NOT IN ('imported', 'import', 'person', 'model');
+    """,
 ]

@@ -47,6 +47,9 @@ class Sketch:
                 texts.add(text)
                 if len(text) < 40 and (element.tag in _CAPTIONS or text.endswith(":")):
                     captions.add(text)
+        for value in page.data.values() if page.json is not None else ():
+            layout.add(">".join(value.path))
+            texts.add(f"{value.path[-1]} {value.raw}")
         return cls(
             title=page.title[:_MAX_TITLE],
             layout=_signature(layout),

@@ -2,6 +2,7 @@ import pytest
 
 from scrapy_srv.errors import StoreError
 from scrapy_srv.store import Store
+from tests.store.helpers import label, product
 
 
 def test_a_missing_store_is_not_made_by_accident(tmp_path):
@@ -49,3 +50,13 @@ def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 31, 1))
     with pytest.raises(StoreError, match=r"needs SQLite 3\.35 or later"):
         Store(tmp_path, create=True)
+
+
+def test_an_older_stores_crawled_pages_get_the_time_they_were_saved(store):
+    store.pages.queue("https://shop.example/1", product(1), reason="collected")
+    label(store, 2)
+    store.db.rows("ALTER TABLE pages DROP COLUMN time")
+    store.db.rows("UPDATE formats SET version = 3 WHERE name = 'store'")
+    with Store(store.folder) as opened:
+        saved_at = opened.db.value("SELECT added_at FROM pages WHERE id = 1")
+        assert [opened.pages.get(page).time for page in (1, 2)] == [saved_at, None]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -123,3 +125,10 @@ def test_cleaning_twice_changes_nothing_more(text):
 def test_cleaning_leaves_an_ordinary_page_as_it_is(website):
     html = website.html(website.products[0].path)
     assert Page.of(clean_html(html)).flow.text == Page.of(html).flow.text
+
+
+def test_json_responses_are_told_apart_by_their_keys_and_values(store):
+    bodies = [{"name": "Lamp", "price": 1}, {"name": "Desk", "price": 2}, {"next": "/2"}]
+    outcomes = [queue(store, f"/api/{n}", json.dumps(it)) for n, it in enumerate(bodies * 2)]
+    assert outcomes == [Outcome.QUEUED] * 3 + [Outcome.DUPLICATE] * 3
+    assert [template.queued for template in store.pages.templates()] == [2, 1]

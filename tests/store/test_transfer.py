@@ -29,10 +29,24 @@ def test_export_then_import_gives_the_same_store(store, srv, options):
     label(store, 1, 2, tags=["steel"], isbn=None)
     pictured = {"html": latin, "images": [], "positions": {"name": "/html/body/div/h1"}}
     store.labels.add_example(example(3) | pictured, Origin.MODEL)
+    fields = {"sold": False, "specs": {"Colour": "Black"}, "about": "One.\n\nTwo."}
+    dated = example(4, **fields) | {"time": "2024-03-01T09:30:00+01:00"}
+    response = {"url": "https://shop.example/api/5", "fields": {"name": "Lämp 5"}}
+    bodies = [{"json": {"name": "Lämp 5"}}, {"html": '{"name":"Lämp 5","price":5.50}'}]
+    for own in (dated, *(response | body for body in bodies)):
+        store.labels.add_example(own, Origin.IMPORT)
+    assert dated.items() <= held(store.folder)[3].items()
     srv("store", "export", "labels/all.jsonl", *options)
     srv("store", "import", "labels/all.jsonl", "--store", "copy")
     assert held("copy") == held(store.folder)
-    assert "0 page(s) labelled, 3 unchanged" in srv("store", "import", "labels/all.jsonl").out
+    assert "0 page(s) labelled, 6 unchanged" in srv("store", "import", "labels/all.jsonl").out
+
+
+def test_a_json_response_is_exported_as_json(store, srv, tmp_path):
+    given = {"url": "https://shop.example/api/1", "json": [{"a": 1}], "fields": {"a": 1}}
+    store.labels.add_example(given, Origin.IMPORT)
+    srv("store", "export", "all.jsonl")
+    assert given.items() <= json.loads((tmp_path / "all.jsonl").read_text()).items()
 
 
 def test_a_label_edited_in_the_file_replaces_the_stored_one(store, srv):
@@ -58,7 +72,7 @@ def test_pages_without_labels_are_queued(store, srv):
     assert "/lamps/*" in srv("store", "status").out
 
 
-@pytest.mark.parametrize("name", [[{"first": "Lamp"}], {"first": "Lamp"}, True])
+@pytest.mark.parametrize("name", [[{"first": "Lamp"}], {"first": ["Lamp"]}])
 def test_labels_that_would_break_training_are_refused(store, srv, name):
     label(store, 1)
     write_examples([example(2), example(3, name=name)], "bad.jsonl")
@@ -67,7 +81,13 @@ def test_labels_that_would_break_training_are_refused(store, srv, name):
 
 
 def test_a_feeds_items_become_labels(srv, tmp_path):
-    extras = {"name": " Lamp\n 1 ", "isbn": "", "sold": True, "_type": "Lamp", "images": [{"x": 1}]}
+    extras = {
+        "name": " Lamp\n 1 ",
+        "isbn": "",
+        "sold": [[1]],
+        "_type": "Lamp",
+        "images": [{"x": 1}],
+    }
     feed = write_feed(
         tmp_path / "feed.jsonl", [item(1, image_urls=["https://a.example/1"], **extras)]
     )
