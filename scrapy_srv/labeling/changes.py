@@ -6,7 +6,6 @@ from scrapy_srv.errors import ExamplesError, SrvError
 from scrapy_srv.labeling.messages import FieldEdit, Json, Revision, Save, Switch
 from scrapy_srv.labeling.progress import Reviews
 from scrapy_srv.labeling.sheet import Sheet
-from scrapy_srv.retraining.training import base_model
 from scrapy_srv.store import Origin, Store
 from scrapy_srv.store.columns import Placed, converted
 from scrapy_srv.store.labels import has_values
@@ -60,7 +59,7 @@ class Changes:
 
     def edit_fields(self, body: FieldEdit) -> Json:
         """Answers with the labels that it saved, and how many values the new forms cannot read."""
-        store, base, unread = self._store, base_model(self._store), []
+        store, unread = self._store, []
 
         def reread(page: int, placed: Placed, was: Form, form: Form) -> Placed:
             placed = self._sheet(page).reread(placed, was, form)
@@ -76,11 +75,6 @@ class Changes:
             if store.fields.listed() != body.before:
                 raise ConflictError("The fields have been changed elsewhere. Look, and try again.")
             saved = store.fields.edit(body.after, reread, body.restoring)
-            if base and (fixed := store.fields.outdated(base.fields)):
-                raise ExamplesError(
-                    f"{', '.join(sorted(fixed))} would still come from the store's base model. "
-                    'To do without that, start again with --base "".'
-                )
             return {"saved": saved, "unread": sum(unread), "fields": store.fields.listed()}
 
     def _check_unchanged(self, page: int, seen: Revision) -> None:

@@ -5,15 +5,16 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from scrapy_srv.store.columns import StoredField
-from scrapy_srv.values.forms import Form, Scalar
+from scrapy_srv.values.forms import FORMS, Form, Scalar
 
 Json: TypeAlias = dict[str, Any]
+CellValue: TypeAlias = Scalar | dict[str, str]
 
 
 class PickedCell(Struct):
     """`text` is the part of the node that is meant, and `shown` is the node to outline."""
 
-    value: Scalar
+    value: CellValue
     node: int | None = None
     text: str | None = None
     shown: int | None = None
@@ -38,6 +39,10 @@ class Pick(Struct):
     text: str | None = None
     until: int | None = None
     typed: str = ""
+
+    def __post_init__(self) -> None:
+        if self.form not in FORMS:
+            raise ValueError(f"there is no form {self.form!r:.40}")
 
 
 class Completion(Struct):

@@ -60,7 +60,7 @@ def _fit(store: Store, source: str, pages: Sequence[int]) -> _Fit:
     model, total, answered = load(source), 0.0, set()
     for page in pages:
         with suppress(PageError):
-            result = model.extract(store.pages.html(page), store.pages.get(page).url)
+            result = model.extract(store.pages.parsed(page))
             # A page's kind is no value on it, for a person to correct by picking.
             names = {name for name, value in result.item.items() if as_list(value)} - {"kind"}
             total += sum(result.confidence[name] for name in names)

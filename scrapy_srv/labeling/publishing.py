@@ -60,5 +60,5 @@ def _sample(store: Store, model: Model) -> list[Result]:
     results = []
     for page in islice(filter(None, chain(*zip_longest(*queues))), SAMPLE_PAGES):
         with suppress(PageError, StoreError):
-            results.append(model.extract(store.pages.html(page.id), page.url))
+            results.append(model.extract(store.pages.parsed(page.id)))
     return results

@@ -131,7 +131,7 @@ class Results:
     ) -> _Row:
         model, sheet = knowledge.model, cache(lambda: Sheet.of(self._store, page))
         try:
-            result = model.extract(self._store.pages.html(page), url) if model else Result()
+            result = model.extract(self._store.pages.parsed(page)) if model else Result()
             label = converted(
                 labels_of(result)[0], knowledge.fields, fields, lambda *it: sheet().reread(*it)
             )
@@ -142,11 +142,19 @@ class Results:
 
 
 def _corrected(row: _Row, label: Json, fields: Sequence[StoredField]) -> _Row:
-    given = _by_id(label, fields)
+    said = _by_id(label, fields).items()
+    given = {key: own for key, own in said if not _goes_on(own, row.values.get(key))}
     confidence = {key: own for key, own in row.confidence.items() if key not in given}
     images = label.get("images", row.images)
     lead_first = images and sorted(images, key=lambda url: url != label.get("lead_image"))
     return _Row(row.page, row.url, row.values | given, confidence, lead_first)
+
+
+def _goes_on(label: Any, value: Any) -> bool:
+    """The first few of a list stand for all. Most of it is more likely a correction of its end."""
+    if not (label and isinstance(label, list) and isinstance(value, list)):
+        return False
+    return 2 * len(label) <= len(value) and value[: len(label)] == label
 
 
 def _by_id(label: Json, fields: Sequence[StoredField]) -> dict[str, Any]:

@@ -59,9 +59,9 @@ def _routes(workspace: Workspace, root: str) -> list[web.AbstractRouteDef]:
         return web.FileResponse(STATIC / "index.html")
 
     async def saved_page(request: web.Request) -> web.Response:
-        page, plain = int(request.match_info["id"]), "plain" in request.query
+        page, way = int(request.match_info["id"]), request.query_string
         with workspace.learner.giving_way():
-            html, policy = await asyncio.to_thread(workspace.view, page, plain)
+            html, policy = await asyncio.to_thread(workspace.view, page, way)
         return web.Response(
             text=html, content_type="text/html", headers={"Content-Security-Policy": policy}
         )

@@ -1,20 +1,22 @@
 """One open page: converts between labels and the tables of cells that the browser edits."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
 from scrapy_srv.errors import ExamplesError
+from scrapy_srv.labeling.data_tree import data_tree, is_data
 from scrapy_srv.labeling.messages import Draft, Json, PickedCell, PickedRows
-from scrapy_srv.labeling.picking import with_paragraphs
 from scrapy_srv.labeling.reading import Cell, Rows, cell_at, read_typed
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.picture_urls import identity
 from scrapy_srv.page.pictures import Picture, find_pictures
 from scrapy_srv.store import Store
 from scrapy_srv.store.columns import Placed, StoredField
-from scrapy_srv.values.forms import Form, form_of
+from scrapy_srv.values.forms import FORMS, Form, form_of
+from scrapy_srv.values.rendered import RenderedForm
 
 MAX_PLACED_ROWS = 500
 """A longer list is labelled by its values alone: each place costs a pass over its siblings."""
@@ -22,24 +24,41 @@ _UNSEEN = frozenset({"meta", "script", "title"})
 
 
 class Sheet:
-    """The browser names an element by its number in document order, as the view marks it."""
+    """The browser names an element by its number in document order, as the view marks it.
+
+    The elements of the page's data tree follow the page's own.
+    """
 
     def __init__(self, page: Page) -> None:
         self.page = page
         self._elements = list(page.iter())
         self._numbers = {element: number for number, element in enumerate(self._elements)}
+        self._tree: Page | None = None
+        self._lock = threading.Lock()
 
     @classmethod
     def of(cls, store: Store, page: int) -> Self:
-        return cls(Page.of(store.pages.html(page), store.pages.get(page).url))
+        return cls(store.pages.parsed(page))
 
     @cached_property
     def pictures(self) -> list[Picture]:
         return find_pictures(self.page)
 
+    def tree(self) -> Page:
+        """It is made only when it is asked for, since it has every script parsed."""
+        with self._lock:
+            if self._tree is None:
+                self._tree = data_tree(self.page)
+                added = list(self._tree.iter())
+                self._numbers |= {it: n for n, it in enumerate(added, len(self._elements))}
+                self._elements += added
+            return self._tree
+
     def element(self, node: int | None) -> Element | None:
         if node is None:
             return None
+        if node >= len(self._elements):
+            self.tree()
         if not 0 <= node < len(self._elements):
             raise ExamplesError(f"The page has no element {node}.")
         return self._elements[node]
@@ -74,13 +93,15 @@ class Sheet:
 
     def reread(self, placed: Placed, was: Form, form: Form) -> Placed:
         """A value in another form: what the same pick would give, or else the same typed text."""
-        value, element = str(placed[0]), self._element_at(placed[1])
+        value, element, old = str(placed[0]), self._element_at(placed[1]), FORMS[was]
+        if isinstance(old, RenderedForm):
+            value = old.shown(value, self.page)
         if element is not None and element.tag not in _UNSEEN:
-            part = value if was == "text" else None
-            if cell := cell_at(self.page, form, element, part):
-                return self._placed(with_paragraphs(cell, form))
+            is_text = was != "pairs" and (was == "text" or isinstance(old, RenderedForm))
+            if cell := cell_at(self.page, form, element, value if is_text else None):
+                return self._placed(cell)
         # Any words would pass for a relative link.
-        if form != "url" or form_of(value) == "url":
+        if was != "pairs" and (form != "url" or form_of(value) == "url"):
             with suppress(ExamplesError):
                 return self._placed(read_typed(self.page, form, value, None))
         return None, None
@@ -88,6 +109,9 @@ class Sheet:
     def picked(self, cell: Cell, *, search: bool = True) -> PickedCell:
         shown = self._shown(cell) if search else cell.element
         return PickedCell(cell.value, self.node(cell.element), cell.text, self.node(shown))
+
+    def picked_at(self, placed: Placed) -> PickedCell:
+        return self.picked(Cell(placed[0], self._element_at(placed[1])))
 
     def picked_rows(self, rows: Rows) -> PickedRows:
         search = len(rows) <= MAX_PLACED_ROWS
@@ -122,7 +146,12 @@ class Sheet:
         return self.page.element_at(position) if isinstance(position, str) else None
 
     def _placed(self, cell: Cell | None, with_place: bool = True) -> Placed:
-        if cell and cell.element is not None and with_place:
+        if (
+            cell
+            and cell.element is not None
+            and with_place
+            and not is_data(self.page, cell.element)
+        ):
             return cell.value, self.page.xpath_of(cell.element)
         return cell and cell.value, None
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
+from scrapy_srv.labeling.data_tree import is_data
 from scrapy_srv.labeling.picking import common_ancestor, lineage, read_between, with_paragraphs
 from scrapy_srv.labeling.reading import Cell, Rows, cell_at
 from scrapy_srv.page import Element, Page, collapse, text_of
@@ -22,7 +23,7 @@ def with_similar(page: Page, forms: Sequence[Form], rows: Rows) -> Rows:
 
     A part that only one of several records has so far is filled in for the others.
     """
-    finder, rows = _Finder(page, forms), [list(row) for row in rows]
+    finder, rows = _Finder(page, forms, rows), [list(row) for row in rows]
     fresh = [part for part in range(len(forms)) if sum(bool(row[part]) for row in rows) == 1]
     taken = {it: row for row in rows for element in _elements(row) for it in _wrapped(element)}
     for sample in finder.samples(rows):
@@ -44,7 +45,7 @@ def with_other_paragraphs(page: Page, form: Form, cell: Cell) -> Cell:
     if cell.element is None:
         return cell
     own = _wrapped(cell.element)[-1]
-    others = _Finder(page, [form]).cousins(own)
+    others = _Finder(page, [form], [[cell]]).cousins(own)
     for ancestor in own.iterancestors():
         inside = [it for it in others if ancestor in it.iterancestors() and it in page.flow.spans]
         if len(inside) > 1:
@@ -53,10 +54,13 @@ def with_other_paragraphs(page: Page, form: Form, cell: Cell) -> Cell:
 
 
 class _Finder:
-    def __init__(self, page: Page, forms: Sequence[Form]) -> None:
+    def __init__(self, page: Page, forms: Sequence[Form], rows: Rows) -> None:
         self.page = page
         self.forms = forms
-        self.order = {element: number for number, element in enumerate(page.iter())}
+        picked = (element for row in rows for element in _elements(row))
+        data = {lineage(element)[0] for element in picked if is_data(page, element)}
+        elements = chain(page.iter(), *(root.iter("*") for root in data))
+        self.order = {element: number for number, element in enumerate(elements)}
         self._classes = cache(_classes)
         self._outline = cache(self._read_outline)
 
@@ -131,7 +135,7 @@ class _Finder:
             if not (part := collapse(text_of(element)).removeprefix(before).removesuffix(after)):
                 return None
         cell = cell_at(self.page, form, element, part)
-        return cell and with_paragraphs(cell, form)
+        return cell and with_paragraphs(self.page, form, cell)
 
     def _follow(self, start: Element, steps: list[Element]) -> Element | None:
         """Go down from `start` as `steps` go down from their own parent."""

@@ -1,19 +1,21 @@
 """What a model makes of a page, in the form in which the labelling page pre-fills it."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from scrapy_srv.labeling.learner import Knowledge
-from scrapy_srv.labeling.messages import Json
+from scrapy_srv.labeling.messages import Json, PickedCell
 from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.labeling.sheet import Sheet
 from scrapy_srv.model.model import Model
 from scrapy_srv.model.result import Result
-from scrapy_srv.page import Page
+from scrapy_srv.store import Store
 from scrapy_srv.store.columns import StoredField, converted
+from scrapy_srv.values.forms import Scalar
 
 MIN_GUESS_CONFIDENCE = 0.05
 MAX_PICTURES = 300
-MAX_HIDDEN_VALUES = 200
+MAX_CHOICES = 20
 
 
 def suggest(
@@ -36,16 +38,25 @@ def suggest(
     return {
         "suggestion": sheet.draft_of(label, fields),
         "guesses": sheet.draft_of(guessed, fields).answers,
+        "rivals": _rivals(sheet, result, [it for it in knowledge.fields if it in fields]),
         "confidence": knowledge.confidences(result),
         "pictures": pictures,
     }
 
 
-def hidden_values(page: Page) -> list[tuple[str, str]]:
-    """Values that cannot be clicked, each with its name, for a person to choose from."""
-    values = [("title", page.title), *page.meta.items()]
-    values += [(" ".join(value.path), value.text) for value in page.json_values]
-    return [(name, text) for name, text in values if 0 < len(text) < 500][:MAX_HIDDEN_VALUES]
+def choices(store: Store, fields: Sequence[StoredField]) -> dict[str, list[Scalar]]:
+    """The values to choose from, the commonest first, by the id of each field or part."""
+    found: dict[str, list[Scalar]] = {}
+    for field in fields:
+        for part, column in enumerate(field.columns):
+            if column.form == "boolean":
+                found[column.id] = [True, False]
+            elif column.form == "choice":
+                labels = (it.data for it in store.labels.all())
+                given = (it for it in labels if field.name in it.get("fields", {}))
+                counts = Counter(row[part][0] for it in given for row in field.rows_of(it))
+                found[column.id] = [it for it, _ in counts.most_common(MAX_CHOICES) if it]
+    return found
 
 
 def labels_of(result: Result) -> tuple[Json, Json]:
@@ -61,6 +72,17 @@ def labels_of(result: Result) -> tuple[Json, Json]:
         {"fields": result.item, "positions": positions},
         {"fields": guesses, "positions": positions},
     )
+
+
+def _rivals(
+    sheet: Sheet, result: Result, fields: Sequence[StoredField]
+) -> dict[str, list[PickedCell]]:
+    """For each field whose rules disagree, all of their values, with the best first."""
+    return {
+        field.id: [sheet.picked_at(it) for it in ((own.value, own.position), *own.rivals)]
+        for field in fields
+        if field.shape == "one" and (own := result.evidence.get(field.name)) and own.rivals
+    }
 
 
 def _pictures(sheet: Sheet, judged: Result, remote: Remote) -> list[Json]:

@@ -45,6 +45,7 @@ _FIRST_STYLE = """
 _LAST_STYLE = """
 * { user-select: text !important; cursor: crosshair !important; scroll-behavior: auto !important }
 html { overflow: auto !important }
+style { display: none !important }
 img[data-srv-blank] { background: #e2e8f0; min-width: 16px; min-height: 16px; font-size: 11px }
 """
 _PLAIN_STYLE = "srv-noscript { display: block } img { max-height: 160px; object-fit: contain }"
@@ -55,9 +56,12 @@ _BLANK = (
 )
 
 
-def render(page: Page, remote: Remote, *, plain: bool = False) -> str:
-    """The page's markup. `plain` drops its own styles, which may hide what a person needs."""
-    return "".join(_Writer(page, remote, plain).write())
+def render(page: Page, remote: Remote, *, plain: bool = False, first: int = 0) -> str:
+    """The page's markup, with its elements numbered from `first`.
+
+    `plain` drops its own styles, which may hide what a person needs.
+    """
+    return "".join(_Writer(page, remote, plain, first).write())
 
 
 def is_style_sheet(link: Element) -> bool:
@@ -65,11 +69,11 @@ def is_style_sheet(link: Element) -> bool:
 
 
 class _Writer:
-    def __init__(self, page: Page, remote: Remote, plain: bool) -> None:
+    def __init__(self, page: Page, remote: Remote, plain: bool, first: int) -> None:
         self.page = page
         self.remote = remote
         self.plain = plain
-        self.numbers = {element: number for number, element in enumerate(page.iter())}
+        self.numbers = {element: number for number, element in enumerate(page.iter(), first)}
         self.pictures = {
             element: picture.url for picture in find_pictures(page) for element in picture.elements
         }

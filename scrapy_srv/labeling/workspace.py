@@ -28,7 +28,7 @@ from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.labeling.results import Results
 from scrapy_srv.labeling.sheet import Sheet
 from scrapy_srv.labeling.similar import with_other_paragraphs, with_similar
-from scrapy_srv.labeling.suggestion import hidden_values, suggest
+from scrapy_srv.labeling.suggestion import choices, suggest
 from scrapy_srv.loading import load
 from scrapy_srv.model.model import Model
 from scrapy_srv.schema.spec import site_of
@@ -71,7 +71,7 @@ class Workspace:
             "store": folder,
             "collect_command": f"scrapy srv label URL --store {shlex.quote(folder)}",
             "collection": crawl and {"running": crawl.running, "warning": crawl.last_warning},
-            "forms": list(FORMS),
+            "forms": {name: form.noun for name, form in FORMS.items()},
             "fields": self._store.fields.listed(),
             "pictures": self._labels_pictures(),
             "templates": templates[:MAX_LISTED],
@@ -111,24 +111,30 @@ class Workspace:
             "label": label and sheet.draft_of(label.data, fields),
             "remote": self._is_remote_on(sheet),
             "has_style_sheets": any(map(view.is_style_sheet, sheet.page.iter("link"))),
-            "hidden_values": hidden_values(sheet.page),
+            "is_json": sheet.page.json is not None,
+            "choices": choices(store, fields),
         }
 
-    def view(self, page: int, plain: bool) -> tuple[str, str]:
-        """The page's markup, and the policy to serve it with."""
+    def view(self, page: int, way: str) -> tuple[str, str]:
+        """The markup of the page, perhaps `plain`, or of its `data`, and its policy."""
         sheet = self._sheet(page)
+        if way == "data" or sheet.page.json is not None:
+            tree, closed = sheet.tree(), Remote(sheet.page, on=False)
+            return view.render(tree, closed, first=sheet.node(tree.roots[0]) or 0), closed.policy()
         remote = self._remote(sheet)
-        return view.render(sheet.page, remote, plain=plain), remote.policy()
+        return view.render(sheet.page, remote, plain=way == "plain"), remote.policy()
 
     def read(self, page: int, body: Pick) -> PickedCell:
         sheet, form = self._sheet(page), body.form
         element, last = sheet.element(body.node), sheet.element(body.until)
         if body.typed or element is None:
-            cell = with_paragraphs(read_typed(sheet.page, form, body.typed, element), form)
+            cell = read_typed(sheet.page, form, body.typed, element)
         elif last is not None:
             cell = read_between(sheet.page, form, element, last)
         else:
-            cell = with_paragraphs(read_pick(sheet.page, form, element, body.text), form)
+            cell = with_paragraphs(
+                sheet.page, form, read_pick(sheet.page, form, element, body.text)
+            )
         return sheet.picked(cell)
 
     def similar(self, page: int, body: Completion) -> PickedRows:

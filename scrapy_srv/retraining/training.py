@@ -23,5 +23,8 @@ def train_on(
 
 
 def base_model(store: Store) -> Model | None:
-    source = store.db.setting("base")
-    return load(source) if source else None
+    """Without the fields that someone has since renamed, deleted or changed."""
+    if not (source := store.db.setting("base")):
+        return None
+    base = load(source)
+    return base.without(gone) if (gone := store.fields.outdated(base.fields)) else base

@@ -89,6 +89,15 @@ class Labeller:
             self.tab.keyboard.press(key)
             self.settle()
 
+    def type(self, value):
+        self.press("e")
+        self.tab.keyboard.type(value)
+        self.submit()
+
+    def open(self, number):
+        """The page of the queue whose URL ends in that number."""
+        self.use(f"#queue .page[title$='/{number}']")
+
     def in_another_tab(self):
         return Labeller(self.tab.context.new_page(), self.tab.url)
 

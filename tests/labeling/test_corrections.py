@@ -2,6 +2,7 @@
 
 import pytest
 
+import scrapy_srv
 from scrapy_srv.store import Origin
 from tests.store.helpers import example, label, product
 
@@ -91,6 +92,18 @@ def test_changed_fields_reach_the_crawl(person, store):
     person.submit()
     assert labels(store) == [{"cost": 1.5}]
     assert crawled(person, store, product(9)).item == {"cost": 9.5}
+
+
+def test_a_base_models_fields_are_changed_like_any(label_pages, store, tmp_path):
+    scrapy_srv.train([example(9, code="LP-0009")]).save(tmp_path / "base")
+    store.db.set_setting("base", str(tmp_path / "base"))
+    person = label_pages(LAMPS)
+    person.change_field(1, name="title")
+    person.change_field(2, form="text")
+    person.press("3", "d")
+    person.submit()
+    person.confirm()
+    assert crawled(person, store, product(8)).item == {"title": "Lamp 8", "price": "$8.50"}
 
 
 def test_using_the_model_saves_edits_first_and_names_weak_fields(person, store):

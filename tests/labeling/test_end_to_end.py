@@ -52,9 +52,8 @@ def test_collect_label_retrain_and_crawl(website, tab, tmp_path, srv):
         for taught in (1, 2, 3):
             person.wait_until_taught(taught)
             if person.url not in products:
-                tab.click("#queue .template:has-text('/shop/*')")
-                tab.click("#queue .page.queued >> nth=0")
-                person.settle()
+                person.use("#queue .template:has-text('/shop/*')")
+                person.use("#queue .page.queued >> nth=0")
             assert person.values("name") == [products[person.url].name]
             assert person.values("tags") == products[person.url].fields["tags"]
             assert re.fullmatch(r"\d+%", tab.inner_text("[data-field=price] .badge"))

@@ -1,12 +1,16 @@
+import json
 import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scrapy_srv.labeling.data_tree import data_tree
+from scrapy_srv.labeling.reading import cell_at
 from scrapy_srv.labeling.remote import Remote
 from scrapy_srv.labeling.view import render
 from scrapy_srv.page import Page
+from scrapy_srv.values.forms import FORMS
 from tests.servers import Reply
 
 HOSTILE = """<html><head><title>&lt;img src=SPY/title onerror=alert(1)&gt;</title>
@@ -152,3 +156,26 @@ def test_every_tag_that_is_written_is_plain_and_harmless(markup):
     attributes = [pair for _, text in tags for pair in re.findall(r' ([a-z-]+)="([^"]*)"', text)]
     assert not [name for name, _ in attributes if name.startswith("on")]
     assert all(v.startswith(("data:", "about:")) for n, v in attributes if n in ("src", "href"))
+
+
+JSON = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.text(st.characters(), max_size=5)
+    | st.sampled_from(PIECES),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=6,
+)
+
+
+@given(JSON, st.sampled_from(list(FORMS)))
+def test_any_data_can_be_shown_and_picked_in_any_form(data, form):
+    page = Page.of(json.dumps([data]), "https://shop.example/")
+    tree = data_tree(page)
+    assert "<script" not in render(tree, Remote(page, on=False))
+    for element in tree.iter("dfn", "samp", "summary"):
+        cell = cell_at(page, form, element)
+        assert cell is None or cell.value not in (None, "", {})

@@ -114,8 +114,7 @@ def test_unsaved_work_survives_a_look_at_another_page_and_a_failed_save(label_pa
     person.add_field("name")
     person.click("h1")
     for number in (2, 1):
-        person.tab.click(f"#queue .page[title$='/{number}']")
-        person.settle()
+        person.open(number)
     store.db.rows("PRAGMA query_only = ON")
     person.press("Enter")
     assert "Cannot use the store" in person.tab.inner_text("#toast")

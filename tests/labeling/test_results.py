@@ -49,9 +49,7 @@ def test_the_table_puts_doubts_first_and_labels_before_the_model(label_pages, st
     assert names.all_inner_texts()[::4] == ["Lamp 1", "Lamp 4"]
 
     person.use("tr:has-text('Lamp 4') [data-column=price] button")
-    person.press("e")
-    person.tab.keyboard.type("4.25")
-    person.submit()
+    person.type("4.25")
     person.confirm()
     assert [(it["name"], it["price"]) for it in download(person, "jsonl")][2:] == [
         ("Lamp 3", 3.5),
@@ -59,6 +57,17 @@ def test_the_table_puts_doubts_first_and_labels_before_the_model(label_pages, st
         ("=Lämp 5", 5.5),
     ]
     assert download(person, "csv")[-1]["name"] == "'=Lämp 5"
+
+
+def test_the_first_few_of_a_list_stand_for_all_in_the_download(label_pages):
+    tags = ["brass", "steel", "oak", "linen", "glass", "cork", "wool"]
+    entries = "".join(f"<li>{tag}" for tag in tags)
+    person = label_pages({"https://shop.example/1": product(1, f"<ul>{entries}</ul>")})
+    person.add_field("tags", shape="many")
+    for number in (1, 2):
+        person.click(f"li:nth-child({number})")
+    person.press("Enter", "t")
+    assert [item["tags"] for item in download(person, "jsonl")] == [tags]
 
 
 @pytest.mark.parametrize(("entries", "field"), [("products", "price"), ("articles", "title")])

@@ -38,13 +38,15 @@ export function drawCollection({ overview: { collection, collect_command, queued
   $("collect-more").classList.toggle("busy", running);
 }
 
-export function drawToolbar({ page, plain, draft }, returnsToResults) {
+export function drawToolbar({ page, way, showsData, draft }, returnsToResults) {
   $("url").textContent = $("url").title = page?.url ?? "";
   $("state").textContent = page ? (ORIGINS[page.origin] ?? (page.state === "skipped" ? "skipped" : page.reason)) : "";
   $("state").className = `badge ${page?.origin ? "good" : "muted"}`;
-  $("plain").ariaPressed = plain;
+  $("data").ariaPressed = showsData;
+  $("plain").ariaPressed = way === "plain";
+  $("plain").hidden = $("remote").hidden = Boolean(page?.is_json);
   $("remote").ariaPressed = Boolean(page?.remote);
-  $("unstyled").hidden = !page?.has_style_sheets || page.remote || plain;
+  $("unstyled").hidden = !page?.has_style_sheets || page.remote || Boolean(way);
   $("save").disabled = !page;
   $("save").firstChild.data = returnsToResults ? "Save and return " : "Save and next ";
   $("skip").hidden = Boolean(draft?.saved);
@@ -54,7 +56,7 @@ export function drawToolbar({ page, plain, draft }, returnsToResults) {
 export function drawQueue(session, act) {
   const { overview, listing, page } = session;
   const focused = [...$("templates").children].indexOf(document.activeElement);
-  $("counts").textContent = `${overview.labelled.toLocaleString()} done · ${overview.queued.toLocaleString()} waiting`;
+  $("counts").textContent = `${overview.labelled.toLocaleString()} of ${(overview.labelled + overview.queued).toLocaleString()} done`;
   const pageButton = ({ id, title, url, state }) =>
     h(
       "button",

@@ -1,6 +1,6 @@
 // Questions to the person. Each resolves to the answer, or to null if the dialog is dismissed.
 
-import { $, fill, h } from "./dom.js";
+import { $, fill } from "./dom.js";
 
 for (const button of document.querySelectorAll("[data-close]")) {
   button.addEventListener("click", () => button.closest("dialog").close());
@@ -14,14 +14,12 @@ export function ask(dialog) {
   });
 }
 
-export async function askText(title, hint, initial = "", choices = []) {
-  const isLong = initial.includes("\n");
+export async function askText(title, hint, initial, isLong) {
   const [input, unused] = isLong ? [$("long-text"), $("short-text")] : [$("short-text"), $("long-text")];
   input.hidden = input.disabled = false;
   unused.hidden = unused.disabled = true;
   $("text-title").textContent = title;
   $("text-hint").textContent = hint;
-  fill($("choices"), choices.map(([label, value]) => h("option", { value, label })));
   input.value = initial;
   const answered = ask($("text-dialog"));
   input.select();

@@ -18,7 +18,11 @@ export function fill(element, ...children) {
 }
 
 export const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
-export const spelled = (value) => (typeof value === "object" ? JSON.stringify(value) : String(value));
+export function spelled(value) {
+  if (typeof value === "boolean") return value ? "Yes" : "No";
+  if (typeof value !== "object") return String(value);
+  return Object.entries(value).map((pair) => pair.join(": ")).join("\n");
+}
 export const percent = (share) => `${Math.floor(share * 100)}%`;
 export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 

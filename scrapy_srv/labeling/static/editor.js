@@ -4,6 +4,9 @@ import { post } from "./api.js";
 import { askText } from "./dialogs.js";
 import { plural, same, spelled, toast } from "./dom.js";
 
+const LONG_FORMS = ["paragraphs", "markdown", "html", "pairs"];
+const HINTS = { choice: "Your own word for what this page shows.", pairs: "One on each line, as in Colour: Black" };
+
 export class Editor {
   // The last pick and its widenings, the slot that they went into, and the state that they left.
   // Any other edit may move the rows, and so ends it.
@@ -32,7 +35,7 @@ export class Editor {
     const { viewer, draft } = this.session;
     const cell = this.#trail && draft.cell(this.#last.slot);
     const wider = cell && viewer.wider({ node: this.#trail.at(-1).until ? cell.node : this.#trail.at(-1).node, text: cell.text ?? undefined });
-    if (!wider) return toast("Pick a value first, then widen it.");
+    if (!wider) return toast("Pick a value on the page first, then widen it.");
     const { field, row } = this.#last.slot;
     const others = draft.rows(field).toSpliced(row, 1).flat();
     if (others.some((other) => other && viewer.holds(wider.node, other.node))) return toast("Any wider would take in another entry.");
@@ -44,10 +47,11 @@ export class Editor {
   }
 
   async type() {
-    const { slot, draft, page } = this.session;
-    const cell = draft.cell(slot);
-    const hint = "Type it as it should come out, or choose from the page's meta tags and JSON-LD.";
-    const typed = await askText(`Value of ${slot.field.name}`, hint, spelled(cell?.value ?? ""), page.hidden_values);
+    const { slot, draft } = this.session;
+    const [cell, form] = [draft.cell(slot), formOf(slot)];
+    const initial = spelled(cell?.value ?? "");
+    const hint = HINTS[form] ?? "Type it as it should come out.";
+    const typed = await askText(`Value of ${slot.field.name}`, hint, initial, LONG_FORMS.includes(form) || initial.includes("\n"));
     if (typed !== null) await this.#put(slot, { node: cell?.node ?? null, typed });
   }
 
@@ -71,6 +75,18 @@ export class Editor {
     const { slot, draft } = this.session;
     const rows = this.session.guess(slot.field);
     if (rows) draft.setRows(slot.field, rows);
+  }
+
+  choose(slot, cell) {
+    this.session.draft.setCell(slot, cell);
+    Object.assign(this.session, { slot, picture: null });
+  }
+
+  chooseNext() {
+    const { slot, draft } = this.session;
+    const options = this.session.options(slot);
+    const index = options.findIndex(({ value }) => value === draft.cell(slot)?.value);
+    if (options.length) this.choose(slot, options[(index + 1) % options.length]);
   }
 
   markAbsent() {

@@ -47,7 +47,7 @@ async function askField(session, field, { title, action, note }, apply) {
 }
 
 function show(field, forms) {
-  fill(control("form"), forms.map((name) => h("option", {}, name)));
+  fill(control("form"), Object.entries(forms).map(([value, noun]) => h("option", { value }, noun)));
   for (const name of ["name", "shape", "form"]) control(name).value = field[name];
   // Values cannot become records, nor records values.
   for (const shape of control("shape")) shape.disabled = Boolean(field.name) && (shape.value === "records") !== (field.shape === "records");

@@ -31,6 +31,7 @@ const ACTIONS = {
   narrow: [["["], "page", "Narrow it again", () => editor.narrow()],
   type: [["e"], "slot", "Type or edit the value", () => editor.type()],
   takeGuess: [["g"], "slot", "Take the model's unsure guess", () => editor.takeGuess()],
+  chooseNext: [["y"], "slot", "Yes or no, the next choice, or the next rival", () => editor.chooseNext()],
   addSimilar: [["a"], "page", "Add the rest of a text, a list or records", () => editor.addSimilar()],
   clear: [["Delete", "Backspace"], "slot", "Clear the value", () => editor.clear()],
   markAbsent: [["x"], "slot", "The field is not on this page", () => editor.markAbsent()],
@@ -50,7 +51,8 @@ const ACTIONS = {
   scroll: [["j", "k"], "page", "Scroll the page", ({ key }) => viewer.scroll(key === "j" ? 0.5 : -0.5)],
   queue: [["q"], null, "Go to the queue; Esc leaves it", () => ($("templates").querySelector("[aria-current=true]") ?? $("templates").firstChild)?.focus()],
   remote: [["i"], "page", "Load this site's images and styles", toggleRemote],
-  plain: [["v"], "page", "Plain view, which hides nothing", () => ((session.plain = !session.plain), session.showPage())],
+  plain: [["v"], "page", "Plain view, which hides nothing", () => toggleWay("plain")],
+  data: [["o"], "page", "The page's meta tags, JSON-LD and script data", () => toggleWay("data")],
   publish: [["m"], null, "Retrain, and use the model", async () => (await changes.saveAll()) && publish()],
   results: [["t"], null, "The table of results, or the pages again", () => showResults(!results.shown)],
   pages: [[], null, "", () => showResults(false)],
@@ -115,10 +117,10 @@ function draw() {
   drawToolbar(session, corrected === session.page?.id);
   drawQueue(session, act);
   drawProblems(session, (page) => act(() => session.open(page)));
-  drawPanel(session, act);
+  drawPanel(session, act, (slot, cell) => actOnPage("page", () => editor.choose(slot, cell)));
   $("panel").querySelector(".current")?.scrollIntoView({ block: "nearest" });
   const place = selectedPlace();
-  const identity = JSON.stringify([session.page?.id, session.plain, session.page?.remote, place]);
+  const identity = JSON.stringify([session.page?.id, session.way, session.page?.remote, place]);
   if (place && identity !== revealed) viewer.reveal(place);
   revealed = identity;
 }
@@ -128,7 +130,7 @@ function selectedPlace() {
   if (session.picture !== null) return { node: selectedPicture().nodes[0] };
   const { slot, draft } = session;
   const cell = slot && (draft.cell(slot) ?? (!draft.edited && draft.rows(slot.field)?.[0]?.find(Boolean)));
-  return cell && { node: cell.shown };
+  return cell && { node: cell.shown, value: cell.value };
 }
 
 const selectedPicture = () => session.page.pictures[session.picture];
@@ -144,6 +146,11 @@ async function setPictures(on) {
   session.picture = null;
   await session.refresh();
   await session.reload();
+}
+
+function toggleWay(way) {
+  session.way = session.way === way ? "" : way;
+  return session.showPage();
 }
 
 async function toggleRemote() {

@@ -6,35 +6,55 @@ const PICTURE_COLOUR = "#0f766e";
 const LONG_WORDS = 6;
 const tool = (action, text, key) => h("button", { class: "quiet", "data-action": action }, text, h("kbd", {}, key));
 
-export function drawPanel(session, act) {
+export function drawPanel(session, act, choose) {
   const { page, fields, overview } = session;
   const invitation = fields.length ? "Click another value" : "Click a value that you want";
   const intro = h("p", { class: "intro" }, h("b", {}, invitation), "or select part of a text. Then name its field.");
-  const cards = page && fields.map((field, index) => fieldCard(session, field, index, act));
+  const cards = page && fields.map((field, index) => fieldCard(session, field, index, act, choose));
   fill($("fields"), cards, page && !session.slot && session.picture === null && intro);
   fill($("pictures-switch"), overview.pictures ? "Turn off" : "Label pictures", h("kbd", {}, overview.pictures ? "Shift P" : "P"));
   fill($("pictures"), page && overview.pictures && pictureTiles(session, act));
-  session.viewer.mark(page ? [...fieldMarks(session), ...pictureMarks(session)] : []);
+  session.viewer.mark(page ? [...fieldMarks(session), ...rivalMarks(session), ...pictureMarks(session)] : []);
 }
 
-function fieldCard(session, field, index, act) {
+function fieldCard(session, field, index, act, choose) {
   const { draft } = session;
   const active = session.slot?.field.id === field.id;
   const rows = draft.rows(field) ?? [];
   const noun = field.parts.length ? "record" : "value";
   const kind = field.shape === "one" ? field.form : rows.length ? plural(rows.length, noun) : `list of ${noun}s`;
   const blank = field.shape === "one" ? !rows.length : active || !rows.length;
-  const guess = !rows.length && session.guess(field)?.[0].find(Boolean);
-  const onclick = (event) => !active && !event.target.closest(".cell, .row > button") && act(() => session.select(field));
+  const slot = active ? session.slot : field.shape === "one" && { field, row: 0, part: 0 };
+  const options = slot && optionsOf(session, slot, choose);
+  const guess = !rows.length && !options && session.guess(field)?.[0].find(Boolean);
+  const onclick = (event) => !active && !event.target.closest(".cell, .row > button, .options") && act(() => session.select(field));
   return h(
     "section",
     { class: ["field", active ? "active" : field.shape === "one" && "brief"], colour: colourOf(index), "data-field": field.name, onclick },
     h("header", {}, h("kbd", {}, index < 9 ? String(index + 1) : "·"), h("b", { class: "clip" }, field.name), h("small", { class: "muted" }, kind), badge(session, field)),
     h("div", { class: "rows" }, [...rows, ...(blank ? [null] : [])].map((cells, row) => rowOf(session, field, row, cells, act))),
+    options,
     guess && h("button", { class: "quiet guess", "data-action": "takeGuess" }, h("span", { class: "clip" }, `Perhaps: ${spelled(guess.value)}`), h("kbd", {}, "G")),
     active && tools(field, String(rows[0]?.[0]?.value).split(" ").length > LONG_WORDS),
   );
 }
+
+// Rivals stay in view until they are settled. Other options show only for the selected field.
+function optionsOf(session, slot, choose) {
+  const options = session.options(slot);
+  const [isActive, areRivals] = [session.isCurrent(slot), hasRivals(session, slot.field)];
+  if (!options.length || !(isActive || areRivals)) return null;
+  const button = (cell) => {
+    const reveal = () => session.viewer.showMatch(areRivals ? { node: cell.shown, value: cell.value } : null);
+    const properties = { "aria-pressed": cell.value === session.draft.cell(slot)?.value, title: spelled(cell.value).slice(0, 600) };
+    const listeners = { onclick: () => choose(slot, cell), onmouseenter: reveal, onmouseleave: () => session.viewer.showMatch(null) };
+    return h("button", { ...properties, ...listeners }, h("span", { class: "clip" }, spelled(cell.value)));
+  };
+  const question = areRivals && h("small", { class: "warn" }, "Your labels fit each of these. Which is it?");
+  return h("div", { class: "options" }, question, options.map(button), isActive && h("kbd", { class: "muted" }, "Y"));
+}
+
+const hasRivals = ({ page, draft }, { id }) => Object.hasOwn(page.rivals, id) && !draft.saved && !draft.isTouched(id);
 
 function badge({ draft, page }, field) {
   if (!draft.rows(field)) return null;
@@ -115,10 +135,18 @@ function fieldMarks({ fields, draft, slot }) {
         const spec = field.parts[part] ?? field;
         const isNamed = slot?.field.id === field.id && (row === 0 || field.parts.length);
         const name = isNamed ? spec.name : part === 0 && String(index + 1);
-        return cell && { ...style, name, node: cell.shown, text: cell.text ?? (spec.form === "text" ? cell.value : undefined) };
+        return cell && { ...style, name, node: cell.shown, value: cell.value, text: cell.text ?? (spec.form === "text" ? cell.value : undefined) };
       }),
     );
   }).filter(Boolean);
+}
+
+function rivalMarks(session) {
+  return session.fields.flatMap((field, index) => {
+    const chosen = session.draft.cell({ field, row: 0, part: 0 })?.value;
+    const others = hasRivals(session, field) ? session.page.rivals[field.id].filter(({ value }) => value !== chosen) : [];
+    return others.map(({ shown, value }) => ({ node: shown, value, colour: colourOf(index), kind: "rival", name: `${field.name}?` }));
+  });
 }
 
 function pictureMarks({ page, draft, overview }) {

@@ -65,6 +65,7 @@ export class Results {
     Object.assign($("results-status"), { textContent: status, className: `muted clip ${work ? "busy" : ""}` });
     $("results-count").textContent = plural(total, "page");
     $("empty-count").textContent = `Show ${plural(empty, "page")} without values`;
+    $("with-empty").parentElement.hidden = !empty;
     $("results-range").textContent = `${(start + 1).toLocaleString()}–${(start + rows.length).toLocaleString()}`;
     $("earlier").hidden = $("later").hidden = $("results-range").hidden = total <= step;
     $("earlier").disabled = start === 0;
@@ -94,7 +95,7 @@ export class Results {
   #valueCell(row, field) {
     const value = Object.hasOwn(row.values, field.id) ? row.values[field.id] : null;
     const entries = isEmpty(value) ? [] : [value].flat();
-    const text = entries.map((entry) => (field.parts.length ? Object.values(entry).filter((part) => part !== null).join(", ") : spelled(entry))).join(" · ");
+    const text = entries.map((entry) => (field.parts.length ? Object.values(entry).filter((part) => part !== null).map(spelled).join(", ") : spelled(entry).replace(/\n+/g, " · "))).join(" · ");
     const confidence = row.confidence[field.id];
     const isLabel = typeof confidence !== "number";
     const isUnsure = !isLabel && entries.length > 0 && confidence < SURE;

@@ -10,7 +10,7 @@ export class Session {
   draft = null;
   slot = null; // {field, row, part}: where the next pick goes
   picture = null; // the index of the selected picture, in place of a slot
-  plain = false;
+  way = ""; // how pages are shown: as they are, "plain", or as their "data"
   listing = { template: null, pages: [] };
   unsaved = new Map(); // the edited drafts of other pages
   shownAt = 0; // when the page appeared
@@ -22,6 +22,10 @@ export class Session {
 
   get fields() {
     return (this.draft ?? this.overview).fields;
+  }
+
+  get showsData() {
+    return this.way === "data" || Boolean(this.page?.is_json);
   }
 
   get unsavedPages() {
@@ -49,6 +53,7 @@ export class Session {
     Object.assign(this, { page, draft: current, slot: null, picture: null });
     history.replaceState(null, "", page ? `#${id}` : "#");
     await Promise.all([this.showPage(), this.refresh(), this.list(page?.template ?? null)]);
+    if (this.isStale) await this.reload();
     this.select(page && (this.fields.find((field) => !this.draft.rows(field)) ?? this.fields[0]));
     this.shownAt = this.answeredAt = performance.now();
   }
@@ -58,7 +63,7 @@ export class Session {
   }
 
   async showPage() {
-    if (this.page) await this.viewer.show(`pages/${this.page.id}${this.plain ? "?plain" : ""}`);
+    if (this.page) await this.viewer.show(`pages/${this.page.id}?${this.way}`, this.showsData);
     else this.viewer.clear();
   }
 
@@ -87,6 +92,12 @@ export class Session {
   // What the model offers for a field that is not filled in.
   guess({ id }) {
     return [rowsIn({ answers: this.page.guesses }, id), rowsIn(this.draft.suggestion, id)].find((rows) => rows?.length);
+  }
+
+  // The cells that one click chooses between: yes or no, a choice's values, or rival places.
+  options({ field, part }) {
+    const [choices, rivals] = [this.page.choices, this.page.rivals].map((all) => new Map(Object.entries(all)));
+    return choices.get((field.parts[part] ?? field).id)?.map((value) => ({ value })) ?? rivals.get(field.id) ?? [];
   }
 
   slotsOf(field) {

@@ -6,14 +6,17 @@
 import { $, fill, h } from "./dom.js";
 
 const MAX_MATCHES = 200;
+const MAX_OUTLINES = 20;
 const THUMBNAIL_PIXELS = 240;
 const LINE_BREAKS = ":scope > :is(br, div, p, ul, ol, dl, table, hr, h1, h2, h3, h4)";
 const numbered = (node) => (node?.nodeType === Node.TEXT_NODE ? node.parentElement : node)?.closest?.("[data-srv]");
+const valueKey = (value) => (String(value).trim() && Number.isFinite(Number(String(value))) ? Number(value) : String(value));
 const squeeze = (text) => text.replace(/\s+/g, "");
 
 export class Viewer {
   #document = null;
   #elements = new Map();
+  #values = null; // in a data tree, the elements that show each value
   #thumbnails = new Map();
   #marks = [];
   #hover = null;
@@ -25,7 +28,7 @@ export class Viewer {
   }
 
   // Resolves once the markup is there. The load event would also wait for the site's images.
-  async show(url) {
+  async show(url, isData) {
     this.clear();
     const frame = h("iframe", { sandbox: "allow-same-origin", title: "The saved page", src: url });
     fill($("frame"), frame);
@@ -35,13 +38,14 @@ export class Viewer {
     while (!loaded && !isParsed(frame.contentDocument)) await new Promise((wake) => setTimeout(wake, 4));
     if (!frame.contentDocument) throw new Error("The saved page could not be shown.");
     this.#attach(frame.contentDocument);
+    if (isData) this.#values = Map.groupBy(this.#document.querySelectorAll("samp"), ({ textContent }) => valueKey(textContent));
     // Without its style sheets, a page can start with screens of menus.
     const headline = [...this.#document.querySelectorAll("h1")].find((element) => element.checkVisibility());
     if (headline && !this.#document.querySelector("link")) this.reveal({ node: Number(headline.dataset.srv) }, "start");
   }
 
   clear() {
-    this.#document = this.#hover = this.#match = null;
+    this.#document = this.#values = this.#hover = this.#match = null;
     this.#elements.clear();
     this.#thumbnails.clear();
     this.#marks = [];
@@ -50,20 +54,22 @@ export class Viewer {
   }
 
   mark(marks) {
-    this.#marks = marks.map((mark) => ({ ...mark, target: this.#targetOf(mark) })).filter((mark) => mark.target);
+    this.#marks = marks.flatMap((mark) => this.#targetsOf(mark).map((target) => ({ ...mark, target })));
     this.#draw();
   }
 
   reveal(pick, block = "center") {
-    const target = this.#targetOf(pick);
-    const box = target?.getBoundingClientRect();
-    if (box && (box.top < 0 || box.bottom > $("stage").clientHeight)) {
-      numbered(target.startContainer ?? target)?.scrollIntoView({ block, behavior: "instant" });
-    }
+    const [target] = this.#targetsOf(pick);
+    const element = target && numbered(target.startContainer ?? target);
+    if (!element) return;
+    for (let fold = this.#values && element; (fold = fold?.parentElement?.closest("details")); ) fold.open = true;
+    const box = target.getBoundingClientRect();
+    if (box.top < 0 || box.bottom > $("stage").clientHeight) element.scrollIntoView({ block, behavior: "instant" });
+    this.#draw();
   }
 
   showMatch(pick) {
-    this.#match = pick && this.#targetOf(pick);
+    this.#match = pick && this.#targetsOf(pick)[0];
     if (pick) this.reveal(pick);
     this.#draw();
   }
@@ -78,7 +84,7 @@ export class Viewer {
     const matches = [];
     for (const node of this.#texts(this.#document.body)) {
       const [exact] = node.data.match(pattern) ?? [];
-      if (exact && node.parentElement.checkVisibility()) matches.push({ pick: this.#pickOfText(node), exact });
+      if (exact && (this.#values || node.parentElement.checkVisibility())) matches.push({ pick: this.#pickOfText(node), exact });
       if (matches.length === MAX_MATCHES) break;
     }
     return matches;
@@ -87,7 +93,7 @@ export class Viewer {
   // The next larger pick: the whole element, then the first ancestor with more text.
   wider(pick) {
     const element = this.#elements.get(pick.node);
-    if (!element) return null;
+    if (!element || this.#values) return null;
     const size = squeeze(pick.text ?? element.textContent).length;
     let outer = element;
     while (outer && squeeze(outer.textContent).length <= size) outer = numbered(outer.parentElement);
@@ -128,6 +134,8 @@ export class Viewer {
     // The browser's own Shift-click would select from the middle of the word that was clicked last.
     listen("mousedown", (event) => event.shiftKey && event.preventDefault());
     listen("mouseup", (event) => {
+      const fold = this.#values && event.target.closest?.("summary")?.parentElement;
+      if (fold) return fold.toggleAttribute("open"), this.#draw();
       const pick = event.button === 0 && event.detail < 3 && (this.#takeSelection() ?? this.#pickAt(event));
       if (pick) this.onPick(pick, { replacesLast: event.detail === 2, extendsLast: event.shiftKey });
     });
@@ -175,6 +183,13 @@ export class Viewer {
     while (walker.nextNode()) yield walker.currentNode;
   }
 
+  // A value from data has no position, so it is outlined wherever the tree has it.
+  #targetsOf(pick) {
+    const named = this.#values && !this.#elements.has(pick.node) && this.#values.get(valueKey(pick.value));
+    const nodes = named ? named.slice(0, MAX_OUTLINES).map(({ dataset }) => Number(dataset.srv)) : [pick.node];
+    return nodes.map((node) => this.#targetOf({ ...pick, node })).filter(Boolean);
+  }
+
   // What to outline: the pick's text where the element has it, else all of the element's content.
   #targetOf({ node, text }) {
     const element = this.#elements.get(node);
@@ -206,6 +221,7 @@ export class Viewer {
     const boxes = marks.map(({ target, kind, colour, name }) => {
       const box = target?.getBoundingClientRect();
       if (!box?.width || box.bottom < 0 || box.top > clientHeight) return null;
+      if (this.#values && !numbered(target.startContainer ?? target).checkVisibility()) return null;
       const element = h("div", { class: ["mark", kind], ...(colour && { colour }) }, name && h("span", {}, name));
       const sides = { left: box.left - 3, top: box.top - 2, width: box.width + 6, height: box.height + 4 };
       for (const [side, pixels] of Object.entries(sides)) element.style[side] = `${pixels}px`;
