@@ -11,6 +11,11 @@ from scrapy.utils.misc import load_object
 from scrapy_srv.crawling.config import Config, register_features
 from scrapy_srv.crawling.startup import shorten_errors
 
+_EXPORTERS = {
+    "csv": "scrapy_srv.exporters.SafeCsvItemExporter",
+    "xml": "scrapy_srv.exporters.SafeXmlItemExporter",
+}
+
 
 class Addon:
     def __init__(self, crawler: Crawler) -> None:
@@ -46,9 +51,8 @@ class Addon:
         if _has_images_pipeline(settings):
             # Before the offsite and robots.txt middlewares, which must not see a refused request.
             add("DOWNLOADER_MIDDLEWARES", "crawling.guard.AddressGuard", 40)
-        if "csv" not in (exporters := settings.getdict("FEED_EXPORTERS")):
-            exporters["csv"] = "scrapy_srv.exporters.SafeCsvItemExporter"
-            settings.set("FEED_EXPORTERS", exporters, settings.getpriority("FEED_EXPORTERS") or 0)
+        exporters = _EXPORTERS | settings.getdict("FEED_EXPORTERS")
+        settings.set("FEED_EXPORTERS", exporters, settings.getpriority("FEED_EXPORTERS") or 0)
 
 
 def _has_images_pipeline(settings: BaseSettings) -> bool:

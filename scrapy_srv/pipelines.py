@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
@@ -48,6 +49,7 @@ class ExtractionPipeline:
         url = str(value_of(item, self.config.url_field) or "")
         if is_empty(html) or not (source := self.config.source_for(url)):
             return item
+        html = json.dumps(html, default=str) if isinstance(html, dict) else html
         document = HtmlResponse(url, body=html) if isinstance(html, bytes) else str(html)
         if extraction := await self.extractor.extract(document, url, source):
             self.filler.fill(item, extraction)

@@ -47,7 +47,7 @@ class ModelPage(WebPage[ItemT]):
         """Empty if the page is refused, so that the other fields are not lost."""
         model = _load(self.model, self.find_images)
         try:
-            page = Page.of(self.response.text, str(self.response.url))
+            page = Page.of(self.response.text, str(self.response.url), json=model.reads_json)
             return model.extract(page, min_confidence=self.min_confidence)
         except PageError as error:
             logger.warning("Nothing is extracted from %s: %s", clean_url(self.url), error)

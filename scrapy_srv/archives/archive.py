@@ -28,12 +28,16 @@ def is_archive(path: str | os.PathLike[str]) -> bool:
 class Archive:
     """The pages of a WARC file or a saved page, or of all that a folder holds, caches included.
 
-    `url` is where a saved page, or the top of a folder of them, came from.
+    `url` is where a saved page, or the top of a folder of them, came from. With `json`, JSON
+    responses and files are pages too.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, url: str | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], *, url: str | None = None, json: bool = False
+    ) -> None:
         self.path = Path(path)
         self.url = url
+        self.json = json
         self.bytes_read = 0
 
     def __iter__(self) -> Iterator[ArchivedPage]:
@@ -79,7 +83,7 @@ class Archive:
 
     def _read(self, path: Path) -> Iterator[Entry]:
         if path.name == httpcache.MARK:
-            yield from filter(None, [httpcache.read_entry(path.parent)])
+            yield from filter(None, [httpcache.read_entry(path.parent, self.json)])
             return
         compressed = path.suffix.lower() == ".gz"
         with path.open("rb") as file:
@@ -89,14 +93,15 @@ class Archive:
                 )
                 return
             before = self.bytes_read
-            for entry in read_warc(file, str(path), compressed=compressed):
+            for entry in read_warc(file, str(path), compressed=compressed, json=self.json):
                 self.bytes_read = before + file.tell()
                 yield entry
 
     def _read_page(self, path: Path, file: BinaryIO | gzip.GzipFile) -> Iterator[Entry]:
         """A file that was named is a page, whatever it holds."""
         body = file.read(HEAD_BYTES)
-        if path == self.path or is_page(None, body) or is_page(mimetypes.guess_type(path)[0], b""):
+        types = None, mimetypes.guess_type(path)[0]
+        if path == self.path or any(is_page(it, body, self.json) for it in types):
             body += file.read(MAX_BYTES + 1 - len(body))
             is_small = len(body) <= MAX_BYTES
             yield ArchivedPage(self._url(path), body) if is_small else Damage.too_large(str(path))

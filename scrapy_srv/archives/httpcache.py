@@ -20,7 +20,7 @@ MARK = "pickled_meta"
 """The file by which Scrapy itself knows an entry's folder."""
 
 
-def read_entry(folder: Path) -> Entry | None:
+def read_entry(folder: Path, json: bool) -> Entry | None:
     """The entry's page, or None if it is a failure, a redirect or another type of file."""
     try:
         with (folder / "meta").open("rb") as file:
@@ -40,5 +40,5 @@ def read_entry(folder: Path) -> Entry | None:
         return Damage(str(folder), f"the cache entry cannot be read: {error}")
     except (ArithmeticError, LookupError, RecursionError, SyntaxError, TypeError, ValueError):
         return Damage(str(folder), "the cache entry's meta file is damaged")
-    is_wanted = is_page(headers.get("content-type"), body)
+    is_wanted = is_page(headers.get("content-type"), body, json)
     return from_response(url, headers, body, time) if is_wanted else None

@@ -19,6 +19,7 @@ HEAD_BYTES = 2**16
 """The most that headers may take, and what is read of a file to tell its type."""
 
 _HTML_TYPE = re.compile(r"\s*(?:text/html|application/xhtml\+xml)", re.IGNORECASE)
+_JSON_TYPE = re.compile(r"\s*\w+/(?:[\w.-]+\+)?json\b", re.IGNORECASE)
 _HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<\?xml[^>]*>|<!--.*?-->)*+<(?:!doctype\s+html|html|head|body)\b",
     re.IGNORECASE | re.DOTALL,
@@ -40,9 +41,9 @@ class ArchivedPage(NamedTuple):
         headers = {"Content-Type": self.content_type or ""}
         return TextResponse("", headers=headers, body=self.body).text
 
-    def parse(self) -> Page:
+    def parse(self, *, json: bool = True) -> Page:
         """What `Model.extract` takes. Raises PageError past the limits."""
-        return Page.of(self.text, self.url, self.time)
+        return Page.of(self.text, self.url, self.time, json=json)
 
 
 class Damage(NamedTuple):
@@ -69,13 +70,15 @@ def read_headers(raw: bytes) -> Headers:
     return {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
 
 
-def is_page(content_type: str | None, start: bytes) -> bool:
+def is_page(content_type: str | None, start: bytes, json: bool) -> bool:
+    if json and _JSON_TYPE.match(content_type or ""):
+        return True
     return bool(_HTML_TYPE.match(content_type) if content_type else _HTML_START.match(start))
 
 
 def from_response(url: str, headers: Headers, body: bytes, time: datetime | None) -> Entry:
     """The page in a body that is still in its `Content-Encoding`, unless the archiver undid it."""
-    if (encoding := headers.get("content-encoding")) and not _HTML_START.match(body):
+    if (encoding := headers.get("content-encoding")) and not _is_decoded(body):
         encoded = HTTPResponse(
             io.BytesIO(body), {"content-encoding": encoding}, preload_content=False
         )
@@ -91,3 +94,7 @@ def from_response(url: str, headers: Headers, body: bytes, time: datetime | None
     with suppress(KeyError, ValueError, OverflowError):
         time = parsedate_to_datetime(headers["date"])
     return ArchivedPage(url, body, headers.get("content-type"), time)
+
+
+def _is_decoded(body: bytes) -> bool:
+    return bool(_HTML_START.match(body)) or body.startswith((b'{"', b"[{"))

@@ -28,7 +28,9 @@ _OVERLAP = 16
 """The bytes kept between two blocks, so that a mark which spans them is found."""
 
 
-def read_warc(file: BinaryIO, name: str, *, compressed: bool) -> Iterator[Entry]:
+def read_warc(
+    file: BinaryIO, name: str, *, compressed: bool, json: bool = False
+) -> Iterator[Entry]:
     """Each page that was fetched with success. A damaged stretch gives one `Damage`."""
     stream = _Stream(file, compressed)
     number, is_lost = 0, False
@@ -42,7 +44,7 @@ def read_warc(file: BinaryIO, name: str, *, compressed: bool) -> Iterator[Entry]
                 continue
             return
         number += 1
-        entry, is_whole = _read_record(stream, f"{name}, record {number}")
+        entry, is_whole = _read_record(stream, f"{name}, record {number}", json)
         is_lost = not is_whole
         if entry:
             yield entry
@@ -116,7 +118,7 @@ class _Stream:
             data = inflater.unused_data
 
 
-def _read_record(stream: _Stream, place: str) -> tuple[Entry | None, bool]:
+def _read_record(stream: _Stream, place: str, json: bool) -> tuple[Entry | None, bool]:
     """What the record at the start of the buffer gives, and whether its end was found."""
     buffer = stream.buffer
     stream.fill(HEAD_BYTES)
@@ -129,7 +131,7 @@ def _read_record(stream: _Stream, place: str) -> tuple[Entry | None, bool]:
         return Damage(place, "the record has no length"), False
     end = start + int(length)
     if end > MAX_BYTES + 2 * HEAD_BYTES:  # Its length may be wrong, so the next is searched for.
-        entry = _entry(headers, bytes(buffer[start:HEAD_BYTES]))
+        entry = _entry(headers, bytes(buffer[start:HEAD_BYTES]), json)
         del buffer[:start]
         return entry and Damage.too_large(place), False
     stream.fill(end + _OVERLAP)
@@ -138,7 +140,7 @@ def _read_record(stream: _Stream, place: str) -> tuple[Entry | None, bool]:
         return Damage(place, "the record is cut short, or its length is wrong"), False
     block = bytes(buffer[start:end])
     del buffer[:end]
-    return _entry(headers, block), True
+    return _entry(headers, block, json), True
 
 
 def _ends_at(buffer: bytearray, start: int, end: int) -> bool:
@@ -149,7 +151,7 @@ def _ends_at(buffer: bytearray, start: int, end: int) -> bool:
     return bool(is_followed or not _RECORD.search(buffer, start, end))
 
 
-def _entry(record: Headers, block: bytes) -> Entry | None:
+def _entry(record: Headers, block: bytes, json: bool) -> Entry | None:
     url = record.get("warc-target-uri", "").strip("<>")
     if record.get("warc-type") == "resource":
         headers: Headers = {"content-type": record.get("content-type", "")}
@@ -161,7 +163,7 @@ def _entry(record: Headers, block: bytes) -> Entry | None:
         return None
     chunked = "chunked" in headers.get("transfer-encoding", "").lower()
     body = _unchunked(block) if chunked and _CHUNK_SIZE.match(block) else block
-    if not is_page(headers.get("content-type"), body or b""):
+    if not is_page(headers.get("content-type"), body or b"", json):
         return None
     if body is None or "warc-truncated" in record:
         return Damage(url, "only a part of the page was saved")

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerProcess
@@ -11,6 +12,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from scrapy_srv.commands._console import progress_bar
+from scrapy_srv.page.document import time_of
 from scrapy_srv.schema.report import Progress
 
 # A project's feeds, pipelines and queues belong to its crawls, which a command must not disturb.
@@ -28,10 +30,11 @@ _DOWNLOAD_ONLY: dict[str, object] = {
 
 @dataclass
 class Downloads:
-    """By the URL asked for: the final URL and text of each page, or why there is none."""
+    """By the URL asked for: each page's final URL, text and time, or why there is none."""
 
     pages: dict[str, tuple[str, str]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    times: dict[str, datetime | None] = field(default_factory=dict)
 
 
 class _DownloadSpider(Spider):
@@ -49,6 +52,7 @@ class _DownloadSpider(Spider):
     def keep(self, response: Response, url: str) -> None:
         if isinstance(response, TextResponse):
             self.downloads.pages[url] = response.url, response.text
+            self.downloads.times[url] = time_of(response)
             del self.downloads.failures[url]
         else:
             self.downloads.failures[url] = "the response is not text"

@@ -104,6 +104,8 @@ def with_pages(
         warn(f"{url}: left out, because it could not be {failed}: {reason}")
     for example in examples:
         if "html" not in example and example["url"] in found.pages:
+            if time := found.times[example["url"]]:
+                example["time"] = time.isoformat()
             example["url"], example["html"] = found.pages[example["url"]]
     if not (examples := [example for example in examples if "html" in example]):
         raise ExamplesError(f"None of the pages could be {failed}.")
@@ -113,10 +115,15 @@ def with_pages(
 def _find(urls: Collection[str], archives: list[str]) -> Downloads:
     """Of several copies of a page, the last counts."""
     wanted = {page_key(url) for url in urls}
-    pages = (page for archive in archives for page in Archive(archive))
-    saved = {key: (it.url, it.text) for it in pages if (key := page_key(it.url)) in wanted}
-    found = {url: saved[key] for url in urls if (key := page_key(url)) in saved}
-    return Downloads(found, {url: "--pages lacks it" for url in urls if url not in found})
+    pages = (page for archive in archives for page in Archive(archive, json=True))
+    saved = {key: page for page in pages if (key := page_key(page.url)) in wanted}
+    found = Downloads()
+    for url in urls:
+        if page := saved.get(page_key(url)):
+            found.pages[url], found.times[url] = (page.url, page.text), page.time
+        else:
+            found.failures[url] = "--pages lacks it"
+    return found
 
 
 def add_forms(parser: _ActionsContainer) -> None:

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -17,13 +18,15 @@ from scrapy_srv.commands import _options
 from scrapy_srv.commands._console import printable, progress_bar, warn
 from scrapy_srv.commands._download import Downloads, download
 from scrapy_srv.crawling.config import Config
-from scrapy_srv.errors import PageError, SrvError
+from scrapy_srv.errors import ExamplesError, PageError, SrvError
 from scrapy_srv.loading import load
 from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
 from scrapy_srv.page.document import MAX_BYTES
 from scrapy_srv.schema.files import read_examples
+from scrapy_srv.schema.labels import checked_example
 from scrapy_srv.schema.report import no_progress
+from scrapy_srv.schema.rows import read_rows
 from scrapy_srv.store import Store
 from scrapy_srv.utils.processes import map_in_order
 from scrapy_srv.utils.urls import is_web_url
@@ -32,7 +35,8 @@ Outcome = TypeVar("Outcome")
 
 BATCH_BYTES = 2**20
 BATCH_PAGES = 32
-_EXAMPLES_SUFFIXES = {".jsonl", ".jl", ".json", ".csv", ".tsv"}
+_EXAMPLES_SUFFIXES = {"jsonl", "jl", "json", "csv", "tsv"}
+_EXAMPLE_KEYS = {"html", "json", "fields"}
 
 
 def add_pages(parser: ArgumentParser, nargs: str = "+") -> None:
@@ -69,7 +73,7 @@ def print_each(
     if opts.images and not model.image_filter:
         model = model.with_images("builtin")
     least = _options.read_min_confidence(opts, settings)
-    run = PageRun(partial(describe, model, least), opts, settings)
+    run = PageRun(partial(describe, model, least), opts, settings, json=model.reads_json)
     for text in filter(None, run):
         print(printable(text))
     return run.status
@@ -79,13 +83,13 @@ class PageRun(Generic[Outcome]):
     """What `work`, which must pickle, makes of each page. Failures are named and counted."""
 
     def __init__(
-        self, work: Callable[[Page], Outcome], opts: Namespace, settings: Settings
+        self, work: Callable[[Page], Outcome], opts: Namespace, settings: Settings, *, json: bool
     ) -> None:
         self.read = self.skipped = 0
-        self._work = partial(_work_on, work)
+        self._work = partial(_work_on, work, json)
         self._jobs = opts.jobs or _cores()
         self._imports = Config.from_settings(settings).feature_modules
-        self._sources = [it for name in opts.pages for it in _sources(name, opts)]
+        self._sources = [it for name in opts.pages for it in _sources(name, opts, json)]
         urls = [source for source in self._sources if isinstance(source, str)]
         self._downloads: Downloads = download(urls, settings)
         self._bytes_read = 0
@@ -128,12 +132,14 @@ class PageRun(Generic[Outcome]):
             elif not isinstance(source, str):
                 yield from source
             elif source in self._downloads.pages:
-                yield ArchivedPage(*self._downloads.pages[source])
+                yield ArchivedPage(
+                    *self._downloads.pages[source], time=self._downloads.times[source]
+                )
             else:
                 yield Damage(source, self._downloads.failures[source])
 
 
-def _sources(name: str, opts: Namespace) -> list[Archive | str | Iterable[Entry]]:
+def _sources(name: str, opts: Namespace, json: bool) -> list[Archive | str | Iterable[Entry]]:
     """A string is a URL to download."""
     if is_web_url(name):
         return [name]
@@ -141,12 +147,25 @@ def _sources(name: str, opts: Namespace) -> list[Archive | str | Iterable[Entry]
         return [[ArchivedPage(opts.url or "", sys.stdin.buffer.read(MAX_BYTES + 1))]]
     if name.startswith("store:"):
         return [_stored(Store(name.removeprefix("store:")))]
-    if Path(name).is_dir() or _EXAMPLES_SUFFIXES.isdisjoint(Path(name.lower()).suffixes[-2:]):
-        return [Archive(name, url=opts.url)]
+    if not _holds_examples(Path(name), json):
+        return [Archive(name, url=opts.url, json=json)]
     return [
-        [ArchivedPage(it["url"], it["html"])] if "html" in it else it["url"]
+        [ArchivedPage(it["url"], it["html"], time=checked_example(it, 0).time)]
+        if "html" in it
+        else it["url"]
         for it in read_examples(name, encoding=opts.encoding)
     ]
+
+
+def _holds_examples(path: Path, json: bool) -> bool:
+    """For a model that reads JSON, a .json file is a response, unless it has an example's keys."""
+    suffixes = _EXAMPLES_SUFFIXES.intersection(path.name.lower().split(".")[1:][-2:])
+    if path.is_dir() or not (json and suffixes == {"json"}):
+        return bool(suffixes) and not path.is_dir()
+    try:
+        return not _EXAMPLE_KEYS.isdisjoint(next(read_rows(path))[1])
+    except (ExamplesError, StopIteration):
+        return False
 
 
 def _stored(store: Store) -> Iterator[ArchivedPage]:
@@ -154,7 +173,8 @@ def _stored(store: Store) -> Iterator[ArchivedPage]:
         for template in store.pages.templates():
             for state in "labelled", "queued":
                 for page in store.pages.of_template(template.id, state):
-                    yield ArchivedPage(page.url, store.pages.html(page.id))
+                    time = datetime.fromisoformat(page.time) if page.time else None
+                    yield ArchivedPage(page.url, store.pages.html(page.id), time=time)
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
@@ -169,11 +189,13 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-def _work_on(work: Callable[[Page], Outcome], batch: list[Entry]) -> list[Outcome | Damage]:
+def _work_on(
+    work: Callable[[Page], Outcome], json: bool, batch: list[Entry]
+) -> list[Outcome | Damage]:
     outcomes: list[Outcome | Damage] = []
     for entry in batch:
         try:
-            outcomes.append(entry if isinstance(entry, Damage) else work(entry.parse()))
+            outcomes.append(entry if isinstance(entry, Damage) else work(entry.parse(json=json)))
         except PageError as error:
             outcomes.append(Damage(entry[0], str(error)))
     return outcomes

@@ -41,7 +41,8 @@ def run(opts: Namespace, settings: Settings) -> int:
         with open_store(opts, settings) as store:
             opts.pages = [f"store:{store.folder}"]
     least = _options.read_min_confidence(opts, settings)
-    pages = _pages.PageRun(partial(differences, old, new, min_confidence=least), opts, settings)
+    compare = partial(differences, old, new, min_confidence=least)
+    pages = _pages.PageRun(compare, opts, settings, json=old.reads_json or new.reads_json)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     shown = []
     for difference in (it for of_page in pages for it in of_page):

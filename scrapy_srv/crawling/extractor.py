@@ -109,7 +109,7 @@ class Extractor:
                 return None
 
             def read() -> Extraction:
-                page = Page.of(document, url)
+                page = Page.of(document, url, json=loaded.model.reads_json)
                 result = loaded.model.extract(page, min_confidence=self.config.min_confidence)
                 if self._recurrence is not None:
                     result = replace(result, pictures=self._recurrence.sift(page, result.pictures))

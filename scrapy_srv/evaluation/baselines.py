@@ -30,7 +30,7 @@ class TaggedPage:
         self.instances: dict[str, list[tuple[Phrase, Scalar]]] = {}
         for name, label in example["fields"].items():
             values = as_list(label)
-            if all(isinstance(value, str | int | float) for value in values):
+            if all(type(value) in (str, int, float) for value in values):
                 self.instances[name] = [
                     (_phrase(fragment), value)
                     for value in dict.fromkeys(values)

@@ -2,14 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 from urllib.parse import urljoin
 
+from scrapy_srv.page import Page, collapse
+from scrapy_srv.values.base import Excerpt
+from scrapy_srv.values.choices import truth
 from scrapy_srv.values.dates import read_date
 from scrapy_srv.values.forms import FORMS, form_of, mentions
-from scrapy_srv.values.matching import LONG_TEXT_WORDS, same_value, value_key
+from scrapy_srv.values.matching import LONG_TEXT_WORDS, overlap, same_value, value_key
 from scrapy_srv.values.numerals import read_number
+from scrapy_srv.values.rendered import without_markup
 
 
 def is_empty(value: object) -> bool:
@@ -26,6 +30,11 @@ def readings(label: Any, form: str, url: str) -> Iterator[object]:
             yield urljoin(url, label.strip())
         except ValueError:
             return
+    elif form == "boolean":
+        yield truth(label)
+    elif form in ("currency", "datetime", "month") and form_of(label) != form:
+        for offsets in islice(mentions(form, label), 1):
+            yield from FORMS[form].readings(Excerpt(label, Page.of("", url)), offsets)
     elif form == "number" and (span := next(mentions("number", label), None)):
         yield read_number(label[slice(*span)])
     elif form == "date" and form_of(label) != "date":
@@ -37,10 +46,10 @@ class Expected:
     """Labels in which to look answers up, without comparing each with each."""
 
     def __init__(self, labels: Sequence[Any], url: str, exact: bool = False) -> None:
+        self._exact = exact
         self._key = _exact_key if exact else value_key
         self._labels = [(n, label) for n, label in enumerate(labels) if not is_empty(label)]
-        long = [(n, it) for n, it in self._labels if str(it).count(" ") >= LONG_TEXT_WORDS]
-        self._long = [] if exact else long
+        self._long = [(n, it) for n, it in self._labels if str(it).count(" ") >= LONG_TEXT_WORDS]
         self._url = url
         self._by_form: dict[str, dict[str, set[int]]] = {}
 
@@ -53,11 +62,21 @@ class Expected:
                 for reading in readings(label, form, self._url):
                     keys[self._key(reading)].add(number)
         equal = self._by_form[form].get(self._key(answer))
-        return equal or {number for number, label in self._long if same_value(answer, label)}
+        if equal or self._exact:
+            return equal or set()
+        if isinstance(answer, str) and (plain := without_markup(answer)) != answer:
+            labels = ((n, without_markup(str(label))) for n, label in self._labels)
+            return {n for n, label in labels if overlap(plain, label) >= _least_overlap(label)}
+        return {number for number, label in self._long if same_value(answer, label)}
+
+
+def _least_overlap(label: str) -> float:
+    """For text in paragraphs, Markdown or HTML, whose words are what is compared."""
+    return 0.9 if label.count(" ") >= LONG_TEXT_WORDS else 1
 
 
 def _exact_key(value: object) -> str:
-    return value if isinstance(value, str) else value_key(value)
+    return collapse(value) if isinstance(value, str) else value_key(value)
 
 
 def as_record(value: Any) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from scrapy_srv.model.result import Result
 from scrapy_srv.page.picture_urls import identity
 from scrapy_srv.schema.labels import checked_example
 from scrapy_srv.schema.spec import as_list
+from scrapy_srv.values.forms import form_of
 from scrapy_srv.values.matching import value_key
+from scrapy_srv.values.rendered import read_pairs
 
 RawExample: TypeAlias = Mapping[str, Any]
 Scored: TypeAlias = Sequence[tuple[Any, float]]
@@ -61,7 +63,12 @@ def checked(example: RawExample, number: int) -> RawExample:
         **example,
         "url": own.url,
         "site": own.site,
-        "fields": own.labels,
+        "html": own.html,
+        "time": own.time,
+        "fields": {
+            name: read_pairs(label) if form_of(label) == "pairs" else label
+            for name, label in own.labels.items()
+        },
         "accept": accept,
     }
 

@@ -11,6 +11,8 @@ from scrapy_srv.errors import PageError
 from scrapy_srv.evaluation.outcomes import RawExample, ScoredAnswer, all_checked, checked, judge
 from scrapy_srv.model.model import MIN_CONFIDENCE, Model
 from scrapy_srv.model.result import Result
+from scrapy_srv.page import Page
+from scrapy_srv.schema.labels import checked_example
 
 CALIBRATION_BINS = 10
 
@@ -148,9 +150,11 @@ def results_of(
     model: Model, examples: Iterable[RawExample], min_confidence: float
 ) -> Iterator[tuple[RawExample, Result | None]]:
     """Each example with its result, which is None if its page is refused."""
-    for example in examples:
+    for number, example in enumerate(examples, 1):
+        own = checked_example(example, number)
         try:
-            result = model.extract(example["html"], example["url"], min_confidence=min_confidence)
+            page = Page.of(own.html, own.url, own.time, json=model.reads_json)
+            result = model.extract(page, min_confidence=min_confidence)
         except PageError:
             result = None
         yield example, result

@@ -104,7 +104,7 @@ class SiteFrontier:
         while name := self._choose():
             group = self._groups[name]
             while group.waiting and not (target := self._pop(name)).is_taken:
-                if self._diverted(target, group):
+                if self._diverted(target, group) or self._deferred(target, name):
                     continue
                 target.is_taken, target.groups = True, (name,)
                 group.in_flight += 1
@@ -234,6 +234,17 @@ class SiteFrontier:
         self._enqueue(target, _GroupName(Role.ALIAS))
         return True
 
+    def _deferred(self, target: Target, name: _GroupName) -> bool:
+        """With `lists_first`, a likely item waits for a list that may have its record."""
+        group = self._groups[name]
+        is_likely = name.role is Role.PLAIN and (group.is_card or group.gives_items)
+        if not (self._lists_first and is_likely) or target.record or self._is_put_off(group):
+            return False
+        later = name._replace(place=f"later {name.place}")
+        self._groups.setdefault(later, Group(name.role, group.depth, True, is_mapped=True))
+        self._enqueue(target, later)
+        return True
+
     def _stand_for(self, alias: Target, original: Target) -> None:
         original.record = original.record or alias.record
         if alias.lister:
@@ -292,7 +303,14 @@ class SiteFrontier:
     def _rank(self, group: Group) -> tuple[int, ...]:
         role = min(group.role, Role.PLAIN) if group.is_card else group.role
         is_aside = self._is_put_off(group) or (group.is_on_item and not group.is_card)
-        return role >= Role.FILTER, is_aside, role, not group.is_card, group.depth
+        return (
+            role >= Role.FILTER,
+            is_aside,
+            self._lists_first and group.gives_items,
+            role,
+            not group.is_card,
+            group.depth,
+        )
 
     def _spare(self) -> _GroupName | None:
         """A group that was set aside, while that costs little beside what has been found."""

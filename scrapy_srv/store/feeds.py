@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scrapy_srv.errors import ExamplesError
+from scrapy_srv.page.scripts import parse_whole
 from scrapy_srv.schema.files import RawExample
 from scrapy_srv.schema.rows import Cells, Row, column_named
 from scrapy_srv.utils.urls import is_web_url
@@ -65,10 +66,7 @@ class FeedReader:
         separators = {self.images_field: ","} | {
             column_named(name, named): separator for name, separator in self.lists.items()
         }
-        return {
-            name: text.split(separators[name]) if name in separators else text
-            for name, text in named.items()
-        }
+        return {name: _cell_value(text, separators.get(name)) for name, text in named.items()}
 
     def _labels(self, item: dict[str, Any]) -> dict[str, Any]:
         reserved = {self.url_field, self.html_field, self.images_field, *_PIPELINE_OUTPUT}
@@ -93,6 +91,13 @@ class FeedReader:
             self.left_out["pages with several items (--records NAME makes them records)"] += 1
             return None
         return same[0]
+
+
+def _cell_value(text: str, separator: str | None) -> Any:
+    """The CSV exporter writes tables, records and some lists as JSON."""
+    if text.startswith(("{", '["', "[{")) and (parsed := parse_whole(text)):
+        return parsed
+    return text.split(separator) if separator else text
 
 
 def spread(examples: list[RawExample], count: int) -> list[RawExample]:

@@ -32,6 +32,11 @@ _ATTRIBUTES = {
 }
 
 
+def without_markup(text: str) -> str:
+    """HTML or Markdown, without its tags, addresses and pictures."""
+    return collapse(_MARKS.sub(" ", text))
+
+
 class RenderedForm(ValueForm):
     def shown(self, label: str, page: Page) -> str:
         """The plain text on a page that a label stands for."""
@@ -65,7 +70,7 @@ class Html(RenderedForm):
 
     def shown(self, label: str, page: Page) -> str:
         """A label may be plain text, Markdown or HTML."""
-        plain, flow = collapse(_MARKS.sub(" ", label)), page.flow
+        plain, flow = without_markup(label), page.flow
         if fold(plain) in fold(flow.text):
             return plain
         spans = sorted(set(flow.spans.values()), key=lambda s: (abs(s[1] - s[0] - len(plain)), s))
