@@ -30,6 +30,9 @@ def suggest(
     label, guessed = (
         converted(own, knowledge.fields, fields, sheet.reread) for own in labels_of(result)
     )
+    # To be unsure of a value is not to say that the page lacks it, which Enter would teach.
+    for name in guessed["fields"]:
+        label["fields"].pop(name, None)
     pictures = []
     if picture_model:
         judged = result if picture_model is model else picture_model.extract(sheet.page)

@@ -1,5 +1,6 @@
 import scrapy_srv
 from example_project.website.server import draw
+from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
 from scrapy_srv.store import Origin
 from tests.servers import Reply, redirect, wait_until
@@ -188,6 +189,18 @@ def test_a_newer_model_fills_only_what_the_person_left_alone(label_pages, store)
     store.labels.add_example(example(9), Origin.IMPORT)
     person.wait_until_taught(1)
     assert (person.values("name"), person.values("price")) == (["LP-0001"], ["1.5"])
+
+
+def test_an_unsure_guess_is_offered_and_is_not_saved_as_an_absence(label_pages, store, monkeypatch):
+    store.labels.add_example(example(9), Origin.IMPORT)
+    monkeypatch.setitem(Model.extract.__kwdefaults__, "min_confidence", 1.1)
+    person = label_pages(LAMPS)
+    person.wait_until_taught(1)
+    person.open(1)
+    person.press("1", "g")
+    assert "Perhaps: 1.5" in person.tab.inner_text("[data-field=price]")
+    person.confirm()
+    assert saved(store, 2)["fields"] == {"name": "Lamp 1"}
 
 
 def test_every_button_fits_a_narrow_window(label_pages):

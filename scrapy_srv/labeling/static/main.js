@@ -129,7 +129,7 @@ function selectedPlace() {
   if (!session.page) return null;
   if (session.picture !== null) return { node: selectedPicture().nodes[0] };
   const { slot, draft } = session;
-  const cell = slot && (draft.cell(slot) ?? (!draft.edited && draft.rows(slot.field)?.[0]?.find(Boolean)));
+  const cell = slot && (draft.cell(slot) ?? (!draft.edited && (draft.rows(slot.field) ?? session.guess(slot.field))?.[0]?.find(Boolean)));
   return cell && { node: cell.shown, value: cell.value };
 }
 

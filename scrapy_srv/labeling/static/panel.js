@@ -129,7 +129,7 @@ function pictureTiles(session, act) {
 // Tags would hide the text of a dense page, so only the selected field has its name spelled out.
 function fieldMarks({ fields, draft, slot }) {
   return fields.flatMap((field, index) => {
-    const style = { colour: colourOf(index), kind: draft.isSuggested(field) && "suggested" };
+    const style = { colour: colourOf(index), kind: [draft.isSuggested(field) && "suggested", slot?.field.id === field.id && "selected"] };
     return (draft.rows(field) ?? []).flatMap((cells, row) =>
       cells.map((cell, part) => {
         const spec = field.parts[part] ?? field;

@@ -222,7 +222,7 @@ export class Viewer {
       const box = target?.getBoundingClientRect();
       if (!box?.width || box.bottom < 0 || box.top > clientHeight) return null;
       if (this.#values && !numbered(target.startContainer ?? target).checkVisibility()) return null;
-      const element = h("div", { class: ["mark", kind], ...(colour && { colour }) }, name && h("span", {}, name));
+      const element = h("div", { class: ["mark", kind].flat(), ...(colour && { colour }) }, name && h("span", {}, name));
       const sides = { left: box.left - 3, top: box.top - 2, width: box.width + 6, height: box.height + 4 };
       for (const [side, pixels] of Object.entries(sides)) element.style[side] = `${pixels}px`;
       return element;
