@@ -41,7 +41,8 @@ class Addon:
             settings.setdefault_in_component_priority_dict(setting, component, priority)
 
         add("EXTENSIONS", "crawling.extractor.Extractor", 0)
-        add("EXTENSIONS", "extensions.HealthMonitor", 1)
+        # First, so that it notes a crawl that stops for want of its model.
+        add("EXTENSIONS", "extensions.HealthMonitor", -1)
         # Close to the spider, so that the project's own middlewares see filled items.
         add("SPIDER_MIDDLEWARES", "middlewares.ExtractionMiddleware", 950)
         add("ITEM_PIPELINES", "pipelines.ExtractionPipeline", 0)

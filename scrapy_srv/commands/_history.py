@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from scrapy.settings import Settings
 
+from scrapy_srv.commands._console import warn
 from scrapy_srv.commands._store import add_store, open_store
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.errors import StoreError
@@ -44,7 +45,8 @@ def open_history(opts: Namespace, settings: Settings) -> Iterator[History]:
             yield history
             return
         with closing(Relay(url, settings["BOT_NAME"])) as relay:
-            relay.deliver(history)
+            if damaged := relay.deliver(history):
+                warn(f"{damaged} damaged message(s) were moved to the Redis list {relay.rejects}.")
             history.settle()
             yield history
             relay.publish(history)

@@ -13,6 +13,7 @@ from scrapy_srv.commands._download import download
 from scrapy_srv.commands._history import add_history, open_history, statuses
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.health.history import History
+from scrapy_srv.health.objections import objection
 from scrapy_srv.health.repair import Repair, RepairResult
 from scrapy_srv.health.runs import Run, Verdict
 
@@ -21,6 +22,9 @@ ENOUGH_SAVED_PAGES = 20
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_history(parser)
+    parser.add_argument(
+        "--redo", action="store_true", help="repair even a site whose repair was rolled back"
+    )
 
 
 def run(opts: Namespace, settings: Settings) -> int:
@@ -30,23 +34,26 @@ def run(opts: Namespace, settings: Settings) -> int:
         if not drifted:
             print("The last runs show no drift, so there is nothing to repair.")
         outcomes = []
-        for verdict, pages in _with_pages(history, drifted, settings):
+        for verdict, pages in _with_pages(history, drifted, settings, redo=opts.redo):
             with progress_bar() as progress:
-                outcomes.append(Repair(history, verdict, pages, min_confidence, progress).run())
+                repair = Repair(history, verdict, pages, min_confidence, progress, redo=opts.redo)
+                outcomes.append(repair.run())
             _print(outcomes[-1])
     return 0 if all(outcome.complete for outcome in outcomes) else 1
 
 
 def _with_pages(
-    history: History, drifted: list[tuple[Run, Verdict]], settings: Settings
+    history: History, drifted: list[tuple[Run, Verdict]], settings: Settings, *, redo: bool
 ) -> list[tuple[Verdict, dict[str, str]]]:
     """The remembered pages that each run saved, and the others downloaded if those are few."""
     saved = [(verdict, history.witnesses(run, verdict.subject)) for run, verdict in drifted]
     wanted = [
         (pages, url)
         for verdict, pages in saved
-        if len(pages) < ENOUGH_SAVED_PAGES and any(alarm.field for alarm in verdict.alarms)
-        for url in history.reference(verdict.subject).memory
+        if len(pages) < ENOUGH_SAVED_PAGES
+        for reference in [history.reference(verdict.subject, verdict.version)]
+        if not objection(history.store, verdict, reference, redo=redo)
+        for url in reference.memory | reference.taught
         if url not in pages
     ]
     downloads = download({url for _, url in wanted}, settings)

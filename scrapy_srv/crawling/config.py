@@ -91,6 +91,7 @@ class Config:
     queue_limit: int = _setting(_count, 100)
     queue_below: float = _setting(_probability, 0.7)
     health: bool = _setting(_flag, True)
+    min_crawl_size: float = _setting(_probability, 0.5)
     close_on_drift: bool = _setting(_flag, False)
     repair: bool = _setting(_flag, False)
     redis_url: str | None = _setting(_text)

@@ -5,6 +5,6 @@ earlier healthy runs, which `history` keeps in the store and `relay` carries bet
 `repair` teaches a new model from the values in `memory`.
 """
 
-from scrapy_srv.health.drift import Finding
+from scrapy_srv.health.findings import Finding
 
 __all__ = ["Finding"]

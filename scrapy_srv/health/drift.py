@@ -9,32 +9,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import exp, lgamma
 
+from scrapy_srv.health.findings import Change, Finding, is_alarm
 from scrapy_srv.health.tally import PAGE, PART, SHAPE, Counts, Tally, share
 
 CHANCE = 1e-4
 MOST_EVIDENCE = 300
 """Pages are not independent draws, so more than this many are no more convincing."""
 ENOUGH_PAGES = 10
-
-
-@dataclass(frozen=True)
-class Finding:
-    site: str
-    field: str | None
-    """None if whole pages are affected."""
-    kind: str
-    """`missing`, `wrong`, `unsure`, `blocked`, `gone`, or `cues`, which alone is no alarm."""
-    detail: str
-    urls: Sequence[str] = ()
-
-    @property
-    def alarm(self) -> bool:
-        return self.kind != "cues"
-
-    def __str__(self) -> str:
-        subject = f"{self.site}, field {self.field!r}" if self.field else self.site
-        samples = f". See {' '.join(self.urls)}" if self.urls else ""
-        return f"{subject}: {self.detail}{samples}"
 
 
 @dataclass(frozen=True)
@@ -53,10 +34,10 @@ class Symptom:
 
     @property
     def alarm(self) -> bool:
-        return self.kind != "cues"
+        return is_alarm(self.kind)
 
-    def finding(self, site: str, urls: Sequence[str]) -> Finding:
-        return Finding(site, self.field, self.kind, self.detail, tuple(urls))
+    def finding(self, site: str, urls: Sequence[str], changes: Sequence[Change]) -> Finding:
+        return Finding(site, self.field, self.kind, self.detail, tuple(urls), tuple(changes))
 
     def shows_in(self, traits: Mapping[str, set[str]]) -> bool:
         return self.column in traits and (self.trait in traits[self.column]) == self.gained
@@ -65,7 +46,7 @@ class Symptom:
 def diagnose(now: Tally, usual: Tally, *, whole_run: bool) -> list[Symptom]:
     """The gravest symptom of each field, and of the pages as a whole."""
     symptoms = list(_page_symptoms(now[PAGE], usual[PAGE], whole_run))
-    for test in (_misread, _missing, _unlike, _unsure, _guessed, _cues_gone):
+    for test in _TESTS:
         for column, counts in now.items():
             if column != PAGE and (found := test(counts, usual[column], whole_run)):
                 part = column.partition(PART)[2]
@@ -85,26 +66,63 @@ _Verdict = tuple[str, str, str, bool] | None
 
 def _page_symptoms(now: Counts, usual: Counts, whole_run: bool) -> Iterator[Symptom]:
     # Listings that link to a few withdrawn pages are ordinary, and being blocked never is.
-    for kind, least, what in [("blocked", 0.1, "block pages"), ("gone", 0.5, "soft 404s")]:
-        if _rose(now, _with_clean_past(usual, "seen"), kind, "seen", by=least):
-            detail = f"{_count(now, kind, 'seen')} pages are {what}"
-            yield Symptom(PAGE, kind, detail, kind, True)
+    for trait, of, kind, least, what in [
+        ("blocked", "seen", "blocked", 0.1, "pages are block pages"),
+        ("refused", "requested", "blocked", 0.1, "requests were refused"),
+        ("failed", "requested", "failed", 0.2, "requests failed"),
+        ("gone", "seen", "gone", 0.5, "pages are soft 404s"),
+        ("truncated", "seen", "missing", 0.2, "pages lack values, and nest too deeply to be read"),
+        ("not found", "requested", "gone", 0.4, "pages were not found"),
+    ]:
+        if _rose(now, _with_clean_past(usual, of), trait, of, by=least):
+            yield Symptom(PAGE, kind, f"{_count(now, trait, of)} {what}", trait, True)
     tried = now["seen"] + now["passed"]
-    if whole_run and tried >= 3 and not now["answered"] and usual["answered"]:
+    expected = now["seen"] or tried >= 3
+    if whole_run and expected and not now["answered"] and usual["answered"]:
         yield Symptom(PAGE, "missing", f"none of {tried:.0f} pages gave a value", "answered", False)
 
 
 def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     """Remembered pages settle it: their old value is still there, and we no longer give it."""
     usual = _with_clean_past(usual, "remembered")
+    still_shown = "and still show the old one"
     for trait, kind, least, what in [
         ("swapped", "wrong", 0.05, "now give another field's value"),
         ("lost", "missing", 0.05, "give nothing, though their value is still on the page"),
-        ("displaced", "wrong", 0.05, "give another value, less surely, and still show the old one"),
-        ("replaced", "wrong", 0.5, "give another value, and still show the old one"),
+        ("displaced", "wrong", 0.05, f"give another value, less surely, {still_shown}"),
+        ("supplanted", "wrong", 0.05, f"give another amount, {still_shown} as a price"),
+        ("rivalled", "wrong", 0.15, "give the old amount, though they show a new price"),
+        ("replaced", "wrong", 0.15, f"give another value, {still_shown}"),
+        ("changed", "wrong", 0.5, f"give another of the usual values, {still_shown}"),
     ]:
-        if now[trait] >= 2 and _rose(now, usual, trait, "remembered", by=least, chance=0.01):
+        is_enough = now[trait] >= (1 if whole_run and now["seen"] < ENOUGH_PAGES else 2)
+        if is_enough and _rose(now, usual, trait, "remembered", by=least, chance=0.01):
             return kind, f"{_count(now, trait, 'remembered')} remembered pages {what}", trait, True
+    return None
+
+
+def _crossed(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    """Needs no page to be seen twice. A few labels cannot show that two fields share no value."""
+    is_plain = now["crossed"] >= 3 + 4 * now["familiar"] * bool(usual["trained"])
+    past = _with_clean_past(usual, "found")
+    if is_plain and not _confirmed(now) and _rose(now, past, "crossed", "found", by=0.1):
+        detail = f"{_count(now, 'crossed', 'found')} values are ones that another field has had"
+        return "wrong", detail, "crossed", True
+    return None
+
+
+def _mispriced(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    """Needs no amount to have stayed as it was."""
+    for trait, least, what in [
+        ("marked", 0.15, "are shown as a former price, an instalment or a saving"),
+        ("paired", 0.5, "now stand beside another price, and nothing tells which is meant"),
+    ]:
+        is_rare = usual["priced"] and share(usual, trait, "priced") <= 0.1
+        if is_rare and not _confirmed(now) and _rose(now, usual, trait, "priced", by=least):
+            return "wrong", f"{_count(now, trait, 'priced')} amounts {what}", trait, True
+    if _rose(now, _with_clean_past(usual, "scaled"), "rescaled", "scaled", by=0.5):
+        detail = f"{_count(now, 'rescaled', 'scaled')} amounts have changed severalfold"
+        return "wrong", detail, "rescaled", True
     return None
 
 
@@ -204,9 +222,12 @@ def _cues_gone(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     return "cues", f"{len(gone)} cue(s) no longer match: {names}", gone[0], False
 
 
+_TESTS = (_misread, _missing, _crossed, _mispriced, _unlike, _unsure, _guessed, _cues_gone)
+
+
 def _confirmed(now: Counts) -> bool:
     """Whether remembered pages show that the field is still read rightly."""
-    return now["same"] >= 5 and share(now, "same", "remembered") >= 0.95
+    return now["same"] >= min(5, now["found"] or 5) and share(now, "same", "remembered") >= 0.95
 
 
 def _with_clean_past(usual: Counts, of: str) -> Counts:

@@ -1,26 +1,22 @@
-"""The history of runs, in the store.
-
-A crawl reports in messages, which are plain data so that they can also travel through Redis.
-Receiving one twice does no harm.
-"""
+"""The history of runs, in the store."""
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
-from typing import Any
 from uuid import uuid4
 
 from scrapy_srv.errors import PageError
-from scrapy_srv.health.drift import ENOUGH_PAGES, Finding, diagnose
+from scrapy_srv.health.attempts import Attempts
+from scrapy_srv.health.drift import ENOUGH_PAGES
+from scrapy_srv.health.findings import Finding
 from scrapy_srv.health.memory import lowest
+from scrapy_srv.health.messages import Batch, Message, SiteReport, dumps, loads
 from scrapy_srv.health.reference import Reference, Subject
+from scrapy_srv.health.references import References
 from scrapy_srv.health.runs import Run, Verdict, Worker
-from scrapy_srv.health.tally import Tally
+from scrapy_srv.health.tally import PAGE, Tally
 from scrapy_srv.store import Store
-
-Message = Mapping[str, Any]
 
 KEPT_RUNS = 200
 _STEPS = [
@@ -61,7 +57,18 @@ _STEPS = [
         PRIMARY KEY (subject, url)
     );
     CREATE TABLE site_references (subject TEXT PRIMARY KEY, data TEXT NOT NULL);
+    """,
     """
+    ALTER TABLE site_references RENAME TO unversioned;
+    CREATE TABLE site_references (
+        subject TEXT,
+        version TEXT,
+        data TEXT NOT NULL,
+        PRIMARY KEY (subject, version)
+    );
+    INSERT INTO site_references SELECT subject, json_extract(data, '$[0]'), data FROM unversioned;
+    DROP TABLE unversioned;
+    """,
 ]
 
 
@@ -70,34 +77,30 @@ class History:
         self.store = store
         self._db = store.db
         self._db.migrate("health", _STEPS)
+        self.attempts = Attempts(store.folder)
+        self.references = References(store)
+        self.references.follow_promotions()
 
-    def join(self, spider: str) -> str:
+    def join(self, spider: str, worker: Worker) -> str:
         """The id of the run that a starting crawl belongs to."""
         return uuid4().hex
 
     def close(self) -> None:
         self.store.close()
 
-    def post(self, run: str, spider: str, messages: Iterable[Message]) -> None:
-        pages = []
+    def post(self, batch: Batch) -> None:
         with self._db.transaction():
-            for message in messages:
-                if "page" in message:
-                    pages.append(message["page"])
-                else:
-                    self._receive(run, spider, message)
-        for page in pages:  # Each is parsed, which other writers should not wait for.
-            with suppress(PageError):
-                self.store.pages.queue(**page)
+            for message in batch.messages:
+                self._receive(batch.run, batch.spider, message)
+        for message in batch.messages:
+            if page := message.page:  # Each is parsed, which other writers should not wait for.
+                with suppress(PageError):
+                    self.store.pages.queue(
+                        page.url, page.html, reason=page.reason, doubt=page.doubt, cap=page.cap
+                    )
 
-    def reference(self, subject: Subject) -> Reference:
-        sql = "SELECT data FROM site_references WHERE subject = ?"
-        return Reference.loads(self._db.value(sql, subject.key))
-
-    def references(self) -> Iterator[tuple[str, str]]:
-        """Each subject's key and its reference as text, read one at a time."""
-        for (key,) in self._db.rows("SELECT subject FROM site_references"):
-            yield key, self.reference(Subject.from_key(key)).dumps()
+    def reference(self, subject: Subject, version: str) -> Reference:
+        return self.references.with_labels(subject, version)
 
     def witnesses(self, run: Run, subject: Subject) -> dict[str, str]:
         """The remembered pages that a run saw, and kept because something was amiss."""
@@ -109,7 +112,8 @@ class History:
         return {url: zlib.decompress(html).decode() for url, html in rows}
 
     def spiders(self) -> list[str]:
-        return [row[0] for row in self._db.rows("SELECT DISTINCT spider FROM runs ORDER BY 1")]
+        recorded = {row[0] for row in self._db.rows("SELECT DISTINCT spider FROM runs")}
+        return sorted(recorded.union(self.attempts.spiders()))
 
     def runs(self, spider: str) -> Iterator[Run]:
         """The spider's runs, newest first."""
@@ -128,60 +132,62 @@ class History:
             row["number"],
             row["spider"],
             row["started_at"],
-            [Worker(**json.loads(worker["data"])) for worker in workers],
+            [loads(worker["data"], Worker) for worker in workers],
             [
                 Verdict(
                     Subject.from_key(verdict["subject"]),
                     verdict["version"],
                     Tally.sum([json.loads(verdict["tally"])]),
-                    [Finding(**finding) for finding in json.loads(verdict["findings"])],
+                    loads(verdict["findings"], list[Finding]),
                 )
                 for verdict in verdicts
             ],
         )
 
     def settle(self) -> None:
-        """Judge each run that has ended as a whole, and learn from its healthy sites."""
+        """Judge each run that has ended or paused, and learn from finished runs' healthy sites."""
         with self._db.transaction():
             for (id_,) in self._db.rows("SELECT id FROM runs WHERE NOT settled ORDER BY number"):
-                if (run := self.run(id_)).has_ended:
+                if (run := self.run(id_)).state != "running":
                     self._settle(id_, run)
 
     def accept(self, run: Run, verdict: Verdict) -> None:
         """Take a site's state in that run as the normal one, and forget what came before."""
-        enough = [verdict.tally] * (1 + int(ENOUGH_PAGES // (verdict.tally.pages or 1)))
         with self._db.transaction():
-            self._set_reference(verdict.subject, Reference(verdict.version, Tally.sum(enough)))
-            self._db.rows(
-                "UPDATE run_verdicts SET findings = '[]'"
-                " WHERE subject = ? AND run = (SELECT id FROM runs WHERE number = ?)",
-                *(verdict.subject.key, run.number),
-            )
+            self._learn(verdict.subject, Reference.accepting(verdict.version, verdict.tally))
+            self.set_findings(run, verdict.subject, [])
+
+    def set_findings(self, run: Run, subject: Subject, findings: list[Finding]) -> None:
+        self._db.rows(
+            "UPDATE run_verdicts SET findings = ?"
+            " WHERE subject = ? AND run = (SELECT id FROM runs WHERE number = ?)",
+            *(dumps(findings), subject.key, run.number),
+        )
 
     def _receive(self, run: str, spider: str, message: Message) -> None:
-        if worker := message.get("worker"):
+        if worker := message.worker:
             self._db.rows(
                 "INSERT INTO runs (id, spider, started_at) SELECT ?1, ?2, ?3"
                 " WHERE NOT EXISTS (SELECT 1 FROM runs WHERE id = ?1)",
-                *(run, spider, worker["seen_at"]),
+                *(run, spider, worker.seen_at),
             )
             self._db.rows("UPDATE runs SET settled = 0 WHERE id = ?", run)
             sql = "REPLACE INTO run_workers VALUES (?, ?, ?)"
-            self._db.rows(sql, run, worker["id"], json.dumps(worker))
-        elif report := message.get("report"):
+            self._db.rows(sql, run, worker.id, dumps(worker))
+        elif report := message.report:
             sql = "REPLACE INTO run_reports SELECT id, ?, ?, ? FROM runs WHERE id = ?"
-            self._db.rows(sql, report["subject"], report["id"], json.dumps(report), run)
-        elif witness := message.get("witness"):
-            html = zlib.compress(witness["html"].encode(errors="replace"))
+            self._db.rows(sql, report.subject, report.id, dumps(report), run)
+        elif witness := message.witness:
+            html = zlib.compress(witness.html.encode(errors="replace"))
             sql = "REPLACE INTO run_witnesses SELECT id, ?, ?, ? FROM runs WHERE id = ?"
-            self._db.rows(sql, witness["subject"], witness["url"], html, run)
+            self._db.rows(sql, witness.subject, witness.url, html, run)
 
     def _settle(self, id_: str, run: Run) -> None:
-        for (key,) in self._db.rows("SELECT DISTINCT subject FROM run_reports WHERE run = ?", id_):
-            sql = "SELECT data FROM run_reports WHERE run = ? AND subject = ? ORDER BY rowid"
-            reports = [json.loads(row[0]) for row in self._db.rows(sql, id_, key)]
-            self._judge(id_, Subject.from_key(key), reports, learn=run.state == "finished")
-        if run.state != "crashed":  # A crashed run may yet be resumed.
+        # A limit may stop a broad crawl before it is done with a site, so there the total counts.
+        is_whole = run.state == "finished" and (not run.reached_a_limit or self._has_shrunk(id_))
+        for subject, reports in self._reports(id_):
+            self._judge(id_, run, subject, reports, is_whole=is_whole)
+        if run.state == "finished":  # Any other may yet be resumed.
             self._db.rows("DELETE FROM run_reports WHERE run = ?", id_)
         self._db.rows("UPDATE runs SET settled = 1 WHERE id = ?", id_)
         self._db.rows(
@@ -190,23 +196,53 @@ class History:
             *(run.spider, KEPT_RUNS),
         )
 
-    def _judge(self, run: str, subject: Subject, reports: list[Message], *, learn: bool) -> None:
-        reference, version = self.reference(subject), reports[-1]["version"]
-        tally = Tally.sum(report["tally"] for report in reports)
-        usual = reference.usual(version, Tally.sum([reports[-1]["trained"]]))
-        urls = {column: urls for report in reports for column, urls in report["urls"].items()}
+    def _reports(self, run: str) -> Iterator[tuple[Subject, list[SiteReport]]]:
+        for (key,) in self._db.rows("SELECT DISTINCT subject FROM run_reports WHERE run = ?", run):
+            sql = "SELECT data FROM run_reports WHERE run = ? AND subject = ? ORDER BY rowid"
+            rows = self._db.rows(sql, run, key)
+            yield Subject.from_key(key), [loads(data, SiteReport) for (data,) in rows]
+
+    def _has_shrunk(self, run: str) -> bool:
+        surplus = 0.0
+        for subject, reports in self._reports(run):
+            usual = self.references.get(subject, reports[-1].version).size
+            surplus += Tally.sum(it.tally for it in reports)[PAGE]["answered"]
+            surplus -= reports[-1].least_size * usual
+        return surplus < 0
+
+    def _judge(
+        self, id_: str, run: Run, subject: Subject, reports: list[SiteReport], *, is_whole: bool
+    ) -> None:
+        last = reports[-1]
+        reference, trained = self.references.get(subject, last.version), Tally.sum([last.trained])
+        tally = Tally.sum(report.tally for report in reports)
+        symptoms = reference.symptoms(tally, last.version, trained, whole=run.has_ended)
+        if len(reports) > 1 and run.workers[0].resumable and not any(it.alarm for it in symptoms):
+            # The nights before a pause must not outweigh what went wrong after it.
+            symptoms = reference.symptoms(
+                Tally.sum([last.tally]), last.version, trained, whole=False
+            )
+        urls = {column: urls for report in reports for column, urls in report.urls.items()}
+        changes = {column: own for report in reports for column, own in report.changes.items()}
         findings = [
-            symptom.finding(subject.site, urls.get(symptom.column, ()))
-            for symptom in diagnose(tally, usual, whole_run=True)
+            it.finding(subject.site, urls.get(it.column, ()), changes.get(it.column, ()))
+            for it in symptoms
         ]
+        size, is_explained = tally[PAGE]["answered"], any(it.alarm for it in findings)
+        is_short = reference.size >= ENOUGH_PAGES and size < last.least_size * reference.size
+        if is_whole and is_short and not is_explained:
+            detail = f"only {size:.0f} pages gave values, against {reference.size:.0f} before"
+            findings.append(Finding(subject.site, None, "shrunk", detail))
+        if not (tally.pages or findings):
+            return
         self._db.rows(
             "REPLACE INTO run_verdicts VALUES (?, ?, ?, ?, ?)",
-            *(run, subject.key, version, json.dumps(tally), json.dumps([*map(asdict, findings)])),
+            *(id_, subject.key, last.version, json.dumps(tally), dumps(findings)),
         )
-        if learn and not any(finding.alarm for finding in findings):
-            sample = {url: entry for report in reports for url, entry in report["sample"].items()}
-            self._set_reference(subject, reference.after(version, tally, lowest(sample)))
+        if run.state == "finished" and not any(finding.alarm for finding in findings):
+            sample = lowest({url: it for report in reports for url, it in report.sample.items()})
+            self._learn(subject, reference.after(last.version, tally, sample, whole=not is_short))
 
-    def _set_reference(self, subject: Subject, reference: Reference) -> None:
-        self._db.rows("REPLACE INTO site_references VALUES (?, ?)", subject.key, reference.dumps())
+    def _learn(self, subject: Subject, reference: Reference) -> None:
+        self.references.put(subject, reference.version, reference)
         self._db.rows("DELETE FROM run_witnesses WHERE subject = ?", subject.key)

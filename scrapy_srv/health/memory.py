@@ -1,28 +1,28 @@
-"""The sample of pages whose values healthy runs remember, and how those values have fared."""
+"""The sample of pages whose values healthy runs remember."""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from heapq import nsmallest
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 from zlib import crc32
 
+from scrapy_srv.health.amounts import Amounts, Standing, is_amount
 from scrapy_srv.health.presence import Presence
-from scrapy_srv.health.traits import WORTH_MENTIONING, Traits, columns
+from scrapy_srv.health.traits import WORTH_MENTIONING, columns, has_value
 from scrapy_srv.store.credentials import clean_label
-from scrapy_srv.values.forms import Form, Scalar
 from scrapy_srv.values.matching import value_key
 
 if TYPE_CHECKING:
-    from scrapy_srv.model.model import Model
     from scrapy_srv.model.result import Result
+    from scrapy_srv.page import Page
+    from scrapy_srv.schema.spec import FieldSpec
 
 SAMPLE = 80
 SURE = 0.7
 LARGEST_VALUE = 20_000
-_AMOUNT = re.compile(r"\D{0,6}\d{1,6}(?:[.,' ]\d{1,3}){0,3}\D{0,6}")
 
 
 class Entry(TypedDict):
@@ -30,6 +30,10 @@ class Entry(TypedDict):
 
     item: dict[str, Any]
     confidence: dict[str, float]
+    standings: NotRequired[dict[str, Standing]]
+    """Of the columns that are sums of money."""
+    amounts: NotRequired[list[float]]
+    """All the page's sums of money, so that a new one can be told from those that were there."""
 
 
 Memory = dict[str, Entry]
@@ -44,48 +48,62 @@ def lowest(memory: Memory, count: int = SAMPLE) -> Memory:
     return {url: memory[url] for url in nsmallest(count, memory, key=rank)}
 
 
-def entry_of(result: Result) -> Entry:
-    item = {
-        name: clean_label(value)
-        for name, value in result.item.items()
-        if not WORTH_MENTIONING <= result.confidence[name] < SURE
-        and len(json.dumps(value)) <= LARGEST_VALUE
+def keys_of(item: Mapping[str, Any], specs: Mapping[str, FieldSpec]) -> dict[str, set[str]]:
+    """Each column's values, as they are compared."""
+    return {
+        column: {value_key(clean_label(value)) for value in values}
+        for name in item.keys() & specs.keys()
+        for column, _, values in columns(specs[name], item[name])
     }
-    return {"item": item, "confidence": {name: result.confidence[name] for name in item}}
 
 
-def compare(entry: Entry, result: Result, model: Model, presence: Presence) -> Traits:
-    """How each remembered value has fared. One that has left the page has really changed."""
-    before = dict(_keys(entry["item"], model))
-    now = dict(_keys(result.item, model))
-    traits: Traits = {}
-    for name in entry["item"].keys() & model.fields.keys():
-        for column, spec, values in columns(model.fields[name], entry["item"][name]):
-            if not values:
-                traits[column] = set() if now[column] else {"never had it"}
-                continue
-            if before[column] <= now[column]:
-                fate = "same"
-            elif not now[column]:
-                fate = "lost"
-            elif now[column] in before.values():
-                fate = "swapped"
-            elif result.confidence[name] <= entry["confidence"][name] - 0.1:
-                fate = "displaced"
-            else:
-                # A sale leaves the old price beside the new one, but other values are not left so.
-                fate = "" if is_amount(spec.form, values[0]) else "replaced"
-            if fate == "same" or all(presence.shows(spec.form, value) for value in values):
-                traits[column] = {"remembered", fate} - {""}
-    return traits
+class Reading:
+    """The values read from one page, and what the page shows around them."""
 
+    def __init__(self, page: Page, result: Result, specs: Mapping[str, FieldSpec]) -> None:
+        self.page = page
+        self.result = result
+        self.specs = specs
+        self.item = {
+            name: value
+            for name, value in result.item.items()
+            if has_value(value) or not result.truncated
+        }
+        """Without the fields that may lie in a part of the page that was lost."""
 
-def is_amount(form: Form, value: Scalar) -> bool:
-    """Whether a value is a number, or text that is little more than a short one."""
-    return form == "number" or (form == "text" and bool(_AMOUNT.fullmatch(str(value))))
+    @cached_property
+    def keys(self) -> dict[str, set[str]]:
+        return keys_of(self.item, self.specs)
 
+    @cached_property
+    def presence(self) -> Presence:
+        return Presence(self.page)
 
-def _keys(item: Mapping[str, Any], model: Model) -> Iterator[tuple[str, set[str]]]:
-    for name in item.keys() & model.fields.keys():
-        for column, _, values in columns(model.fields[name], item[name]):
-            yield column, set(map(value_key, values))
+    @cached_property
+    def amounts(self) -> Amounts:
+        return Amounts(self.presence)
+
+    @cached_property
+    def standings(self) -> dict[str, Standing]:
+        return dict(self._standings())
+
+    def entry(self) -> Entry:
+        confidence = self.result.confidence
+        item = {
+            name: clean_label(value)
+            for name, value in self.item.items()
+            if not WORTH_MENTIONING <= confidence[name] < SURE
+            and len(json.dumps(value)) <= LARGEST_VALUE
+        }
+        entry: Entry = {"item": item, "confidence": {name: confidence[name] for name in item}}
+        if self.standings:
+            entry["standings"] = dict(self.standings)
+            entry["amounts"] = sorted({amount.value for amount in self.amounts.all})
+        return entry
+
+    def _standings(self) -> Iterator[tuple[str, Standing]]:
+        for name, value in self.item.items():
+            for column, spec, values in columns(self.specs[name], value):
+                is_number = values and is_amount(spec.form, values[0])
+                if is_number and (places := self.amounts.showing(spec.form, values[0])):
+                    yield column, self.amounts.standing(places)

@@ -11,6 +11,8 @@ from scrapy_srv.values.sales import is_superseded
 
 MAX_DECLARED = 2000
 
+_PRICE_KEYS = ("price", "price:amount")
+
 
 class Presence:
     """Looks for known values in one page."""
@@ -44,6 +46,11 @@ class Presence:
     def is_superseded(self, span: Offsets) -> bool:
         """Whether the amount at one of `places` is shown as other than the price to pay."""
         return is_superseded(Excerpt.visible(self.page), span[0])
+
+    @cached_property
+    def declared_prices(self) -> set[Scalar | None]:
+        prices = (it.text for it in declarations(self.page) if it.key.endswith(_PRICE_KEYS))
+        return {FORMS["number"].read(Excerpt(it[:40], self.page, declared=True)) for it in prices}
 
     def _is_edge(self, offset: int) -> bool:
         flow = self.page.flow

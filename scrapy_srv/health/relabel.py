@@ -1,56 +1,41 @@
 """Turning remembered values into labels for a site's new pages, where that is safe."""
 
-import re
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
-from scrapy_srv.health.memory import Entry, is_amount
+from scrapy_srv.errors import PageError
+from scrapy_srv.health.amounts import Amounts, is_amount
+from scrapy_srv.health.memory import Entry, Memory
 from scrapy_srv.health.presence import Presence
-from scrapy_srv.health.traits import columns
-from scrapy_srv.model.model import Model
+from scrapy_srv.health.recall import NewAmounts
+from scrapy_srv.health.traits import columns, has_value
 from scrapy_srv.page import Page
-from scrapy_srv.values.forms import Form, Scalar, mentions
-from scrapy_srv.values.money import CURRENCY
-from scrapy_srv.values.numerals import read_number
-from scrapy_srv.values.prices import is_former
-
-NEARBY = 40
-_FORMER = r"was|old|before|previous\w*|former\w*|original\w*|regular|list|rrp|msrp|compare"
-_FORMER_NAME = re.compile(
-    rf"(?<![a-z])(?:(?:{_FORMER})[-_]?price|was|old|strike|line-through)", re.I
-)
-_FORMER_WORDS = re.compile(rf"\b(?:{_FORMER})(?: price| at)?\W{{0,4}}$", re.I)
-_MONEY = re.compile(rf"{CURRENCY}|\d[.,]\d\d(?!\d)")
+from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values.forms import Form, Scalar
 
 
 @dataclass(frozen=True)
 class Case:
-    """A new page. `labels` has the remembered values that it still holds as its own."""
+    """A page as it is now, with what became of its remembered values."""
 
     page: Page
     html: str
-    remembered: dict[str, Any]
-    labels: dict[str, Any]
-
-    @classmethod
-    def of(cls, url: str, html: str, entry: Entry, model: Model) -> Self:
-        presence = Presence(Page.of(html, url))
-        remembered = {name: value for name, value in entry["item"].items() if name in model.fields}
-        labels = {
-            name: value
-            for name, value in remembered.items()
-            if all(
-                presence.holds(spec.form, scalar)
-                and not _is_superseded(presence, spec.form, scalar)
-                for _, spec, scalars in columns(model.fields[name], value)
-                for scalar in scalars
-            )
-        }
-        return cls(presence.page, html, remembered, labels)
+    labels: dict[str, Any] = field(default_factory=dict)
+    """Those that it still holds as its own."""
+    doubtful: dict[str, Any] = field(default_factory=dict)
+    """Amounts that it still shows, and that may have ceased to be its price."""
+    gone: set[str] = field(default_factory=set)
 
     @property
     def present(self) -> set[str]:
-        return {name for name, label in self.labels.items() if label not in (None, [])}
+        return {name for name, label in self.labels.items() if has_value(label)}
+
+    @property
+    def is_same_thing(self) -> bool:
+        """Whether the URL still leads to what it did."""
+        return bool(self.present) and len(self.present) + len(self.doubtful) >= len(self.gone)
 
     def example(self, fields: set[str]) -> dict[str, Any]:
         """That the old model found no value proves nothing, so only values are taught."""
@@ -58,37 +43,52 @@ class Case:
         return {"url": self.page.url, "html": self.html, "fields": labels}
 
 
-def _is_superseded(presence: Presence, form: Form, value: Scalar) -> bool:
-    """Whether an amount is shown only as a former one, which would teach the wrong place."""
-    if not is_amount(form, value):
-        return False
-    places = presence.places(form, value)
-    page = presence.page
-    return bool(places) and all(_is_marked(page, at[0]) or _is_undercut(page, *at) for at in places)
+def cases_of(
+    pages: Mapping[str, str], memory: Memory, specs: Mapping[str, FieldSpec]
+) -> Iterator[Case]:
+    """Those of these pages, given as HTML by URL, that are remembered."""
+    relabellers, new_amounts = [], NewAmounts()
+    for url, html in pages.items():
+        with suppress(PageError):
+            if url in memory:
+                relabellers.append(
+                    relabeller := _Relabeller(Page.of(html, url), html, memory[url], new_amounts)
+                )
+                new_amounts.note(relabeller.amounts)
+    return (relabeller.case(specs) for relabeller in relabellers)
 
 
-def _is_marked(page: Page, start: int) -> bool:
-    holder = page.flow.holders[page.flow.node_at(start)]
-    around = [element for element in (holder, holder.getparent()) if element is not None]
-    names = " ".join(it.get(name, "") for it in around for name in ("class", "id", "style"))
-    return (
-        is_former(page.flow, start, start)
-        or bool(_FORMER_NAME.search(names))
-        or bool(_FORMER_WORDS.search(page.flow.text[max(start - NEARBY, 0) : start]))
-    )
+class _Relabeller:
+    def __init__(self, page: Page, html: str, entry: Entry, new_amounts: NewAmounts) -> None:
+        self._case = Case(page, html)
+        self._entry = entry
+        self._new_amounts = new_amounts
+        self._presence = Presence(page)
+        self.amounts = Amounts(self._presence)
 
+    def case(self, specs: Mapping[str, FieldSpec]) -> Case:
+        case = self._case
+        for name, value in self._entry["item"].items():
+            if name not in specs:
+                continue
+            scalars = [
+                (column, spec.form, scalar)
+                for column, spec, values in columns(specs[name], value)
+                for scalar in values
+            ]
+            if not all(self._presence.holds(form, scalar) for _, form, scalar in scalars):
+                case.gone.add(name)
+            elif any(self._is_doubtful(*scalar) for scalar in scalars):
+                case.doubtful[name] = value
+            else:
+                case.labels[name] = value
+        return case
 
-def _is_undercut(page: Page, start: int, end: int) -> bool:
-    """Whether a price stands beside one that could be its sale price, in any language."""
-    text = page.flow.text
-    own = _prices(text[max(start - 2, 0) : end + 2])
-    near = _prices(text[max(start - NEARBY, 0) : end + NEARBY])
-    return any(price / 2 <= other < price for price in own for other in near)
-
-
-def _prices(text: str) -> list[float]:
-    return [
-        read_number(text[start:end]) or 0
-        for start, end in mentions("number", text)
-        if _MONEY.search(text[max(start - 2, 0) : end + 2])
-    ]
+    def _is_doubtful(self, column: str, form: Form, value: Scalar) -> bool:
+        """A price is confirmed only by the page's own data, or by there being no new one."""
+        if not (is_amount(form, value) and (places := self.amounts.showing(form, value))):
+            return False
+        was_marked = self._entry.get("standings", {}).get(column) == "marked"
+        if not (was_marked or self.amounts.unmarked(places)):
+            return True
+        return bool(self._new_amounts.rivals(self.amounts, places, self._entry))

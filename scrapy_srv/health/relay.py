@@ -2,17 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
 from scrapy_srv.errors import StoreError
-from scrapy_srv.health.history import History, Message
+from scrapy_srv.health.history import History
+from scrapy_srv.health.messages import FORMAT, Batch, dumps, loads
 from scrapy_srv.health.reference import Reference, Subject
-from scrapy_srv.health.runs import SILENCE
+from scrapy_srv.health.runs import SILENCE, Worker
 
-FORMAT = 1
+KEPT_REJECTS = 100
+_DAMAGE = (ValueError, TypeError, LookupError, zlib.error)
 
 
 class Relay:
@@ -25,54 +27,81 @@ class Relay:
             raise StoreError("SRV_REDIS_URL needs the `redis` extra of scrapy-srv.") from None
         self._errors = (redis.RedisError, ValueError)
         self._prefix = f"srv:{project}"
+        self.rejects = f"{self._prefix}:rejected"
         with self._explained():
             self._redis: Any = redis.Redis.from_url(url, socket_timeout=30)
-            self._redis.ping()
 
     def close(self) -> None:
         self._redis.close()
 
-    def join(self, spider: str) -> str:
-        """Workers share a run from when the first one starts until the first one ends."""
-        key, fresh = f"{self._prefix}:run:{spider}", uuid4().hex
-        with self._explained():
-            pipeline = self._redis.pipeline().set(key, fresh, nx=True, ex=SILENCE).get(key)
-            return str(pipeline.execute()[1].decode())
+    def join(self, spider: str, worker: Worker) -> str:
+        """Workers share a run for as long as any of them is running."""
+        key = self._members(spider)
 
-    def post(self, run: str, spider: str, messages: Iterable[Message]) -> None:
-        batch = {"format": FORMAT, "run": run, "spider": spider, "messages": (sent := [*messages])}
-        key = f"{self._prefix}:run:{spider}"
-        with self._explained():
-            self._redis.rpush(f"{self._prefix}:messages", zlib.compress(json.dumps(batch).encode()))
-            if self._redis.get(key) != run.encode():
-                return
-            if any(message.get("worker", {}).get("reason") for message in sent):
-                self._redis.delete(key)
-            else:
-                self._redis.expire(key, SILENCE)
+        def join(pipeline: Any) -> str:
+            run = _running(pipeline.hvals(key))
+            pipeline.multi()
+            if run is None:
+                run = uuid4().hex
+                pipeline.delete(key)
+            pipeline.hset(key, worker.id, dumps([run, worker])).expire(key, SILENCE)
+            return run
 
-    def reference(self, subject: Subject) -> Reference:
         with self._explained():
-            return Reference.loads(self._redis.hget(f"{self._prefix}:references", subject.key))
+            return str(self._redis.transaction(join, key, value_from_callable=True))
 
-    def deliver(self, history: History) -> None:
-        """Move waiting messages into the store. Each leaves Redis only once it is saved."""
-        key = f"{self._prefix}:messages"
+    def post(self, batch: Batch) -> None:
+        key, pipeline = self._members(batch.spider), self._redis.pipeline()
+        pipeline.rpush(f"{self._prefix}:messages", zlib.compress(dumps(batch).encode()))
+        for message in batch.messages:
+            if worker := message.worker:
+                pipeline.hset(key, worker.id, dumps([batch.run, worker])).expire(key, SILENCE)
+        with self._explained():
+            pipeline.execute()
+
+    def reference(self, subject: Subject, version: str) -> Reference:
+        with self._explained():
+            data = self._redis.hget(f"{self._prefix}:references", subject.key + version)
+        return Reference.loads(data)
+
+    def deliver(self, history: History) -> int:
+        """Move waiting messages into the store, and say how many were too damaged to read.
+
+        Each leaves Redis only once it is saved. One from a newer release waits for an upgrade.
+        """
+        key, newer, damaged = f"{self._prefix}:messages", 0, 0
         with self._explained():
             for _ in range(self._redis.llen(key)):
-                if (packed := self._redis.lindex(key, 0)) is None:
+                if (packed := self._redis.lindex(key, newer)) is None:
                     break
-                batch = json.loads(zlib.decompress(packed))
-                if batch["format"] > FORMAT:
-                    raise StoreError("A worker runs a newer scrapy-srv. Upgrade this machine's.")
-                history.post(batch["run"], batch["spider"], batch["messages"])
+                try:
+                    text = zlib.decompress(packed)
+                    if json.loads(text)["format"] > FORMAT:
+                        newer += 1
+                        continue
+                    history.post(loads(text, Batch))
+                except _DAMAGE:
+                    damaged += 1
+                    self._redis.lpush(self.rejects, packed)
+                    self._redis.ltrim(self.rejects, 0, KEPT_REJECTS - 1)
                 self._redis.lrem(key, 1, packed)
+        if newer:
+            raise StoreError("A worker runs a newer scrapy-srv. Upgrade this machine's.")
+        return damaged
 
     def publish(self, history: History) -> None:
         """Give the workers what healthy runs have taught, for their next run."""
+        key, fresh = f"{self._prefix}:references", set()
         with self._explained():
-            for key, data in history.references():
-                self._redis.hset(f"{self._prefix}:references", key, data)
+            for subject, version in history.references:
+                fresh.add((subject.key + version).encode())
+                data = history.reference(subject, version).dumps()
+                self._redis.hset(key, subject.key + version, data)
+            if fresh and (stale := set(self._redis.hkeys(key)) - fresh):
+                self._redis.hdel(key, *stale)
+
+    def _members(self, spider: str) -> str:
+        return f"{self._prefix}:workers:{spider}"
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -80,3 +109,12 @@ class Relay:
             yield
         except self._errors as error:
             raise StoreError(f"Cannot use the Redis server of SRV_REDIS_URL: {error}") from error
+
+
+def _running(members: list[bytes]) -> str | None:
+    for member in members:
+        with suppress(*_DAMAGE):
+            run, worker = loads(member, tuple[str, Worker])
+            if worker.state == "running":
+                return run
+    return None

@@ -7,12 +7,15 @@ from typing import Any, Literal
 
 from scrapy_srv.errors import PageError, TrainingError
 from scrapy_srv.health.history import History
-from scrapy_srv.health.memory import rank
-from scrapy_srv.health.relabel import Case
+from scrapy_srv.health.memory import Memory, rank
+from scrapy_srv.health.objections import objection
+from scrapy_srv.health.relabel import Case, cases_of
 from scrapy_srv.health.runs import Verdict
+from scrapy_srv.health.traits import columns, has_value
 from scrapy_srv.health.trial import LEAST_PAGES, Score, is_same, score
 from scrapy_srv.model.model import MIN_CONFIDENCE, Model
 from scrapy_srv.page import Page
+from scrapy_srv.retraining.corrections import withdraw_overruled_labels
 from scrapy_srv.retraining.training import train_on
 from scrapy_srv.schema.files import RawExample
 from scrapy_srv.schema.report import Progress
@@ -66,15 +69,19 @@ class Repair:
         pages: Mapping[str, str],
         min_confidence: float = MIN_CONFIDENCE,
         progress: Progress | None = None,
+        *,
+        redo: bool = False,
     ) -> None:
+        self._history = history
         self._store = history.store
         self._verdict = verdict
         self._site = verdict.subject.site
         self._drifted = sorted({alarm.field for alarm in verdict.alarms if alarm.field})
-        self._memory = history.reference(verdict.subject).memory
-        self._pages = {url: pages[url] for url in sorted(pages, key=rank) if url in self._memory}
+        self._reference = history.reference(verdict.subject, verdict.version)
+        self._pages = {url: pages[url] for url in sorted(pages, key=rank)}
         self._min_confidence = min_confidence
         self._progress = progress
+        self._redo = redo
 
     def run(self) -> RepairResult:
         outcome = self._attempt()
@@ -86,14 +93,16 @@ class Repair:
 
     def _attempt(self) -> RepairResult:
         outcome = RepairResult(self._site, "", unresolved=self._drifted)
-        if objection := self._objection():
-            outcome.summary = objection
+        if reason := objection(self._store, self._verdict, self._reference, redo=self._redo):
+            outcome.summary = reason
             return outcome
         version = self._store.versions.current()
         assert version
         self._version = version
         self._current = self._store.versions.load(version.number)
-        self._teaching, self._checking = _split(list(self._cases()))
+        withdraw_overruled_labels(self._store)
+        self._teaching, self._checking = _split(self._cases(self._reference.memory))
+        self._labelled = self._cases(self._reference.taught)
         if len(self._checking) < LEAST_PAGES:
             found = len(self._teaching + self._checking)
             outcome.summary = f"too few pages ({found}) still hold their remembered values."
@@ -107,24 +116,10 @@ class Repair:
         outcome.unresolved = self._open(outcome.after)
         return outcome
 
-    def _objection(self) -> str | None:
-        if not self._drifted:
-            return "its pages were blocked, gone or never reached, which no model can mend."
-        if not self._memory:
-            return "no healthy run has remembered any values."
-        if all(it.hash != self._verdict.version for it in self._store.versions.all()):
-            return f"{self._verdict.subject.source} is not a model of this store."
-        if self._store.versions.current() is None:
-            return "the store has no current model."
-        return None
-
-    def _cases(self) -> Iterator[Case]:
-        for url, html in self._pages.items():
-            with suppress(PageError):
-                case = Case.of(url, html, self._memory[url], self._current)
-                known = [name for name, value in case.remembered.items() if value not in (None, [])]
-                if case.present and 2 * len(case.present) >= len(known):  # It is the same thing.
-                    yield case
+    def _cases(self, memory: Memory) -> list[Case]:
+        return [
+            it for it in cases_of(self._pages, memory, self._current.fields) if it.is_same_thing
+        ]
 
     def _improve(self, outcome: RepairResult) -> None:
         best = None
@@ -152,9 +147,10 @@ class Repair:
         failing = broken | {name for name, it in before.items() if it.silent}
         for case in self._teaching:
             item = self._item(self._current, case.page)
-            failing.update(name for name in case.present if item[name] in (None, []))
+            failing.update(name for name in case.present if not has_value(item[name]))
         present = {name for case in self._teaching for name in case.present}
         old, others = self._stored_examples()
+        still_in_use = others + old * self._has_missed_sound_pages(before)
         for way in self._ways(old):
             taught = present & failing if way == "layer" else present
             while taught and (candidate := self._train(way, taught, old, others)):
@@ -163,7 +159,8 @@ class Repair:
                     for name, after in candidate.scores.items()
                     if after.is_worse_than(before[name], broken=name in broken)
                 }
-                if not worse and self._keeps(candidate.model, others):
+                worse |= self._contradicted(candidate.model)
+                if not worse and self._keeps(candidate.model, still_in_use):
                     yield candidate
                 if way != "layer" or not worse & taught:
                     break
@@ -212,28 +209,50 @@ class Repair:
 
     def _keeps(self, model: Model, examples: list[RawExample]) -> bool:
         """Whether the model is as good as the current one on other sites and templates."""
-        old, new = [], []
+        cases, old, new = [], [], []
         for example in examples:
             page = Page.of(example["html"], example["url"])
             old.append(self._item(self._current, page))
             new.append(self._item(model, page))
-        labels = [before | example["fields"] for before, example in zip(old, examples, strict=True)]
-        before, after = (score(model.fields, labels, items, old) for items in (old, new))
+            cases.append(Case(page, example["html"], old[-1] | example["fields"]))
+        before, after = (score(model.fields, cases, items, old) for items in (old, new))
         return not any(after[name].is_worse_than(before[name], broken=True) for name in after)
+
+    def _contradicted(self, model: Model) -> set[str]:
+        """The fields in which the model passes over what a person labelled, for another value."""
+        contradicted = set()
+        for case in self._labelled:
+            old, new = self._item(self._current, case.page), self._item(model, case.page)
+            for name, it in score(model.fields, [case], [new], [old]).items():
+                if it.wrong and new[name] != old[name]:
+                    contradicted.add(name)
+        return contradicted
+
+    def _has_missed_sound_pages(self, before: dict[str, Score]) -> bool:
+        """Whether the old layout still serves pages that are not among those at hand."""
+        return any(
+            self._verdict.tally[column]["same"] > 1 + 1.5 * before[name].right
+            for name in self._drifted
+            for column, *_ in columns(self._current.fields[name], None)
+        )
 
     def _promote(self, candidate: _Candidate, reason: str) -> int:
         verified = {name for name, it in candidate.scores.items() if it.verified}
         examples = [self._agreed(candidate.model, case, verified) for case in self._teaching]
+        labels = self._store.labels
         with self._store.db.transaction():
+            for example in examples:
+                labels.add_example(example, Origin.MODEL)
+            pages = [page for it in examples if (page := labels.page_at(it["url"]))]
             number = self._store.versions.add(
                 candidate.model.with_images(self._current.images),
                 reason=reason,
                 scores={name: it.accuracy for name, it in candidate.scores.items() if it.checked},
                 trained_on=candidate.trained_on,
+                repair_pages=pages,
             )
             self._store.versions.promote(number, reason=reason, replacing=self._version.number)
-            for example in examples:
-                self._store.labels.add_example(example, Origin.MODEL)
+        self._history.references.follow_promotions()
         return number
 
     def _agreed(self, model: Model, case: Case, fields: set[str]) -> RawExample:
@@ -247,8 +266,7 @@ class Repair:
         return model.with_images(None).extract(page, min_confidence=self._min_confidence).item
 
     def _score(self, items: list[dict[str, Any]]) -> dict[str, Score]:
-        labels = [case.labels for case in self._checking]
-        return score(self._current.fields, labels, items, self._current_items)
+        return score(self._current.fields, self._checking, items, self._current_items)
 
     def _open(self, scores: dict[str, Score]) -> list[str]:
         return [name for name in self._drifted if not scores[name].verified]

@@ -7,7 +7,7 @@ from itertools import islice
 
 from jinja2 import Environment, PackageLoader
 
-from scrapy_srv.health.drift import Finding
+from scrapy_srv.health.findings import Finding
 from scrapy_srv.health.history import History
 from scrapy_srv.health.reference import Subject
 from scrapy_srv.health.runs import Run, Verdict

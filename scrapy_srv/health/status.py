@@ -1,18 +1,20 @@
 """Whether a scheduled spider is well, by its latest runs."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import chain, pairwise
 
 from scrapy_srv.health.history import History
 from scrapy_srv.health.reference import Subject
-from scrapy_srv.health.runs import Run, Verdict, age
+from scrapy_srv.health.runs import SILENCE, Run, Verdict, age
 
 
 @dataclass
 class Status:
     spider: str
     last: Run | None = None
-    """The newest run that has ended."""
+    """The newest run that has ended, or paused at a limit that its owner set."""
     unfinished: list[Run] = field(default_factory=list)
     latest: list[tuple[Run, Verdict]] = field(default_factory=list)
     """Each site's newest verdict, so that a run on one site does not hide another's drift."""
@@ -30,17 +32,28 @@ class Status:
 def status_of(history: History, spider: str, max_age: timedelta) -> Status:
     status = Status(spider)
     seen: set[Subject] = set()
-    for run in history.runs(spider):
+    for run in _without_stragglers(history.runs(spider)):
         if status.last and age(run.seen_at) > max_age:
             break
         if not run.has_ended:
             status.unfinished.append(run)
-            continue
-        status.last = status.last or run
+        if run.has_ended or (run.state == "paused" and run.reached_a_limit):
+            status.last = status.last or run
         status.latest += [(run, it) for it in run.verdicts if it.subject not in seen]
         seen.update(verdict.subject for verdict in run.verdicts)
     status.trouble = _trouble(status.last, max_age)
+    if attempt := history.attempts.failed(spider):
+        status.trouble = f"the crawl that began at {attempt.seen_at} left no record; see its log"
     return status
+
+
+def _without_stragglers(runs: Iterable[Run]) -> Iterator[Run]:
+    """Leave out the workers that came just after a shared crawl, and found nothing left to do."""
+    for run, before in pairwise(chain(runs, [None])):
+        assert run
+        is_late = before and age(before.seen_at) - age(run.started_at) < SILENCE
+        if not (is_late and run.state == "finished" and all(it.idle for it in run.workers)):
+            yield run
 
 
 def _trouble(last: Run | None, max_age: timedelta) -> str | None:

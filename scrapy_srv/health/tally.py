@@ -33,6 +33,11 @@ class Tally(dict[str, Counter[str]]):
     def pages(self) -> float:
         return self[PAGE]["seen"]
 
+    @property
+    def read(self) -> float:
+        """The pages that had content of their own."""
+        return self[PAGE]["answered"] + self[PAGE]["empty"]
+
     def count(self, column: str, traits: Counts | Iterable[str]) -> None:
         counts = self[column]
         counts.update(traits)
@@ -40,6 +45,9 @@ class Tally(dict[str, Counter[str]]):
             for trait, _ in counts.most_common()[MOST_TRAITS:]:
                 if ":" in trait:  # Only the open-ended kinds, such as shapes, can grow.
                     del counts[trait]
+
+    def figures(self) -> dict[str, dict[str, float]]:
+        return {column: dict(counts) for column, counts in self.items()}
 
     def at_most(self, pages: float) -> dict[str, dict[str, float]]:
         """The same shares, with the weight of no more than this many pages."""

@@ -13,7 +13,7 @@ from scrapy_srv.schema.spec import as_list
 
 if TYPE_CHECKING:
     from scrapy_srv.model.model import Model
-    from scrapy_srv.model.result import Result
+    from scrapy_srv.model.result import Evidence, Result
     from scrapy_srv.schema.spec import FieldSpec
     from scrapy_srv.values.forms import Scalar
 
@@ -26,6 +26,11 @@ WORTH_MENTIONING = 0.2
 """A rejected value of at least this confidence suggests that the page does have the field."""
 
 
+def has_value(value: object) -> bool:
+    """Zero and False are values."""
+    return value not in (None, [], {})
+
+
 def columns(spec: FieldSpec, value: Any) -> Iterator[tuple[str, FieldSpec, list[Scalar]]]:
     """A field's value as flat lists: one for the field, or one for each part of its records."""
     if spec.shape != "records":
@@ -34,6 +39,11 @@ def columns(spec: FieldSpec, value: Any) -> Iterator[tuple[str, FieldSpec, list[
     for name, part in spec.parts.items():
         values = [record[name] for record in value or () if record.get(name) is not None]
         yield f"{spec.name}{PART}{name}", part, values
+
+
+def is_guessed(evidence: Evidence | None) -> bool:
+    """Whether a value was found by likeness, where no taught rule holds."""
+    return evidence is not None and NO_LAYOUT in evidence.missed
 
 
 def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, Any]) -> Traits:
@@ -47,7 +57,7 @@ def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, A
             if values:
                 found.update(["found"], _value_traits(values, title))
                 found.update(f"cue:{cue}" for cue in evidence.matched)
-                if NO_LAYOUT in evidence.missed:
+                if is_guessed(evidence):
                     found.add("guessed")
                 if result.item[name] == previous.get(name):
                     found.add("value:repeat the previous page's")
@@ -85,6 +95,8 @@ def training_tally(model: Model) -> Tally:
     if not any(isinstance(stage, SiteRules) for stage in model.stages):
         return tally
     for name, baseline in model.baseline.items():
+        if not baseline.confidence:  # It was labelled, but never learned.
+            continue
         found = 3 * baseline.found_rate
         tally[PAGE]["answered"] = 1
         for column, *_ in columns(model.fields[name], None):

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from scrapy_srv.health.traits import columns
-from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.health.relabel import Case
+from scrapy_srv.health.traits import columns, has_value
+from scrapy_srv.schema.spec import FieldSpec, as_list
 from scrapy_srv.values.matching import same_value
 
 LEAST_PAGES = 5
@@ -29,9 +30,12 @@ class Score:
     """Of those, the pages that were given one."""
     guessed: int = 0
     """Nothing shows what is right, and the answer is not the one that the current model gives."""
-
     overruled: int = 0
     """The current model has an answer, and this is another or none."""
+    emptied: int = 0
+    """The current model has an answer that nothing shows to be wrong, and this is none."""
+    suspect: int = 0
+    """The answer is a remembered amount that may have ceased to be the price."""
 
     @property
     def checked(self) -> int:
@@ -46,11 +50,12 @@ class Score:
         # A few such values may be ones that the old model missed.
         invents = self.invented > max(self.lacking / 2, self.checked / 20)
         enough = self.right >= max(LEAST_PAGES, 2 * self.grown)
-        return enough and self.accuracy >= LEAST_ACCURACY and not invents
+        is_stale = self.suspect > self.checked / 20
+        return enough and self.accuracy >= LEAST_ACCURACY and not (invents or is_stale)
 
     def is_worse_than(self, current: "Score", *, broken: bool = False) -> bool:
         """Memory has errors too, so it overrules the current model only in a broken field."""
-        if self.right < current.right or (self.overruled and not broken):
+        if self.right < current.right or self.emptied or (self.overruled and not broken):
             return True
         if self.verified:
             return self.right == current.right and self.wrong > current.wrong
@@ -63,27 +68,31 @@ class Score:
 
 def score(
     specs: Mapping[str, FieldSpec],
-    labels: Iterable[Mapping[str, Any]],
+    cases: Iterable[Case],
     items: Iterable[Mapping[str, Any]],
     current_items: Iterable[Mapping[str, Any]],
 ) -> dict[str, Score]:
     """Score items against their pages' labels, beside the current model's for the same pages."""
     scores: dict[str, Score] = defaultdict(Score)
-    for known, item, current in zip(labels, items, current_items, strict=True):
+    for case, item, current in zip(cases, items, current_items, strict=True):
+        known = case.labels
         for name, spec in specs.items():
             value, tally = item.get(name), scores[name]
             differs = not is_same(spec, value, current[name])
-            tally.overruled += differs and current[name] not in (None, [])
+            tally.overruled += differs and has_value(current[name])
             if name not in known:
-                tally.guessed += differs and value not in (None, [])
-            elif known[name] in (None, []):
+                is_doubtful = name in case.doubtful and is_same(spec, value, case.doubtful[name])
+                tally.guessed += differs and has_value(value)
+                tally.emptied += differs and not has_value(value)
+                tally.suspect += is_doubtful
+            elif not has_value(known[name]):
                 tally.lacking += 1
-                tally.invented += value not in (None, [])
-            elif value in (None, []):
+                tally.invented += has_value(value)
+            elif not has_value(value):
                 tally.silent += 1
             elif is_same(spec, value, known[name]):
                 tally.right += 1
-            elif spec.shape != "one" and all(entry in value for entry in known[name]):
+            elif spec.shape != "one" and all(it in as_list(value) for it in known[name]):
                 tally.grown += 1
             else:
                 tally.wrong += 1

@@ -77,7 +77,7 @@ def test_a_paused_and_resumed_crawl_is_one_run(srv, nightly, store, tmp_path):
 
     job = {"JOBDIR": str(tmp_path / "job"), "CONCURRENT_REQUESTS": 2}
     first = nightly(job | {"CLOSESPIDER_ITEMCOUNT": 10}, Resumable)
-    assert "run 1 is paused" in srv("check", status=1).out
+    assert "run 1 is paused" in srv("check").out
     second = nightly(job, Resumable)
     assert 0 < len(second.items) == 48 - len(first.items)
     assert [(run.state, run.pages) for run in History(store).runs("pages")] == [("finished", 48)]

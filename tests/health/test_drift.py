@@ -81,7 +81,7 @@ def test_a_sale_new_reviews_and_an_optional_field_are_not_drift(website, nightly
         product.reviews.append({"by": "late_riser", "stars": 4, "text": "Does the job."})
     assert nightly().stats["srv/drift/alarms"] == 0
     unreviewed = [website.url + it.path for it in website.products if not it.reviews]
-    assert nightly(start_urls=unreviewed).stats["srv/drift/alarms"] == 0
+    assert nightly({"SRV_MIN_CRAWL_SIZE": 0}, start_urls=unreviewed).stats["srv/drift/alarms"] == 0
 
 
 def test_block_pages_are_no_redesign(website, nightly, store):
