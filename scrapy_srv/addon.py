@@ -45,6 +45,11 @@ class Addon:
         add("EXTENSIONS", "extensions.HealthMonitor", -1)
         # Close to the spider, so that the project's own middlewares see filled items.
         add("SPIDER_MIDDLEWARES", "middlewares.ExtractionMiddleware", 950)
+        # Closer still, so that they see the spider's own values.
+        if config.learn:
+            add("SPIDER_MIDDLEWARES", "learning.LearningMiddleware", 960)
+        if config.shadow:
+            add("SPIDER_MIDDLEWARES", "learning.ShadowMiddleware", 970)
         add("ITEM_PIPELINES", "pipelines.ExtractionPipeline", 0)
         add("ITEM_PIPELINES", "pipelines.RequiredFieldsPipeline", 50)
         if settings.get("IMAGES_STORE") and not _has_images_pipeline(settings):

@@ -171,7 +171,7 @@ class HealthMonitor:
         if subject in self._watches:
             apply(self._watches[subject])
         else:
-            self._start(fetch_and_apply())
+            self.start(fetch_and_apply())
 
     def _connect(self) -> History | Relay:
         if self.config.redis_url:
@@ -202,7 +202,7 @@ class HealthMonitor:
         subject = Subject(self.spider, site_of(url), loaded.source)
         return subject, loaded.version, partial(ModelWatch, subject, loaded.version, loaded.model)
 
-    def _start(self, work: Awaitable[Any]) -> None:
+    def start(self, work: Awaitable[Any]) -> None:
         """The spider's closing waits for it."""
         self._tasks.add(task := asyncio.ensure_future(work))
         task.add_done_callback(self._tasks.discard)
@@ -237,7 +237,7 @@ class HealthMonitor:
             if finding.field:
                 self.stats.inc_value(f"srv/fields/{finding.field}/drifted")
             logger.error("Drift: %s", finding)
-            self._start(self.crawler.signals.send_catch_log_async(drift_detected, finding=finding))
+            self.start(self.crawler.signals.send_catch_log_async(drift_detected, finding=finding))
 
     async def _conclude(self, recorder: Recorder) -> bool:
         """Report the verdict on the whole run, which may have begun in another process."""

@@ -9,6 +9,7 @@ from itemadapter import is_item
 from scrapy import Request
 from scrapy.exceptions import CloseSpider
 
+from scrapy_srv.crawling.callbacks import callback_of
 from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.crawling.filling import Filler
 from scrapy_srv.crawling.guard import AddressGuard
@@ -48,19 +49,11 @@ class ExtractionMiddleware:
             yield output
 
     def _source(self, response: Response) -> str | None:
-        if not 200 <= response.status < 300 or getattr(self._callback(response), "srv_skip", False):
+        callback = callback_of(self.crawler.spider, response.request)
+        if not 200 <= response.status < 300 or getattr(callback, "srv_skip", False):
             return None
         source: str | None = response.meta.get("srv_model", self.config.source_for(response.url))
         return source
-
-    def _callback(self, response: Response) -> Any:
-        spider: Any = self.crawler.spider
-        callback = response.request.callback if response.request else None
-        if callback is None:
-            return getattr(spider, "parse_start_url", spider.parse)
-        if callback == getattr(spider, "_callback", None):  # It stands for a CrawlSpider rule's.
-            return spider._rules[response.meta["rule"]].callback
-        return callback
 
     async def _fill_single(
         self, response: Response, result: AsyncIterator[Any], source: str

@@ -96,6 +96,10 @@ class Config:
     repair: bool = _setting(_flag, False)
     redis_url: str | None = _setting(_text)
 
+    learn: bool = _setting(_flag, False)
+    heal: bool = _setting(_flag, True)
+    shadow: str | None = _setting(_text)
+
     @classmethod
     def from_settings(cls, settings: BaseSettings) -> Self:
         known = {f"SRV_{setting.name.upper()}": setting for setting in fields(cls)}
@@ -118,6 +122,12 @@ class Config:
             raise SettingsError(
                 'SRV_REPAIR needs SRV_HEALTH = True and a store, as in SRV_MODEL = "store:FOLDER".'
             )
+        if self.learn and not (self.health and self.store and not self.redis_url):
+            raise SettingsError(
+                "SRV_LEARN needs a folder in SRV_STORE, SRV_HEALTH = True and no SRV_REDIS_URL."
+            )
+        if self.shadow and not self.health:
+            raise SettingsError("SRV_SHADOW needs SRV_HEALTH = True.")
         if self.repair and self.redis_url:
             raise SettingsError(
                 "SRV_REPAIR cannot be combined with SRV_REDIS_URL, since a worker sees only part "

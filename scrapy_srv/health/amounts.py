@@ -32,13 +32,13 @@ def is_amount(form: Form, value: object) -> bool:
 
 class Amounts:
     def __init__(self, presence: Presence) -> None:
-        self._presence = presence
+        self.presence = presence
         self._flow = presence.page.flow
 
     @cached_property
     def all(self) -> list[Amount]:
         """The numbers that have a currency or cents, in the page's order."""
-        excerpt, text, found = Excerpt.visible(self._presence.page), self._flow.text, list[Amount]()
+        excerpt, text, found = Excerpt.visible(self.presence.page), self._flow.text, list[Amount]()
         for start, end in islice(numerals(text), MAX_MENTIONS):
             is_new = not found or start >= found[-1].end
             if is_new and (_CENTS.match(text, end - 3) or currency_beside(text, start, end)):
@@ -47,13 +47,24 @@ class Amounts:
                 break
         return found
 
+    @cached_property
+    def values(self) -> list[float]:
+        """What to remember of them. Where values come from data, any number may be one."""
+        in_data = self.presence.data_numbers[:MOST_AMOUNTS] if self.presence.shows_data else []
+        return sorted({*(amount.value for amount in self.all), *in_data})
+
     def showing(self, form: Form, value: Scalar) -> list[Amount]:
         """The places of a value, if it is a sum of money."""
         found = []
-        for start, end in self._presence.places(form, value) if is_amount(form, value) else ():
+        for start, end in self.presence.places(form, value) if is_amount(form, value) else ():
             at = bisect_right(self.all, start, key=lambda amount: amount.end)
             found += [amount for amount in self.all[at : at + 1] if amount.start < end]
         return found
+
+    def still_holds(self, form: Form, value: Scalar) -> bool:
+        """Whether the page has the value, and if that is a sum of money, as a price to pay."""
+        places = self.showing(form, value)
+        return bool(self.unmarked(places)) if places else self.presence.holds(form, value)
 
     def standing(self, places: list[Amount]) -> Standing:
         if not (plain := self.unmarked(places)):
@@ -62,7 +73,7 @@ class Amounts:
 
     def unmarked(self, amounts: Iterable[Amount]) -> list[Amount]:
         """Those that may be the price to pay."""
-        is_superseded = self._presence.is_superseded
+        is_superseded = self.presence.is_superseded
         return [it for it in amounts if it.role != "rate" and not is_superseded(it.numeral)]
 
     def near(self, places: list[Amount]) -> list[Amount]:
@@ -80,7 +91,7 @@ class Amounts:
 
     def is_declared(self, places: list[Amount]) -> bool:
         """Whether the page's own data gives that amount as a price."""
-        return any(amount.value in self._presence.declared_prices for amount in places)
+        return any(amount.value in self.presence.declared_prices for amount in places)
 
 
 def _distance(one: Amount, other: Amount) -> int:

@@ -5,17 +5,19 @@ another, so only the traits that nearly all values had, or nearly none, can rais
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import exp, lgamma
 
 from scrapy_srv.health.findings import Change, Finding, is_alarm
-from scrapy_srv.health.tally import PAGE, PART, SHAPE, Counts, Tally, share
+from scrapy_srv.health.tally import CHOICE, PAGE, PART, SHAPE, Counts, Tally, share
 
 CHANCE = 1e-4
 MOST_EVIDENCE = 300
 """Pages are not independent draws, so more than this many are no more convincing."""
 ENOUGH_PAGES = 10
+
+_MISREADINGS = ("lost", "swapped", "displaced", "supplanted", "replaced", "changed")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ def diagnose(now: Tally, usual: Tally, *, whole_run: bool) -> list[Symptom]:
                 detail = f"its part {part!r}: {detail}" if part else detail
                 symptoms.append(Symptom(column, kind, detail, trait, gained))
     symptoms += _exchanged(now, usual)
+    symptoms += _harmed(now, usual, is_redesign=any(it.kind == "cues" for it in symptoms))
+    # One weak field wants more labels. Most of them at once point to another layout.
+    if 2 * sum(it.kind == "weak" for it in symptoms) > max(len(now) - 1, 2):
+        symptoms = [replace(it, kind="unsure") if it.kind == "weak" else it for it in symptoms]
     symptoms.sort(key=lambda symptom: not symptom.alarm)
     gravest: dict[str | None, Symptom] = {}
     for symptom in symptoms:
@@ -71,6 +77,7 @@ def _page_symptoms(now: Counts, usual: Counts, whole_run: bool) -> Iterator[Symp
         ("refused", "requested", "blocked", 0.1, "requests were refused"),
         ("failed", "requested", "failed", 0.2, "requests failed"),
         ("gone", "seen", "gone", 0.5, "pages are soft 404s"),
+        ("itemless", "seen", "missing", 0.2, "pages gave no item"),
         ("truncated", "seen", "missing", 0.2, "pages lack values, and nest too deeply to be read"),
         ("not found", "requested", "gone", 0.4, "pages were not found"),
     ]:
@@ -80,6 +87,38 @@ def _page_symptoms(now: Counts, usual: Counts, whole_run: bool) -> Iterator[Symp
     expected = now["seen"] or tried >= 3
     if whole_run and expected and not now["answered"] and usual["answered"]:
         yield Symptom(PAGE, "missing", f"none of {tried:.0f} pages gave a value", "answered", False)
+
+
+def _healed(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    if not now["healed"]:
+        return None
+    pages = _count(now, "healed", "seen")
+    return (
+        "healed",
+        f"the spider gave no value, and the learned model did, on {pages} pages",
+        "healed",
+        True,
+    )
+
+
+def _disputed(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    past = _with_clean_past(usual, "compared")
+    if now["disputed"] < 2 or not _rose(now, past, "disputed", "compared", by=0.1, chance=0.01):
+        return None
+    pages = _count(now, "disputed", "compared")
+    return (
+        "wrong",
+        f"the spider's value differs from what was learned on {pages} pages",
+        "disputed",
+        True,
+    )
+
+
+def _differs(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    if not now["differs"]:
+        return None
+    pages = _count(now, "differs", "shadowed")
+    return "differs", f"the shadow model and the spider differ on {pages} pages", "differs", True
 
 
 def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
@@ -98,6 +137,20 @@ def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
         is_enough = now[trait] >= (1 if whole_run and now["seen"] < ENOUGH_PAGES else 2)
         if is_enough and _rose(now, usual, trait, "remembered", by=least, chance=0.01):
             return kind, f"{_count(now, trait, 'remembered')} remembered pages {what}", trait, True
+    return None
+
+
+def _flipped(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
+    """Choices do change, but not most of them at once, nor all to one value."""
+    own, past = ([it for it in counts if it.startswith(CHOICE)] for counts in (now, usual))
+    is_one = len(own) == 1 and now["found"] >= ENOUGH_PAGES
+    past_flips, least = _with_clean_past(usual, "remembered"), 0.15 if is_one else 0.5
+    if _rose(now, past_flips, "flipped", "remembered", by=least):
+        detail = f"{_count(now, 'flipped', 'remembered')} remembered pages now give another value"
+        return "wrong", detail, "flipped", True
+    is_lost = any(_fell(now, usual, it, "found", by=0.3) for it in past if it not in own)
+    if whole_run and is_one and is_lost and not now["remembered"]:
+        return "wrong", f"every value is now {own[0].removeprefix(CHOICE)}", own[0], True
     return None
 
 
@@ -190,12 +243,33 @@ def _exchanged(now: Tally, usual: Tally) -> Iterator[Symptom]:
                 yield Symptom(column, "wrong", detail, "found", True)
 
 
+def _harmed(now: Tally, usual: Tally, *, is_redesign: bool) -> Iterator[Symptom]:
+    """Where the markup is known to have changed, a few misread pages are no chance."""
+    for column, counts in now.items():
+        before, after = (share(it, "confidence", "found") for it in (usual[column], counts))
+        is_shaken = not usual[column]["trained"] and before - after >= 0.05
+        faults = sum(counts[trait] for trait in _MISREADINGS)
+        expected = sum(share(usual[column], trait, "remembered") for trait in _MISREADINGS)
+        if (
+            faults
+            and (is_redesign or is_shaken)
+            and faults > (0.02 + 2 * expected) * counts["remembered"]
+        ):
+            trait = max(_MISREADINGS, key=counts.__getitem__)
+            pages = f"{faults:.0f} of {counts['remembered']:.0f} remembered pages"
+            detail = f"its markup has changed, and {pages} no longer give the value that they show"
+            yield Symptom(column, "missing" if trait == "lost" else "wrong", detail, trait, True)
+
+
 def _unsure(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     before, after = (share(counts, "confidence", "found") for counts in (usual, now))
     least = 0.3 if usual["trained"] else 0.15
-    if now["found"] >= ENOUGH_PAGES and before - after >= least and not _confirmed(now):
-        return "unsure", f"confidence fell from {before:.2f} to {after:.2f}", "found", True
-    return None
+    if now["found"] < ENOUGH_PAGES or before - after < least or _confirmed(now):
+        return None
+    if usual["trained"]:  # Any model is surest of the pages that it was taught.
+        detail = f"confidence is {after:.2f}, against {before:.2f} on the taught pages"
+        return "weak", detail, "found", True
+    return "unsure", f"confidence fell from {before:.2f} to {after:.2f}", "found", True
 
 
 def _guessed(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
@@ -222,7 +296,10 @@ def _cues_gone(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     return "cues", f"{len(gone)} cue(s) no longer match: {names}", gone[0], False
 
 
-_TESTS = (_misread, _missing, _crossed, _mispriced, _unlike, _unsure, _guessed, _cues_gone)
+_TESTS = (
+    *(_healed, _disputed, _misread, _missing, _flipped, _crossed, _mispriced, _unlike),
+    *(_unsure, _guessed, _cues_gone, _differs),
+)
 
 
 def _confirmed(now: Counts) -> bool:

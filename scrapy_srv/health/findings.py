@@ -8,7 +8,7 @@ from scrapy_srv.utils.urls import clean_url
 
 SHOWN_LENGTH = 120
 
-_NOTES = ("cues", "differs")
+_NOTES = ("cues", "weak", "differs")
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Finding:
     field: str | None
     """None if whole pages are affected."""
     kind: str
-    """`missing`, `wrong`, `unsure`, `blocked`, `gone`, `failed`, `shrunk` or `healed`; or `cues` or
-    `differs`, which are no alarms."""
+    """`missing`, `wrong`, `unsure`, `blocked`, `gone`, `failed`, `shrunk` or `healed`; or `cues`,
+    `weak` or `differs`, which are no alarms."""
     detail: str
     urls: Sequence[str] = ()
     changes: Sequence[Change] = ()

@@ -10,7 +10,7 @@ from scrapy_srv.errors import PageError
 from scrapy_srv.health.attempts import Attempts
 from scrapy_srv.health.drift import ENOUGH_PAGES
 from scrapy_srv.health.findings import Finding
-from scrapy_srv.health.memory import lowest
+from scrapy_srv.health.memory import SAMPLE, lowest
 from scrapy_srv.health.messages import Batch, Message, SiteReport, dumps, loads
 from scrapy_srv.health.reference import Reference, Subject
 from scrapy_srv.health.references import References
@@ -154,7 +154,10 @@ class History:
     def accept(self, run: Run, verdict: Verdict) -> None:
         """Take a site's state in that run as the normal one, and forget what came before."""
         with self._db.transaction():
-            self._learn(verdict.subject, Reference.accepting(verdict.version, verdict.tally))
+            reference = Reference.accepting(verdict.version, verdict.tally)
+            if verdict.subject.callback:  # Its tally is partly the word of what was learned.
+                reference = Reference(verdict.version)
+            self._learn(verdict.subject, reference)
             self.set_findings(run, verdict.subject, [])
 
     def set_findings(self, run: Run, subject: Subject, findings: list[Finding]) -> None:
@@ -240,7 +243,8 @@ class History:
             *(id_, subject.key, last.version, json.dumps(tally), dumps(findings)),
         )
         if run.state == "finished" and not any(finding.alarm for finding in findings):
-            sample = lowest({url: it for report in reports for url, it in report.sample.items()})
+            sample = {url: it for report in reports for url, it in report.sample.items()}
+            sample = lowest(sample, max(SAMPLE, *(len(report.sample) for report in reports)))
             self._learn(subject, reference.after(last.version, tally, sample, whole=not is_short))
 
     def _learn(self, subject: Subject, reference: Reference) -> None:

@@ -77,7 +77,7 @@ class Reading:
 
     @cached_property
     def presence(self) -> Presence:
-        return Presence(self.page)
+        return Presence(self.page, scripted=any(spec.scripted for spec in self.specs.values()))
 
     @cached_property
     def amounts(self) -> Amounts:
@@ -98,7 +98,8 @@ class Reading:
         entry: Entry = {"item": item, "confidence": {name: confidence[name] for name in item}}
         if self.standings:
             entry["standings"] = dict(self.standings)
-            entry["amounts"] = sorted({amount.value for amount in self.amounts.all})
+        if self.standings or self.presence.shows_data:
+            entry["amounts"] = self.amounts.values
         return entry
 
     def _standings(self) -> Iterator[tuple[str, Standing]]:

@@ -10,6 +10,8 @@ from scrapy_srv.health.amounts import Amounts, is_amount
 from scrapy_srv.health.memory import Entry, Memory, Reading, keys_of
 from scrapy_srv.health.traits import Traits, columns, has_value, is_guessed
 from scrapy_srv.values import forms
+from scrapy_srv.values.choices import Choice
+from scrapy_srv.values.matching import same_value
 
 if TYPE_CHECKING:
     from scrapy_srv.schema.spec import FieldSpec
@@ -130,6 +132,10 @@ class Recall:
         now = reading.keys[column.name]
         if before[column.name] <= now:
             return "rivalled" if self._is_rivalled(column, entry, reading) else "same"
+        if isinstance(forms.FORMS[column.form], Choice):
+            return "flipped" if now else None
+        if len(column.old) == len(column.new) == 1 and same_value(column.new[0], column.old[0]):
+            return "same"  # A long text with a few words changed.
         if not all(_still_shows(column, value, entry, reading) for value in column.old):
             return None
         if not now:
@@ -164,12 +170,9 @@ class Recall:
 
 
 def _still_shows(column: _Column, value: Scalar, entry: Entry, reading: Reading) -> bool:
-    if not reading.presence.shows(column.form, value):
-        return False
-    if not is_amount(column.form, value) or entry.get("standings", {}).get(column.name) == "marked":
-        return True
-    places = reading.amounts.showing(column.form, value)
-    return not places or bool(reading.amounts.unmarked(places))
+    was_marked = entry.get("standings", {}).get(column.name) == "marked"
+    is_shown = reading.presence.shows(column.form, value)
+    return is_shown and (was_marked or reading.amounts.still_holds(column.form, value))
 
 
 def _is_supplanted(column: _Column, amounts: Amounts) -> bool:

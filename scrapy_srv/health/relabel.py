@@ -1,6 +1,7 @@
 """Turning remembered values into labels for a site's new pages, where that is safe."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,11 +10,14 @@ from scrapy_srv.errors import PageError
 from scrapy_srv.health.amounts import Amounts, is_amount
 from scrapy_srv.health.memory import Entry, Memory
 from scrapy_srv.health.presence import Presence
-from scrapy_srv.health.recall import NewAmounts
+from scrapy_srv.health.recall import RESCALED, NewAmounts
 from scrapy_srv.health.traits import columns, has_value
 from scrapy_srv.page import Page
 from scrapy_srv.schema.spec import FieldSpec
+from scrapy_srv.values import forms
 from scrapy_srv.values.forms import Form, Scalar
+
+LEAST_MINORITY = 3
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,19 @@ def cases_of(
                     relabeller := _Relabeller(Page.of(html, url), html, memory[url], new_amounts)
                 )
                 new_amounts.note(relabeller.amounts)
+    unproven = {
+        name
+        for name, spec in specs.items()
+        if spec.is_choice and not _is_varied(it["item"].get(name) for it in memory.values())
+    }
+    specs = {name: spec for name, spec in specs.items() if name not in unproven}
     return (relabeller.case(specs) for relabeller in relabellers)
+
+
+def _is_varied(values: Iterable[object]) -> bool:
+    """No page shows a choice as it is labelled, and any constant would pass for a constant one."""
+    counts = Counter(str(value) for value in values if has_value(value))
+    return counts.total() - max(counts.values(), default=0) >= LEAST_MINORITY
 
 
 class _Relabeller:
@@ -75,6 +91,7 @@ class _Relabeller:
                 (column, spec.form, scalar)
                 for column, spec, values in columns(specs[name], value)
                 for scalar in values
+                if not spec.is_choice
             ]
             if not all(self._presence.holds(form, scalar) for _, form, scalar in scalars):
                 case.gone.add(name)
@@ -86,9 +103,19 @@ class _Relabeller:
 
     def _is_doubtful(self, column: str, form: Form, value: Scalar) -> bool:
         """A price is confirmed only by the page's own data, or by there being no new one."""
-        if not (is_amount(form, value) and (places := self.amounts.showing(form, value))):
+        if not is_amount(form, value):
             return False
+        if not (places := self.amounts.showing(form, value)):
+            return not self._presence.places(form, value) and self._has_rival_in_data(value)
         was_marked = self._entry.get("standings", {}).get(column) == "marked"
         if not (was_marked or self.amounts.unmarked(places)):
             return True
         return bool(self._new_amounts.rivals(self.amounts, places, self._entry))
+
+    def _has_rival_in_data(self, value: Scalar) -> bool:
+        """Nothing marks a former price there, so any new number of its size puts it in doubt."""
+        own = float(forms.read("number", str(value), self._case.page) or 0)
+        if own in self._presence.declared_prices:
+            return False
+        new = set(self._presence.data_numbers) - {own, *self._entry.get("amounts", ())}
+        return any(own / RESCALED <= number <= own * RESCALED for number in new)

@@ -7,6 +7,7 @@ from itertools import islice
 
 from jinja2 import Environment, PackageLoader
 
+from scrapy_srv.health.advice import advice_on
 from scrapy_srv.health.findings import Finding
 from scrapy_srv.health.history import History
 from scrapy_srv.health.reference import Subject
@@ -33,7 +34,12 @@ def render(history: History, statuses: Iterable[Status]) -> str:
     spiders = []
     for status in statuses:
         runs = list(islice(history.runs(status.spider), RUNS_SHOWN))
-        spiders.append({"status": status, "runs": runs, "sites": _sites(runs, status)})
+        troubled = sorted(
+            (it for _, it in status.latest if it.findings), key=lambda it: not it.alarms
+        )
+        problems = [(verdict, advice_on(history, verdict)) for verdict in troubled[:SITES_SHOWN]]
+        sites = _sites(runs, status)
+        spiders.append({"status": status, "runs": runs, "problems": problems, "sites": sites})
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
     promotions = history.store.versions.history()[::-1][:RUNS_SHOWN]
     template = templates.get_template("report.html")
@@ -46,7 +52,7 @@ def _sites(runs: list[Run], status: Status) -> dict[Subject, dict[str, list[RunP
     for run in reversed(runs):
         for verdict in run.verdicts:
             for column in verdict.tally.keys() - {PAGE}:
-                if verdict.tally[column]:
+                if verdict.tally[column]["seen"]:
                     name = column.replace(PART, ".")
                     sites[verdict.subject][name].append(_point(run, verdict, column))
     drifted = {verdict.subject for _, verdict in status.drifted}
@@ -57,6 +63,5 @@ def _sites(runs: list[Run], status: Status) -> dict[Subject, dict[str, list[RunP
 def _point(run: Run, verdict: Verdict, column: str) -> RunPoint:
     counts, field = verdict.tally[column], column.partition(PART)[0]
     finding = next((it for it in verdict.findings if it.field == field), None)
-    return RunPoint(
-        run, share(counts, "found", "seen"), share(counts, "confidence", "found"), finding
-    )
+    confidence = share(counts, "confidence", "found")
+    return RunPoint(run, share(counts, "found", "seen"), confidence, finding)

@@ -28,6 +28,8 @@ class StandIns:
 
     def kind(self, page: Page) -> str | None:
         """`blocked`, `gone`, or None for a page that seems to have content of its own."""
+        if page.json is not None:
+            return self._kind_of_json(page.json)
         heading = next((str(h1.xpath("string()")) for h1 in page.iter("h1")), "")
         headline = f"{page.title} {heading}".casefold()[:500]
         words = frozenset(map(hash, _WORD.findall(page.flow.text[:20_000])))
@@ -42,3 +44,11 @@ class StandIns:
         if _BLOCKED.search(headline) or (bare and repeated):
             return "blocked"
         return "gone" if repeated else None
+
+    def _kind_of_json(self, body: str) -> str | None:
+        """The same body at several URLs is an error message."""
+        repeated = (body[:500], digest := frozenset([hash(body)])) in self._earlier
+        self._earlier.append((body[:500], digest))
+        if not repeated:
+            return None
+        return "blocked" if _BLOCKED.search(body[:500].casefold()) else "gone"

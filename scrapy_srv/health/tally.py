@@ -10,6 +10,8 @@ PART = "\t"
 """Comes between the names of a field and of its part, either of which may hold a dot."""
 SHAPE = "value:look like "
 """Starts the trait that names a value's shape."""
+CHOICE = "choice:"
+"""Starts the trait that names the value of a choice, or of a yes or no."""
 MOST_TRAITS = 300
 
 Counts = Mapping[str, float]

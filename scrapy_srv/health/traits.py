@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.fields.likeness.search import NO_LAYOUT
 from scrapy_srv.fields.sites import SiteRules
-from scrapy_srv.health.tally import PAGE, PART, SHAPE, Tally
+from scrapy_srv.health.tally import CHOICE, PAGE, PART, SHAPE, Tally
 from scrapy_srv.model.baseline import shape_of
 from scrapy_srv.schema.spec import as_list
 
@@ -34,11 +34,18 @@ def has_value(value: object) -> bool:
 def columns(spec: FieldSpec, value: Any) -> Iterator[tuple[str, FieldSpec, list[Scalar]]]:
     """A field's value as flat lists: one for the field, or one for each part of its records."""
     if spec.shape != "records":
-        yield spec.name, spec, as_list(value)
+        yield spec.name, spec, _scalars(value)
         return
     for name, part in spec.parts.items():
-        values = [record[name] for record in value or () if record.get(name) is not None]
+        values = [it for record in value or () for it in _scalars(record.get(name))]
         yield f"{spec.name}{PART}{name}", part, values
+
+
+def _scalars(value: Any) -> list[Scalar]:
+    """A table of names and values gives a line for each."""
+    if isinstance(value, dict):
+        return [f"{name}\t{text}" for name, text in value.items()]
+    return as_list(value)
 
 
 def is_guessed(evidence: Evidence | None) -> bool:
@@ -52,10 +59,11 @@ def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, A
     title = title.casefold()
     for name, spec in model.fields.items():
         evidence = result.evidence[name]
-        for column, _, values in columns(spec, result.item[name]):
+        for column, own, values in columns(spec, result.item[name]):
             found = traits[column] = {"seen"}
             if values:
-                found.update(["found"], _value_traits(values, title))
+                choices = [f"{CHOICE}{values[0]!r:.40}"]
+                found.update(["found"], choices if own.is_choice else _value_traits(values, title))
                 found.update(f"cue:{cue}" for cue in evidence.matched)
                 if is_guessed(evidence):
                     found.add("guessed")

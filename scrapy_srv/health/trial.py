@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapy_srv.health.relabel import Case
 from scrapy_srv.health.traits import columns, has_value
-from scrapy_srv.schema.spec import FieldSpec, as_list
+from scrapy_srv.schema.spec import FieldSpec
 from scrapy_srv.values.matching import same_value
 
 LEAST_PAGES = 5
@@ -92,11 +92,17 @@ def score(
                 tally.silent += 1
             elif is_same(spec, value, known[name]):
                 tally.right += 1
-            elif spec.shape != "one" and all(it in as_list(value) for it in known[name]):
+            elif _has_grown(spec, value, known[name]):
                 tally.grown += 1
             else:
                 tally.wrong += 1
     return scores
+
+
+def _has_grown(spec: FieldSpec, value: Any, label: Any) -> bool:
+    if isinstance(value, dict):
+        return bool(label.items() <= value.items())
+    return spec.shape != "one" and all(entry in value for entry in label)
 
 
 def is_same(spec: FieldSpec, value: Any, label: Any) -> bool:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 SAMPLE_URLS = 3
 _TROUBLE = FAULTS | {"refused", "failed", "not found", "blocked", "gone", "empty", "truncated"}
+_TROUBLE |= {"healed", "disputed", "differs"}
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,15 @@ class Watch:
         self.tally = Tally()
         self.trained = Tally()
         self.sample: memory.Memory = {}
+        self.early: memory.Memory = {}
+        """Pages that are remembered besides, since the next run is likely to begin with them."""
         self.symptoms: list[Symptom] = []
         self._id = uuid4().hex
         self._recent: deque[tuple[str, Traits]] = deque(maxlen=30)
         self._urls: dict[str, list[str]] = {}
         self._changes: dict[str, list[Change]] = {}
         self._stand_ins = StandIns()
+        self._sample_cutoff = float("inf")
         self._next_check = float(ENOUGH_PAGES)
 
     def observe_request(self, url: str, trouble: str | None, cause: str = "") -> None:
@@ -76,13 +80,23 @@ class Watch:
             self.count(url, {PAGE: {"seen", kind}})
         return kind
 
-    def expects_item(self, url: str, *, answered: bool, optional: bool) -> bool:
+    def expects_item(self, url: str, *, answered: bool, optional: bool, least: float = 0.5) -> bool:
         """Whether URLs like this one gave values in healthy runs, or else the spider's view."""
         path, usual = url_shape(url), self.reference.tally[PAGE]
         self.tally.count(PAGE, [f"path:{path}"] + [f"answered path:{path}"] * answered)
         if usual[f"path:{path}"]:
-            return share(usual, f"answered path:{path}", f"path:{path}") >= 0.5
+            return share(usual, f"answered path:{path}", f"path:{path}") >= least
         return not optional
+
+    def samples(self, url: str) -> bool:
+        """Whether the page is among those to remember, of the ones seen so far."""
+        return memory.rank(url) < self._sample_cutoff
+
+    def add_to_sample(self, url: str, entry: memory.Entry) -> None:
+        self.sample[url] = entry
+        if len(self.sample) > memory.SAMPLE:
+            del self.sample[max(self.sample, key=memory.rank)]
+            self._sample_cutoff = max(map(memory.rank, self.sample))
 
     def note_change(
         self, column: str, url: str, before: object, after: object, *, most: int = SAMPLE_URLS
@@ -94,7 +108,7 @@ class Watch:
     def count(self, url: str, traits: Traits) -> None:
         for column, found in traits.items():
             self.tally.count(column, found)
-            if found & _TROUBLE or (column != PAGE and "found" not in found):
+            if found & _TROUBLE or (column != PAGE and "seen" in found and "found" not in found):
                 urls = self._urls.setdefault(column, [])
                 urls += [url] * (len(urls) < SAMPLE_URLS)
         self._recent.append((url, traits))
@@ -127,7 +141,7 @@ class Watch:
             self.tally.figures(),
             self.trained.figures(),
             {column: list(urls) for column, urls in self._urls.items()},
-            dict(self.sample),
+            self.sample | self.early,
             least_size,
             {column: list(changes) for column, changes in self._changes.items()},
         )
@@ -141,7 +155,6 @@ class ModelWatch(Watch):
         self.model = model
         self.trained = training_tally(model)
         self._recall = Recall(reference.remembered, model.fields)
-        self._sample_cutoff = float("inf")
         self._previous: dict[str, Any] = {}
         self._has_fault = False
 
@@ -161,7 +174,7 @@ class ModelWatch(Watch):
         )
         if has_few and not result.truncated and (stand_in := self.observe_stand_in(page)):
             return Observation(stand_in)
-        is_sampled = given > 0 and memory.rank(url) < self._sample_cutoff
+        is_sampled = given > 0 and self.samples(url)
         traits = self._traits(reading, fates, in_full=bool(entry or is_sampled))
         if entry:
             self._note_changes(url, entry, reading, fates)
@@ -169,7 +182,7 @@ class ModelWatch(Watch):
         if given:
             self._previous = result.item
         if is_sampled:
-            self._add_to_sample(url, self._recall.renewed(url, reading, fates))
+            self.add_to_sample(url, self._recall.renewed(url, reading, fates))
         alarms = [symptom for symptom in self.symptoms if symptom.alarm]
         # Sound pages are witnesses too, or a repair would not see what it must keep working.
         self._has_fault |= any(FAULTS & found for found in fates.values())
@@ -203,8 +216,3 @@ class ModelWatch(Watch):
             for (column, _, before), (*_, after) in zip(old, new, strict=True):
                 if before and not fates[column] & {"same", "repriced"}:
                     self.note_change(column, url, before, after)
-
-    def _add_to_sample(self, url: str, entry: memory.Entry) -> None:
-        self.sample = memory.lowest(self.sample | {url: entry})
-        if len(self.sample) == memory.SAMPLE:
-            self._sample_cutoff = max(map(memory.rank, self.sample))
