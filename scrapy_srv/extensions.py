@@ -281,7 +281,9 @@ class HealthMonitor:
             self._queued[reason] += 1
             self.stats.inc_value(f"srv/queue/{reason}")
             doubt = doubt_of(extraction.result, expected_by(extraction.model))
-            page = QueuedPage(extraction.page.url, extraction.html, reason, doubt, cap)
+            page = QueuedPage(
+                extraction.page.url, extraction.html, reason, doubt, cap, extraction.page.time
+            )
             self._send_page(page, extraction)
 
     def _send_page(self, page: Witness | QueuedPage, extraction: Extraction) -> None:

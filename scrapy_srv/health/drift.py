@@ -142,15 +142,16 @@ def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
 
 def _flipped(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
     """Choices do change, but not most of them at once, nor all to one value."""
-    own, past = ([it for it in counts if it.startswith(CHOICE)] for counts in (now, usual))
-    is_one = len(own) == 1 and now["found"] >= ENOUGH_PAGES
+    past = [trait for trait in usual if trait.startswith(CHOICE)]
+    own = [it for it in now if it.startswith(CHOICE) and share(now, it, "found") >= 0.95]
+    is_one = bool(own) and now["found"] >= ENOUGH_PAGES
     past_flips, least = _with_clean_past(usual, "remembered"), 0.15 if is_one else 0.5
     if _rose(now, past_flips, "flipped", "remembered", by=least):
         detail = f"{_count(now, 'flipped', 'remembered')} remembered pages now give another value"
         return "wrong", detail, "flipped", True
     is_lost = any(_fell(now, usual, it, "found", by=0.3) for it in past if it not in own)
     if whole_run and is_one and is_lost and not now["remembered"]:
-        return "wrong", f"every value is now {own[0].removeprefix(CHOICE)}", own[0], True
+        return "wrong", f"nearly every value is now {own[0].removeprefix(CHOICE)}", own[0], True
     return None
 
 
@@ -248,6 +249,11 @@ def _harmed(now: Tally, usual: Tally, *, is_redesign: bool) -> Iterator[Symptom]
     for column, counts in now.items():
         before, after = (share(it, "confidence", "found") for it in (usual[column], counts))
         is_shaken = not usual[column]["trained"] and before - after >= 0.05
+        past = _with_clean_past(usual[column], "remembered")
+        if is_redesign and _rose(counts, past, "grown", "remembered", by=0.8):
+            lists = _count(counts, "grown", "remembered")
+            detail = f"its markup has changed, and {lists} lists have grown"
+            yield Symptom(column, "wrong", detail, "grown", True)
         faults = sum(counts[trait] for trait in _MISREADINGS)
         expected = sum(share(usual[column], trait, "remembered") for trait in _MISREADINGS)
         if (

@@ -96,7 +96,12 @@ class History:
             if page := message.page:  # Each is parsed, which other writers should not wait for.
                 with suppress(PageError):
                     self.store.pages.queue(
-                        page.url, page.html, reason=page.reason, doubt=page.doubt, cap=page.cap
+                        page.url,
+                        page.html,
+                        reason=page.reason,
+                        doubt=page.doubt,
+                        cap=page.cap,
+                        time=page.time,
                     )
 
     def reference(self, subject: Subject, version: str) -> Reference:

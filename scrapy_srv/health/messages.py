@@ -1,6 +1,7 @@
 """What a crawl tells the history. Receiving a message twice does no harm."""
 
 import json
+from datetime import datetime
 from typing import Any, TypeVar
 
 from msgspec import Struct, convert, to_builtins
@@ -47,6 +48,7 @@ class QueuedPage(Struct):
     reason: str
     doubt: float | None = None
     cap: int | None = None
+    time: datetime | None = None
 
 
 class Message(Struct, omit_defaults=True):

@@ -103,6 +103,8 @@ class Recall:
                 column = _Column(title, spec.form, values, given, *doubts)
                 fate = self._fate(column, entry, reading, before)
                 traits[title] = {"remembered", fate} if fate else set()
+                if fate == "same" and before[title] < reading.keys[title]:
+                    traits[title].add("grown")
                 if given and title in entry.get("standings", ()):
                     traits[title] |= _scale(values[0], given[0], reading)
         return traits

@@ -2,12 +2,19 @@ import json
 import os
 import shutil
 import threading
+import zlib
+from dataclasses import replace
+from itertools import count
 
 import pytest
 
+from scrapy_srv.errors import StoreError
 from scrapy_srv.health.history import History
+from scrapy_srv.health.messages import Batch, Message
+from scrapy_srv.health.relay import Relay
+from scrapy_srv.health.runs import Worker
 from scrapy_srv.store import Store
-from tests.crawling import scrapy_command
+from tests.crawling import PageSpider, crawl, product_urls, scrapy_command
 from tests.servers import free_port, is_listening, wait_until
 
 pytest.importorskip("scrapy_redis")
@@ -105,3 +112,40 @@ def test_a_killed_worker_loses_only_what_it_held(cluster, check, website):
 def test_an_unreachable_server_is_named(srv):
     url = f"redis://127.0.0.1:{free_port()}"
     assert "SRV_REDIS_URL" in srv("check", "-s", f"SRV_REDIS_URL={url}", status=1).err
+
+
+def batch(relay, **changes):
+    worker = replace(Worker.here(), **changes)
+    return Batch(relay.join("shop", worker), "shop", [Message(worker=worker)])
+
+
+def test_a_damaged_message_blocks_no_other(url, srv):
+    relay = Relay(url, "plaingoods")
+    with redis.Redis.from_url(url) as server:
+        server.rpush("srv:plaingoods:messages", b"junk", zlib.compress(b'{"format": 2}'))
+        relay.post(batch(relay, reason="finished"))
+        output = srv("check", "-s", f"SRV_REDIS_URL={url}", "-s", "BOT_NAME=plaingoods", status=1)
+        assert "2 damaged message(s)" in output.err
+        assert "(run 1, " in output.out
+        assert server.llen(relay.rejects) == 2
+
+
+def test_a_worker_that_joins_late_is_in_the_same_run(url):
+    relay = Relay(url, "plaingoods")
+    relay.post(first := batch(relay))
+    relay.post(batch(relay, reason="finished"))
+    assert batch(relay).run == first.run
+
+
+def test_a_failed_call_loses_no_figures(url, check, website, shop_model, monkeypatch):
+    post, calls = Relay.post, count()
+
+    def unreliable(self, batch):
+        if next(calls) < 2:
+            raise StoreError("The connection was reset")
+        post(self, batch)
+
+    monkeypatch.setattr(Relay, "post", unreliable)
+    settings = {"SRV_MODEL": shop_model, "SRV_REDIS_URL": url, "BOT_NAME": "plaingoods"}
+    assert crawl(PageSpider, settings, start_urls=product_urls(website)).stats["srv/store/errors"]
+    assert check() == "pages: healthy (run 1, 48 pages, 1 worker(s))\n"

@@ -15,11 +15,11 @@ def test_check_follows_the_last_run(srv, website, nightly, tmp_path):
     assert "a run is missing" in srv("check", "--max-age", "0", status=1).out
     assert "other: no run has ended yet" in srv("check", "pages", "other", status=1).out
     website.redesigned = True
-    nightly(start_urls=[url + "#<b>" for url in product_urls(website)])
+    nightly(start_urls=[url + "#<u>" for url in product_urls(website)])
     assert "field 'reviews'" in srv("check", "--report", "health.html", status=1).out
     report = (tmp_path / "health.html").read_text()
     assert report.count("Run 2, ") == 18  # Two charts for each of six fields and three parts.
-    assert "<b>" not in report
+    assert "<u>" not in report
 
 
 def test_drift_never_becomes_the_norm_unless_accepted(srv, website, nightly):
