@@ -231,7 +231,8 @@ class Repair:
     def _has_missed_sound_pages(self, before: dict[str, Score]) -> bool:
         """Whether the old layout still serves pages that are not among those at hand."""
         return any(
-            self._verdict.tally[column]["same"] > 1 + 1.5 * before[name].right
+            self._verdict.tally[column]["same"]
+            > 1 + 1.5 * (before[name].right + before[name].grown)
             for name in self._drifted
             for column, *_ in columns(self._current.fields[name], None)
         )
