@@ -106,4 +106,4 @@ class ExtractionMiddleware:
 
 
 def _is_item(output: object) -> bool:
-    return not isinstance(output, Request) and is_item(output)
+    return type(output) is dict or (not isinstance(output, Request) and is_item(output))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import sha256
 from typing import Self
 from urllib.parse import urlsplit
@@ -61,6 +62,7 @@ class Scope:
         return not self.allow or any(pattern.search(url) for pattern in self.allow)
 
 
+@lru_cache(maxsize=4096)
 def _is_web_url(url: str) -> bool:
     try:
         return urlsplit(url).scheme in ("http", "https") and bool(_host_and_port(url)[0])
@@ -68,6 +70,7 @@ def _is_web_url(url: str) -> bool:
         return False
 
 
+@lru_cache(maxsize=4096)
 def _host_and_port(url: str) -> tuple[str, int | None]:
     """The host is spelled as in a request's URL, in which `bücher` is `xn--bcher-kva`."""
     parts = urlsplit(url if url.isascii() else safe_url_string(url))

@@ -97,17 +97,17 @@ def run(opts: Namespace, settings: Settings) -> int:
     _check_report(opts)
     with progress_bar() as progress:
         found = (_compare_images if opts.compare_images else _evaluate)(opts, settings, progress)
+    if opts.report:
+        page = report.render(found.method, found.tables, found.charts, found.figures, found.notes)
+        with replacing(opts.report) as file:
+            file.write(page.encode(errors="replace"))
+        warn(f"Wrote {opts.report}.")
     if opts.json:
         print(json.dumps(to_plain(found.data)))
     else:
         _print(found)
     for note in found.notes:
         warn(note)
-    if opts.report:
-        page = report.render(found.method, found.tables, found.charts, found.figures, found.notes)
-        with replacing(opts.report) as file:
-            file.write(page.encode(errors="replace"))
-        warn(f"Wrote {opts.report}.")
     return int(bool(found.figures and _falls_short(found.figures, dict(opts.fail_under))))
 
 

@@ -29,16 +29,21 @@ def is_empty(value: object) -> bool:
     return value is None or (isinstance(value, str | list | tuple | dict) and not value)
 
 
+def _adapted(item: Any) -> Any:
+    """An adapter costs more than all else that is done with a dict."""
+    return item if type(item) is dict else ItemAdapter(item)
+
+
 def value_of(item: Any, name: str | None) -> Any:
     try:
-        return ItemAdapter(item)[name] if name else None
+        return _adapted(item)[name] if name else None
     except (KeyError, AttributeError):
         return None
 
 
 def is_set(item: Any, name: str) -> bool:
     try:
-        return name in ItemAdapter(item)
+        return name in _adapted(item)
     except AttributeError:  # A dataclass or attrs field with `init=False` and no default.
         return False
 
@@ -55,7 +60,7 @@ def shallow_copy(item: Any) -> Any:
 def assign(item: Any, name: str, value: object) -> None:
     """Set a field, a frozen one too. KeyError says that the item's class lacks the field."""
     try:
-        ItemAdapter(item)[name] = value
+        _adapted(item)[name] = value
     except AttributeError:  # A frozen dataclass or attrs class.
         object.__setattr__(item, name, value)
     except ValueError:

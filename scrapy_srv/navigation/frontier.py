@@ -198,11 +198,14 @@ class SiteFrontier:
             self.targets[key] = target
         if source and self._may_list(source):
             self._list(target, source.key)
-        if name not in self._groups and not target.is_taken:
+        is_known_card = link.is_card and target.is_item
+        if name not in self._groups and (is_known_card or not target.is_taken):
             is_on_item = bool(source and source.is_item and source.role is not Role.START)
             is_mapped = link.place == SITEMAP
             self._groups[name] = Group(name.role, target.depth, name.is_card, is_on_item, is_mapped)
             self._shapes[name.place] += 1
+        if is_known_card:
+            self._groups[name].known_items += 1
         self._enqueue(target, name)
 
     def _may_list(self, page: Target) -> bool:

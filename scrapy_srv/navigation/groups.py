@@ -50,6 +50,8 @@ class Group:
         """It grows with the hits, and with the usual distance between them."""
         is_trusted = self.is_menu or (self.is_card and self.known_items)
         least = MENU_PATIENCE if is_trusted else PATIENCE.get(self.role, USUAL_PATIENCE)
+        if self.is_on_item and not self.is_card:
+            least = min(least, 1)
         if not self.hits:
             return least
         distance = min((self.fetched - self.misses) / self.hits, MOST_PAGES_BETWEEN_HITS)

@@ -55,7 +55,7 @@ def sitemap_link(url: str) -> Link:
 def links_of(page: Page, may_fetch: Callable[[str], bool]) -> list[Link]:
     """Each URL once."""
     source = address_of(own := page_key(page.url))
-    is_card = cache(_is_card)
+    surroundings = cache(_surroundings)
     links: dict[str, Link] = {}
     for anchor, url in _anchors(page):
         if not may_fetch(url) or (key := page_key(url)) == own:
@@ -64,8 +64,8 @@ def links_of(page: Page, may_fetch: Callable[[str], bool]) -> list[Link]:
         if _is_next(anchor, text):
             links[key] = Link(url, Role.NEXT_PAGE)
         elif key not in links:
-            link = _link(anchor, url, source, is_card(anchor.getparent()))
-            links[key] = _numbered(link, text, source) if text.isdecimal() else link
+            link = _link(anchor, url, source, *surroundings(anchor.getparent()))
+            links[key] = _numbered(link, text, source)
     return list(links.values())
 
 
@@ -77,6 +77,7 @@ def _anchors(page: Page) -> Iterator[tuple[Element, str]]:
             yield anchor, url
 
 
+@lru_cache(maxsize=4096)
 def _is_file(url: str) -> bool:
     try:
         return urlsplit(url).path.lower().endswith(_FILES)
@@ -84,7 +85,7 @@ def _is_file(url: str) -> bool:
         return True
 
 
-def _link(anchor: Element, url: str, source: Address, is_card: bool) -> Link:
+def _link(anchor: Element, url: str, source: Address, place: str, is_card: bool) -> Link:
     address = address_of(page_key(url))
     role = role_of(address, source)
     if role is Role.OTHER_PAGE and not is_card:
@@ -100,10 +101,14 @@ def _link(anchor: Element, url: str, source: Address, is_card: bool) -> Link:
             role = Role.FILTER
     elif role is Role.FILTER and not is_card:
         shape = ""
-    return Link(url, role, _place(anchor), shape, is_card)
+    return Link(url, role, f"{_name(anchor)}<{place}", shape, is_card)
 
 
 def _numbered(link: Link, text: str, source: Address) -> Link:
+    if link.role is Role.OTHER_PAGE and (number := _DIGITS.search(text)):
+        return link._replace(number=int(number[0]))
+    if not text.isdecimal():
+        return link
     if address_of(link.key).steps == source.steps:
         return Link(link.url, Role.OTHER_PAGE, number=int(text))
     return link._replace(number=int(text)) if text in link.url else link
@@ -119,12 +124,19 @@ def _shape(address: Address, source: Address | None) -> str:
     return f"{first}/{min(len(address.steps), SHAPE_DEPTH)}{'?' * bool(address.parameters)}"
 
 
-def _place(anchor: Element) -> str:
-    def name(element: Element) -> str:
-        classes = element.get("class", "").split(maxsplit=4)[:4]
-        return f"{element.tag}.{next((it for it in classes if not _DIGITS.search(it)), '')}"
+def _surroundings(parent: Element | None) -> tuple[str, bool]:
+    """The place of the links in an element, and whether they are a card's."""
+    around = [] if parent is None else [parent, *islice(parent.iterancestors(), PLACE_DEPTH - 2)]
+    return "<".join(map(_name, around)), _is_card(parent)
 
-    return "<".join(map(name, [anchor, *islice(anchor.iterancestors(), PLACE_DEPTH - 1)]))
+
+def _name(element: Element) -> str:
+    return f"{element.tag}.{_first_class(element.get('class', '')[:200])}"
+
+
+@lru_cache(maxsize=4096)
+def _first_class(classes: str) -> str:
+    return next((name for name in classes.split() if not _DIGITS.search(name)), "")
 
 
 def _is_card(around: Element | None) -> bool:

@@ -69,12 +69,13 @@ def address_of(url: str) -> Address:
     return Address(tuple(filter(None, path.split("/"))), kept, bool(paged) or kept != given)
 
 
-def actions_in(address: Address) -> set[str]:
+@lru_cache(maxsize=4096)
+def actions_in(address: Address) -> frozenset[str]:
     """The words of a URL that name an action. A wicker basket is none."""
     words = [*address.steps]
     for name, value in address.parameters:
         words += [name, *(value.split("/") if _ACTION_PARAMETER.fullmatch(name) else ())]
-    return set(filter(_ACTION.fullmatch, map(_word, words)))
+    return frozenset(filter(_ACTION.fullmatch, map(_word, words)))
 
 
 def role_of(address: Address, source: Address | None) -> Role:

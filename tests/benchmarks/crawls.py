@@ -1,7 +1,4 @@
-"""Crawls of the pages, served from loopback, beside a spider with one XPath a field.
-
-No image is downloaded, since their URLs name real hosts.
-"""
+"""Crawls of the pages, served from loopback, beside a spider with one XPath a field."""
 
 import json
 import re

@@ -4,11 +4,13 @@ import json
 import mmap
 import time
 from pathlib import Path
+from urllib.parse import quote
 
 from scrapy import Request, Spider, signals
 
 SPIDER_MODULES = [__name__]
 EXTENSIONS = {f"{__name__}.Meter": 0}
+DOWNLOADER_MIDDLEWARES = {f"{__name__}.OnLoopback": 1}
 LOG_LEVEL = "CRITICAL"
 CONCURRENT_REQUESTS_PER_DOMAIN = 8
 DOWNLOAD_DELAY = 0
@@ -23,6 +25,7 @@ class PagesSpider(Spider):
     allowed_domains = ("127.0.0.1",)
     xpaths = "[]"
     carry_html = False
+    every_img = False
 
     async def start(self):
         for number in range(int(self.pages)):
@@ -34,7 +37,30 @@ class PagesSpider(Spider):
         item = {
             it: response.xpath(f"normalize-space({it})").get() for it in json.loads(self.xpaths)
         }
+        if self.every_img:
+            urls = map(response.urljoin, response.xpath("//img/@src").getall())
+            item["image_urls"] = [url for url in urls if url.startswith("http")]
         yield item | {"url": response.url} | ({"html": response.text} if self.carry_html else {})
+
+
+class OnLoopback:
+    """Lets a page keep its own URL, and has the loopback server answer for every other host."""
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        middleware = cls()
+        middleware.crawler = crawler
+        return middleware
+
+    def process_request(self, request):
+        site = getattr(self.crawler.spider, "site", None)
+        if site and not request.url.startswith(f"{site}/"):
+            return request.replace(url=f"{site}/picture/{quote(request.url, safe='')}")
+        return None
+
+    def process_response(self, request, response):
+        url = response.headers.get("X-Url")
+        return response.replace(url=json.loads(url) or response.url) if url else response
 
 
 class Meter:

@@ -12,10 +12,16 @@ from pathlib import Path
 
 import scrapy_srv
 from scrapy_srv.schema.files import read_examples, write_examples
-from tests.benchmarks import commands, crawls, labelling, python_api
+from tests.benchmarks import commands, crawls, downloads, labelling, python_api
 from tests.benchmarks.timing import Workload
 
-INTERFACES = {"python": python_api, "commands": commands, "crawl": crawls, "labelling": labelling}
+INTERFACES = {
+    "python": python_api,
+    "commands": commands,
+    "crawl": crawls,
+    "downloads": downloads,
+    "labelling": labelling,
+}
 
 
 def measure(options, folder):

@@ -16,4 +16,6 @@ def test_the_benchmark_times_every_interface(website, tmp_path, capsys):
     assert figures["commands"].keys() >= {"extract_s", "cross_validate_s", "import_feed_s"}
     crawls = [own for own in figures["crawl"].values() if isinstance(own, dict)]
     assert {(own["pages"] >= 10, own["errors"]) for own in crawls} == {(True, 0)}
+    downloads = figures["downloads"]
+    assert 0 < downloads["relevant"]["requests"] < downloads["every_img"]["requests"]
     assert figures["labelling"].keys() & {"next_page_s", "skipped"}
