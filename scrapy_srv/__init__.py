@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from scrapy_srv.addon import Addon
-    from scrapy_srv.crawling.items import skip
+    from scrapy_srv.crawling.callbacks import skip
     from scrapy_srv.errors import SrvError
     from scrapy_srv.fields.srv import feature
     from scrapy_srv.images import image_feature
@@ -35,7 +35,7 @@ _MODULES = {
     "feature": "fields.srv",
     "image_feature": "images",
     "load": "loading",
-    "skip": "crawling.items",
+    "skip": "crawling.callbacks",
     "train": "training",
 }
 

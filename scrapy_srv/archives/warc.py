@@ -112,6 +112,8 @@ class _Stream:
                     data = inflater.unconsumed_tail or self._file.read(_BLOCK)
                     if not (data or block):
                         break
+                    if not block:  # Nothing that inflates was in these bytes.
+                        start = max(start, self._file.tell() - 3 * _BLOCK)
             if not inflater.eof:
                 self._broken_at = start
                 return
@@ -122,7 +124,8 @@ def _read_record(stream: _Stream, place: str, json: bool) -> tuple[Entry | None,
     """What the record at the start of the buffer gives, and whether its end was found."""
     buffer = stream.buffer
     stream.fill(HEAD_BYTES)
-    gap = _BLANK_LINE.search(buffer, 0, HEAD_BYTES)
+    following = _RECORD.search(buffer, 1, HEAD_BYTES)
+    gap = _BLANK_LINE.search(buffer, 0, following.start() if following else HEAD_BYTES)
     start = gap.end() if gap else 0
     headers = read_headers(bytes(buffer[:start]))
     length = headers.get("content-length", "")

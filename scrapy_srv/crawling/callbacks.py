@@ -2,10 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from scrapy import Request
+
+Callback = TypeVar("Callback", bound="Callable[..., Any]")
+
+
+def skip(callback: Callback) -> Callback:
+    """Mark a spider's callback so that its items are left as they are."""
+    callback.srv_skip = True  # type: ignore[attr-defined]
+    return callback
 
 
 def callback_of(spider: Any, request: Request | None) -> Any:

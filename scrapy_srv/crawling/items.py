@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from itemadapter import ItemAdapter
 from scrapy import Item
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Collection
 
     from scrapy_srv.model.result import Result
 
 ITEM_KINDS = ("product", "article")
-
-Callback = TypeVar("Callback", bound="Callable[..., Any]")
-
-
-def skip(callback: Callback) -> Callback:
-    """Mark a spider's callback so that its items are left as they are."""
-    callback.srv_skip = True  # type: ignore[attr-defined]
-    return callback
 
 
 def is_empty(value: object) -> bool:

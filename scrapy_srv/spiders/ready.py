@@ -14,8 +14,8 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from scrapy.utils.httpobj import urlparse_cached
 
 from scrapy_srv.addon import Addon
+from scrapy_srv.crawling.callbacks import skip
 from scrapy_srv.crawling.config import Config
-from scrapy_srv.crawling.items import skip
 from scrapy_srv.crawling.startup import shorten_errors
 from scrapy_srv.errors import SettingsError
 from scrapy_srv.navigation.roles import Role

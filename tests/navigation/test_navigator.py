@@ -1,6 +1,8 @@
 import pickle
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from scrapy_srv.collecting.scope import Scope
 from scrapy_srv.model.result import Result
@@ -131,3 +133,15 @@ def test_equal_values_make_a_duplicate_only_if_the_pages_agree():
     assert original("g", "<h1>Lamp</h1>", name="Lamp", price=7) is None
     assert original("h", canonical, name="Lamp", posts=[{"n": 1}, {"n": 2}]) is None
     assert original("i", canonical, name="Lamp", posts=[{"n": 2}]) == "h"
+
+
+PIECES = ["/", "//", "?", "&", "=", "[", "]", ":", "%", "#", "page", "2", "٣", "é", "\ud800", " "]
+HREFS = st.lists(st.sampled_from([SITE, *PIECES])).map("".join)
+
+
+@given(st.lists(st.tuples(HREFS, HREFS), max_size=5), HREFS)
+def test_no_link_breaks_the_crawl(anchors, canonical):
+    html = "".join(f'<a href="{href}">{text}</a>' for href, text in anchors)
+    page = item("Lamp", f'{html}<link rel="canonical" href="{canonical}">')
+    robots = Reply(f"Sitemap: {canonical}\n{SITE}{canonical}".encode(errors="replace").decode())
+    assert simulate({"/": page, "/robots.txt": robots}).names == ["Lamp"]
