@@ -17,9 +17,11 @@ from scrapy_srv.fields.sites import SiteRules
 from scrapy_srv.fields.srv import FEATURE_SETS, PlainExtractor
 from scrapy_srv.fields.survey import survey
 from scrapy_srv.loading import load
+from scrapy_srv.model.adaptation import adapt, is_taught
 from scrapy_srv.model.baseline import Baseline
 from scrapy_srv.model.file import Stage
 from scrapy_srv.model.model import Model
+from scrapy_srv.model.review import ambiguities, failures
 from scrapy_srv.schema.labels import checked_example, split_negatives
 from scrapy_srv.schema.report import LabelProblem, Progress, TrainingReport
 from scrapy_srv.schema.spec import Example, FieldSpec, as_list, site_of
@@ -60,6 +62,9 @@ def train(
         )
     examples = list(examples)
     checked = [checked_example(raw, number) for number, raw in enumerate(examples, 1)]
+    # The result must not depend on the order of the examples.
+    pairs = sorted(zip(examples, checked, strict=True), key=lambda own: (own[1].url, own[1].html))
+    checked = [example for _, example in pairs]
     tell = progress or (lambda stage, done, total: None)
     start = base if isinstance(base, Model) else Model() if base is None else load(base)
 
@@ -91,9 +96,9 @@ def train(
 
     model = Model(start.fields | specs, (*stages, *start.stages), None, start.baseline, report)
     model = replace(model, baseline=start.baseline | _baselines(model, specs, labelled))
-    pictured = [
-        pair for pair in zip(examples, checked, strict=True) if pair[0].get("images") is not None
-    ]
+    report.problems += failures(model, labelled)
+    model = _with_unlabelled(model, [own for own in checked if not own.labels], tell)
+    pictured = [pair for pair in pairs if pair[0].get("images") is not None]
     if pictured:
         from scrapy_srv.images import train_filter
 
@@ -104,11 +109,25 @@ def train(
         )
         report.problems += problems
         return model.with_images(images)
-    if not any(summary.rules for summary in report.fields.values()):
+    is_adapted = len(model.stages) > len(stages) + len(start.stages)
+    if not is_adapted and not any(summary.rules for summary in report.fields.values()):
         raise TrainingError(_why_nothing(len(examples), specs, report, layouts))
     # The built-in filter is named, not copied.
     is_builtin = start.images is not None and start is load("builtin:images")
     return model.with_images("builtin" if is_builtin else start.images)
+
+
+def _with_unlabelled(model: Model, examples: list[Example], progress: Progress) -> Model:
+    """Pages without labels show what a taught site's labels leave open, and adapt to others."""
+    sites = _by_site(examples) if model.fields else {}
+    new = [pages for site, pages in sites.items() if not is_taught(model, site)]
+    taught = [own for site, pages in sites.items() if is_taught(model, site) for own in pages]
+    model.report.ambiguities += ambiguities(model, taught)
+    adapted = []
+    for done, pages in enumerate(new, 1):
+        adapted.append(adapt(model, pages))
+        progress("Adapting to sites", done, len(new))
+    return replace(model, stages=(*filter(None, adapted), *model.stages))
 
 
 def _as_found(specs: dict[str, FieldSpec]) -> dict[str, FieldSpec]:

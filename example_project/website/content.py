@@ -9,6 +9,7 @@ MATERIALS = ["Oak", "Brass", "Walnut", "Copper", "Brushed steel", "Bamboo"]
 THINGS = ["desk lamp", "stool", "wall clock", "book stand", "tray", "coat hook", "shelf", "planter"]
 MAKERS = ["Northmill Works", "Ferrule", "Low Tide Studio", "Tenon & Peg", "Kiln Yard"]
 TAGS = ["office", "kitchen", "hallway", "handmade", "recycled", "small spaces", "gift"]
+MEASURES = ["Width", "Height", "Depth", "Diameter", "Length"]
 SALES_TALK = [
     "Each one is finished by hand, so no two are quite alike.",
     "It arrives assembled and needs no tools.",
@@ -63,6 +64,8 @@ class Product:
     description: str
     reviews: list[dict]
     photos: list[str]
+    in_stock: bool
+    measures: dict[str, str]
 
     @property
     def fields(self) -> dict:
@@ -76,6 +79,11 @@ class Product:
             "tags": self.tags,
             "reviews": self.reviews,
         }
+
+    @property
+    def details(self) -> dict:
+        """More fields, which the page shows in other words, or in a table."""
+        return {"in_stock": self.in_stock, "measures": self.measures}
 
 
 @dataclass
@@ -111,6 +119,8 @@ def make_product(number: int, name: str) -> Product:
             for handle, text in zip(reviewers, dice.sample(OPINIONS, 4), strict=False)
         ],
         photos=[f"/media/{slug(name)}-{n}-1200x900.jpg" for n in range(1, 2 + (number + 1) % 3)],
+        in_stock=number % 5 != 2,
+        measures={name: f"{dice.randrange(10, 90)} cm" for name in dice.sample(MEASURES, 3)},
     )
 
 

@@ -83,6 +83,8 @@ class Website:
                 others = (self.products * 2)[number + 5 : number + 8]
                 template = "blocked" if self.blocked else "product"
                 return template, {"product": product, "others": others}
+            if path == product.path.replace("/shop/", "/app/"):
+                return "app", {"product": product}
         for article in self.articles:
             if path == article.path:
                 return "article", {"article": article}

@@ -77,3 +77,7 @@ def print_report(report: TrainingReport) -> None:
         print("\nLabels to look at:")
     for problem in report.problems:
         print(f"  {printable(problem)}")
+    if report.ambiguities:
+        print("\nThese fields need one more label, on this page:")
+    for ambiguity in report.ambiguities:
+        print(f"  {printable(ambiguity)}")

@@ -4,6 +4,7 @@ import re
 from typing import Any, TypeAlias
 
 from scrapy_srv.fields.layouts.cues import NAMING
+from scrapy_srv.fields.layouts.voting import shipped_weights
 from scrapy_srv.schema.spec import read_specs
 from scrapy_srv.utils.structs import to_plain
 
@@ -46,7 +47,8 @@ def _sites(data: _Data, specs: _Data) -> _Data:
 
 def _layout_rule(rule: list[Any], spec: _Data) -> _Data:
     if spec["shape"] == "one":
-        return {"type": "one", "spec": spec, "locators": [*map(_locator, rule)]}
+        locators, weights = [*map(_locator, rule)], shipped_weights().votes
+        return {"type": "one", "spec": spec, "locators": locators, "weights": weights}
     plans = [
         {**plan, "parts": {name: [*map(_locator, own)] for name, own in plan["parts"].items()}}
         if spec["shape"] == "records"

@@ -76,7 +76,7 @@ class Model:
     ) -> Result:
         """The fields and pictures of a response, or of HTML. Raises PageError past the limits."""
         page = self._page(source, url)
-        answers = self._answers(page)
+        answers = self.answers(page)
         if page.cut_at is not None:
             answers = {name: _cut_short(own, page.cut_at) for name, own in answers.items()}
         evidence = {
@@ -94,7 +94,8 @@ class Model:
     def _page(self, source: PageSource, url: str) -> Page:
         return Page.of(source, url, json=self.reads_json)
 
-    def _answers(self, page: Page) -> dict[str, Answer]:
+    def answers(self, page: Page) -> dict[str, Answer]:
+        """Each field's best answer, as the rules found it."""
         answers: dict[str, Answer] = {}
         names = list(self.fields)
         for stage in self.stages:

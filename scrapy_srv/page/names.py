@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from itertools import chain
 from typing import cast
 
 from lxml import etree
@@ -23,8 +22,8 @@ _HASHED = re.compile(r"(?:css|sc|jsx|svelte|emotion)-")
 
 @lru_cache(maxsize=16384)
 def _names(classes: str, identifier: str) -> tuple[str, ...]:
-    names = [f".{name}" for name in classes.split()] + [f"#{name}" for name in identifier.split()]
-    return tuple(_SERIAL.sub("00", name) for name in names)
+    own, ids = _SERIAL.sub("00", classes).split(), _SERIAL.sub("00", identifier).split()
+    return (*[f".{name}" for name in own], *[f"#{name}" for name in ids])
 
 
 def names_of(element: Element) -> tuple[str, ...]:
@@ -41,10 +40,12 @@ def selector_of(element: Element) -> str:
 
 def names_in(root: Element) -> set[str]:
     """What `names_of` gives for all of a page's elements, without a walk in Python."""
-    classes, identifiers = (set(cast("list[str]", query(root))) for query in _NAME_QUERIES)
-    found = [_names(value[:MAX_NAME_LENGTH], "") for value in classes]
-    found += [_names("", value[:MAX_NAME_LENGTH]) for value in identifiers]
-    return set(chain.from_iterable(found))
+    found: set[str] = set()
+    for mark, query in zip(".#", _NAME_QUERIES, strict=True):
+        values = {value[:MAX_NAME_LENGTH] for value in cast("list[str]", query(root))}
+        text = _SERIAL.sub("00", " ".join(set(" ".join(values).split())))
+        found.update(f"{mark}{text}".replace(" ", f" {mark}").split() if text else ())
+    return found
 
 
 def is_generated(name: str) -> bool:

@@ -32,6 +32,22 @@ class LabelProblem:
         return f"{self.url}: {self.field}: {label:.120} {clean_url(self.reason)}{hint}"
 
 
+@dataclass(frozen=True)
+class Ambiguity:
+    """A page on which the labels so far allow several values. A label there would settle it."""
+
+    url: str
+    field: str
+    values: tuple[object, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "url", clean_url(self.url))
+
+    def __str__(self) -> str:
+        values = " or ".join(f"{clean_url(repr(value)):.60}" for value in self.values[:3])
+        return f"{self.url}: {self.field} could be {values}"
+
+
 @dataclass
 class FieldSummary:
     """How many values a field was given, how many are on their pages, and the rules learned."""
@@ -45,3 +61,4 @@ class FieldSummary:
 class TrainingReport:
     fields: dict[str, FieldSummary] = field(default_factory=dict)
     problems: list[LabelProblem] = field(default_factory=list)
+    ambiguities: list[Ambiguity] = field(default_factory=list)

@@ -28,6 +28,7 @@ MAX_STRANGE_WORDS = 2
 """With more words than this, none of them taught, a text is a sentence about something else."""
 MAX_TAUGHT_WORDS = 12
 
+_PLAIN_PRICE = re.compile(r"[$£€] ?((?:[0-9]{1,3},)?[0-9]{1,3}\.[0-9][0-9]|[0-9]{1,6})")
 _DOUBTFUL = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")
 _WORD = re.compile(r"[^\W\d_\u3040-\u9fff]{2,}|[\u3040-\u9fff]{2}")
 _PHONE = re.compile(r"(?<![\d.,])\+?\(?\d{1,4}\)?(?:[ .-]\(?\d{2,4}\)?){1,5}(?![.,]?\d)")
@@ -64,6 +65,8 @@ class Number(ValueForm):
     def read(self, excerpt: Excerpt, notation: Notation = UNTAUGHT) -> Scalar | None:
         if excerpt.text.isdecimal() and len(excerpt.text) < 16:
             return float(excerpt.text)
+        if notation.unit != "percent" and (plain := _PLAIN_PRICE.fullmatch(excerpt.text)):
+            return read_number(plain[1], notation.convention)
         amount = choose(excerpt, notation)
         return None if amount is None else amount.value
 
@@ -236,6 +239,15 @@ def _is_plausible(text: str, chosen: Amount, amounts: list[Amount], notation: No
         words, limit = _words(text), 0 if notation.unit == "money" else MAX_STRANGE_WORDS
     is_familiar = not taught.isdisjoint(words) and chosen.unit == (notation.unit or chosen.unit)
     return is_familiar or len(words - taught) <= limit
+
+
+def is_no_price(text: str, span: Offsets) -> bool:
+    """Whether a number has no currency or cents, and is in a sentence or a phone number."""
+    start, end = span
+    if currency_beside(text, start, end) or not text[start:end].replace(" ", "").isdecimal():
+        return False
+    is_in_sentence = len(_words(text)) > 1 and not text[:start].rstrip().endswith((":", "："))
+    return is_in_sentence or _is_phone(text, Amount(0, start, end, "none", "", span))
 
 
 def _words(text: str) -> set[str]:

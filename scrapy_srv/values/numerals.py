@@ -29,6 +29,9 @@ _SHORT_FOR = {"m": "M", "mn": "M", "b": "B", "bn": "B"}
 """How English prose shortens millions and billions of money."""
 
 
+_WITH_CENTS = re.compile(r"[0-9]+\.[0-9][0-9]")
+
+
 def numerals(text: str) -> Iterator[Offsets]:
     return (match.span() for match in _NUMERAL.finditer(_with_ascii_marks(text)))
 
@@ -41,7 +44,7 @@ def _with_ascii_marks(text: str) -> str:
 
 def read_number(text: str, decimal_mark: str = "") -> float | None:
     """Read one numeral. Without a decimal mark, `1.299` and `1,299` are both whole numbers."""
-    if text.isdecimal():
+    if text.isdecimal() or _WITH_CENTS.fullmatch(text):
         return float(text)
     digits = re.sub(r"[-−'’ ]", "", text)
     if (plain := _with_ascii_marks(digits)) != digits:

@@ -3,7 +3,9 @@
 import re
 
 _SHAPES = re.compile(r"(\d+(?:[.,]\d+)*)|([^\W\d_]+(?:[\s'’.&-]+[^\W\d_]+)*)|\s+")
-_LONG = 120
+_DIGIT = re.compile(r"\d")
+_WORDS = re.compile(r"[^\W\d_]+(?:[\s'’.&-]+[^\W\d_]+)*")
+_LONG, _CODE = 120, 40
 
 
 def value_shape(value: object) -> str:
@@ -13,3 +15,10 @@ def value_shape(value: object) -> str:
         return "long text"
     shape = _SHAPES.sub(lambda match: "9" if match[1] else "a" if match[2] else "", text)
     return shape if len(shape) <= 8 else "mixed text"
+
+
+def token_shapes(text: str) -> str:
+    """As `value_shape`, but with the number of each run's digits: `999-9999` for `555-0100`."""
+    if len(text) > _CODE:
+        return "a9" if _DIGIT.search(text) else "a"
+    return _DIGIT.sub("9", _WORDS.sub("a", text))

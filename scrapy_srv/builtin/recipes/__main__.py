@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import scrapy_srv
+from scrapy_srv.builtin.recipes import voting
 from scrapy_srv.builtin.recipes.manifest import Manifest, Recipe, read_manifest
 from scrapy_srv.builtin.recipes.sources import read_source, select
 from scrapy_srv.errors import SrvError
@@ -16,13 +17,15 @@ from scrapy_srv.schema.files import RawExample
 def examples_of(recipe: Recipe, manifest: Manifest, folder: Path) -> Iterator[RawExample]:
     for selection in recipe.examples:
         pages = read_source(manifest.sources[selection.source], folder, manifest.seed)
-        # Likeness learns from whole sources, by their sites, layouts and other right answers.
-        yield from pages if recipe.learner == "likeness" else select(selection, pages)
+        # Weights are fitted to whole sources, by their sites, layouts and other right answers.
+        yield from select(selection, pages) if recipe.learner == "train" else pages
 
 
 def make(recipe: Recipe, examples: list[RawExample], package: Path) -> None:
     if recipe.learner == "likeness":
         fitting.save(fitting.fit(fitting.units_of(examples)), package / recipe.output)
+    elif recipe.learner == "voting":
+        voting.save(voting.fit([*voting.polls(examples)]), package / recipe.output)
     else:
         model = scrapy_srv.train(examples, base=recipe.base, forms=recipe.forms, layouts=False)
         model.save(package / recipe.output)

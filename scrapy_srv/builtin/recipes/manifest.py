@@ -46,7 +46,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
     output: str
     examples: tuple[Selection, ...]
-    learner: Literal["train", "likeness"] = "train"
+    learner: Literal["train", "likeness", "voting"] = "train"
     base: str | None = None
     forms: dict[str, str] = {}
 

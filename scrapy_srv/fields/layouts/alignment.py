@@ -151,7 +151,9 @@ def groups_from(
     names: Sequence[str],
 ) -> list[Group]:
     """The groups that these seeds start, those that cover most labels first."""
-    seeds = sorted(seeds, key=lambda o: -len(str(o.label)) / len(o.place.text))[:MAX_SEEDS]
+    ranked = sorted(seeds, key=lambda o: -len(str(o.label)) / len(o.place.text))
+    in_data = [seed for seed in ranked if seed.place.kind == DATA][: MAX_SEEDS // 2]
+    seeds = [seed for seed in ranked if seed.place.kind != DATA][:MAX_SEEDS] + in_data
     groups = [group for seed in seeds if (group := _align(seed, pools, spec, names)).members]
     return sorted(groups, key=lambda group: (-len(group.members), group.preference()))
 

@@ -239,6 +239,15 @@ def _link(place: Place) -> Iterable[str]:
     return [_DIGITS.sub("0", folder) if len(folder) < 20 else "", "#" * ("#" in href), *keys]
 
 
+@_family(3.0, "text")
+def _caption(place: Place) -> Iterable[str]:
+    """What a link says, without its numbers."""
+    if place.kind != "@href":
+        return ()
+    text = place.view.text(place.element) or place.element.get("aria-label", "")
+    return [surroundings.as_label(text) or _DIGITS.sub("", text[:3])]
+
+
 @_family(0.9, "text", MARKUP_FAMILIES, JSON_FAMILIES, DATA_FAMILIES, URL_FAMILIES)
 def _shape(place: Place) -> Iterable[str]:
     return [value_shape(place.text)]

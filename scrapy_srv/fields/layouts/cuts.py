@@ -11,7 +11,6 @@ from scrapy_srv.fields.layouts.places import Place, matcher
 from scrapy_srv.fields.layouts.texts import amounts_text, current_text, offer_around
 from scrapy_srv.page import Flow
 from scrapy_srv.page.names import selector_of
-from scrapy_srv.schema.spec import as_list
 from scrapy_srv.values.base import Notation
 from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import is_boundary
@@ -67,7 +66,7 @@ class Cut(Struct, frozen=True, omit_defaults=True):
     """Elements to leave out, where the value starts and ends, and the site's way to write it.
 
     A `separator` parts a list's entries, whose last two may be joined by "and" if each has
-    `entry_words` words.
+    `entry_words` words. `delimiters` says how many of them the taught texts had.
     """
 
     omit: tuple[str, ...] = ()
@@ -77,12 +76,23 @@ class Cut(Struct, frozen=True, omit_defaults=True):
     notation: Notation = field(default_factory=Notation)
     separator: str = ""
     entry_words: int = 0
+    delimiters: tuple[int, ...] = ()
 
     @property
     def is_whole(self) -> bool:
         return self.start is None and self.end is None
 
+    def is_in_doubt(self, place: Place) -> bool:
+        """Whether a delimiter is there more or less often than in the taught texts."""
+        return bool(self.delimiters) and self.count_delimiters(place) not in self.delimiters
+
+    def count_delimiters(self, place: Place) -> int:
+        edges = (edge for edge in (self.start, self.end) if edge and edge.nth)
+        return sum(1 for edge in edges for _ in islice(spans_of(edge.delimiter, place.text), 99))
+
     def value(self, place: Place, form: Form) -> Scalar | None:
+        if form == "url" and self.is_whole and not place.is_shown:
+            return FORMS[form].read(place.excerpt(place.text))
         text, notation = self.text(place, form), self.notation
         value = FORMS[form].read(place.excerpt(text), notation) if text else None
         is_price = notation.unit == "money" or (form == "number" and notation.unit != "percent")
@@ -99,11 +109,12 @@ class Cut(Struct, frozen=True, omit_defaults=True):
     def values(self, place: Place, form: Form) -> list[Scalar]:
         """A place's values in a list: one, unless a separator was taught."""
         if not self.separator:
-            return as_list(self.value(place, form))
+            value = self.value(place, form)
+            return [] if value is None else [value]
         text, language = self.text(place, form), place.view.page.language
         texts = entries(text, self.separator, language, self.entry_words)
         values = (FORMS[form].read(place.excerpt(own), self.notation) for own in texts)
-        return [value for value in values if value is not None]
+        return [own for own in values if own is not None]
 
     def text(self, place: Place, form: Form = "text") -> str:
         text = self._whole_text(place, form)

@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from scrapy_srv.fields.layouts.cues import (
+    KEY_SEPARATOR,
     NAMING,
     PROJECT,
     Cue,
@@ -46,6 +47,7 @@ MIN_SHARE = 0.42
 """With less of the cues' weight than this, a place is no answer."""
 
 MAX_SCORED = 150
+MAX_REPEATS = 4
 MAX_UNMARKED = 1000
 _LIST_SLACK = 0.26
 _ATTRIBUTE = re.compile(r"@[\w:.-]+")
@@ -66,10 +68,10 @@ class Hit(NamedTuple):
 class Locator(Struct, dict=True):
     """`weights` and `caps` hold, by family, each cue's weight and the most the family can add.
 
-    A single value must have one of the `marks`, which no other place had. Each value of a list
-    must have all the `required` cues and none of the `excluded`. `reliability` is the chance that
-    a place with every cue holds the right value. `twins` is how many blocks of a taught page had
-    such a place, and `reach` how many levels up it met its label.
+    A single value must have one of the `marks`, which no other place had. Every value must have all
+    the `required` cues, and a list's none of the `excluded`. `reliability` is the chance that a
+    place with every cue holds the right value. `twins` is how many blocks of a taught page had such
+    a place, and `reach` how many levels up it met its label.
     """
 
     kind: str
@@ -120,6 +122,11 @@ class Locator(Struct, dict=True):
         return next(iter(self.weights.get("json_branch", ())), "").partition(".")[0]
 
     @cached_property
+    def script(self) -> str:
+        """The source of the data that the value is in, if it is in script data."""
+        return next(iter(self.weights.get("key_path", ())), "").partition(KEY_SEPARATOR)[0]
+
+    @cached_property
     def is_generic(self) -> bool:
         """Whether pages of every kind have this place, as they have a title."""
         in_head = not HEAD_TAGS.isdisjoint(self.weights.get("tag", ()))
@@ -129,13 +136,21 @@ class Locator(Struct, dict=True):
         return cue.value in values_of(place, self.families[cue.family])
 
     def share(self, place: Place) -> float:
-        total = 0.0
-        for name, weights in self.weights.items():
+        return sum(self._matches(place)) / self._total
+
+    def _matches(self, place: Place) -> list[float]:
+        """How much of each family's weight a place has."""
+        found, known = [], place.cues
+        for name, family, weights, cap in self._terms:
             matched = 0.0
-            for value in values_of(place, self.families[name]):
+            for value in known[name] if name in known else values_of(place, family):
                 matched += weights.get(value, 0.0)
-            total += min(matched, self.caps[name])
-        return total / self._total
+            found.append(matched if matched < cap else cap)
+        return found
+
+    @cached_property
+    def _terms(self) -> list[tuple[str, Family, dict[str, float], float]]:
+        return [(n, self.families[n], own, self.caps[n]) for n, own in self.weights.items()]
 
     @cached_property
     def _total(self) -> float:
@@ -145,9 +160,8 @@ class Locator(Struct, dict=True):
         """The families that mostly match a place, and the others, each by its weightiest cue."""
         matched: list[str] = []
         missed: list[str] = []
-        for name, weights in self.weights.items():
-            found = sum(weights.get(v, 0.0) for v in values_of(place, self.families[name]))
-            (matched if found >= self.caps[name] / 2 else missed).append(self.cue_names[name])
+        for (name, cue), found in zip(self.cue_names.items(), self._matches(place), strict=True):
+            (matched if found >= self.caps[name] / 2 else missed).append(cue)
         return tuple(matched), tuple(missed)
 
     @cached_property
@@ -177,7 +191,10 @@ class Locator(Struct, dict=True):
     def find_one(self, view: View, form: Form, *, search: bool = True) -> Hit | None:
         """The best place. The taught addresses are tried first, and usually settle it."""
         taught = self._hits(self.at_addresses(view), form)
-        sure = [h for h in taught if self.is_marked(h.place) or (h.share > 0.85 and not self.marks)]
+        least = 0.6 if self.kind == DATA else 0.85
+        sure = [
+            h for h in taught if self.is_marked(h.place) or (h.share > least and not self.marks)
+        ]
         if sure and (sure[0].share > 0.7 or not search):
             return sure[0]
         if not search:
@@ -193,6 +210,15 @@ class Locator(Struct, dict=True):
             contested=any(value_key(h.value) != value_key(best.value) for h in rivals)
         )
 
+    def repeats(self, view: View, form: Form, other: Hit, key: str) -> Hit | None:
+        """A taught address that has another locator's value, which is far cheaper than its cues."""
+        for place in self.at_addresses(view)[:MAX_REPEATS]:
+            if place.text == other.place.text and self.cut.is_whole:
+                return other._replace(place=place)
+            if (value := self._value(place, form)) is not None and value_key(value) == key:
+                return other._replace(place=place)
+        return None
+
     def _search(self, places: list[Place], form: Form) -> list[Hit]:
         return self._hits(list(islice(filter(self._may_stand_in, places), MAX_SCORED)), form)
 
@@ -201,7 +227,10 @@ class Locator(Struct, dict=True):
         return next(iter(self._hits(self.at_addresses(view), form, MIN_SHARE * 0.8)), None)
 
     def _hits(self, places: list[Place], form: Form, least: float = MIN_SHARE) -> list[Hit]:
-        scored = ((place, self.share(place)) for place in places if not place.is_hidden)
+        shown = (
+            p for p in places if not p.is_hidden and all(self.has(p, c) for c in self.required)
+        )
+        scored = ((place, self.share(place)) for place in shown)
         read = ((p, self._value(p, form), share) for p, share in scored if share >= least)
         hits = [Hit(place, value, share) for place, value, share in read if value is not None]
         return sorted(hits, key=lambda hit: -hit.share)
@@ -231,7 +260,13 @@ class Locator(Struct, dict=True):
     def find_all(self, view: View, form: Form) -> list[Hit]:
         """Every place of a list, in document order."""
         hits = self._list_hits(self.lookup.near(view), form)
-        if not hits and not view.names.isdisjoint(self.weights.get("within", ())):
+        if not hits and self.kind == DATA:
+            return self._list_hits(self.lookup.related(view), form)
+        if (
+            not hits
+            and "within" in self.weights
+            and not view.names.isdisjoint(self.weights.get("within", ()))
+        ):
             return [
                 hit for hit in self._list_hits(self.lookup.tagged(view), form) if hit.share > 0.6
             ]

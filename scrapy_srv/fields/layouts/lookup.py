@@ -61,7 +61,7 @@ class Lookup:
     def near(self, view: View) -> list[Place]:
         """The places at the anchor, at whatever depth, or else on the one taught path."""
         if self.kind == DATA:
-            return self.on_key_paths(view) or self.related(view)
+            return self.on_key_paths(view)
         tags, paths = self.cues.get("tag", {}), self.cues.get("path", {})
         if self.anchor and len(tags) == 1:
             found = self._anchored(view, self.anchor)

@@ -14,7 +14,7 @@ from scrapy_srv.page.document import MAX_BYTES
 from scrapy_srv.page.names import names_in, names_of
 from scrapy_srv.page.tables import GridCell, lay_out
 from scrapy_srv.page.tokens import Tokens
-from scrapy_srv.page.visibility import is_hidden
+from scrapy_srv.page.visibility import INERT, is_unseen
 from scrapy_srv.schema.spec import FieldSpec
 from scrapy_srv.values.base import Excerpt
 
@@ -79,7 +79,7 @@ class Place:
     one. JSON values and the steps and parameters of the URL belong to the root element.
     """
 
-    __slots__ = ("_text", "after", "cues", "element", "index", "json", "kind", "view")
+    __slots__ = ("_text", "_trail", "after", "cues", "element", "index", "json", "kind", "view")
     json: JsonValue
 
     def __init__(
@@ -95,6 +95,7 @@ class Place:
         self.after = after
         self.cues: dict[str, tuple[str, ...]] = {}
         self._text = text
+        self._trail: Trail | None = None
 
     @property
     def text(self) -> str:
@@ -113,7 +114,9 @@ class Place:
 
     @property
     def trail(self) -> Trail:
-        return self.view.trail(self.element)
+        if self._trail is None:
+            self._trail = self.view.trail(self.element)
+        return self._trail
 
     @property
     def in_head(self) -> bool:
@@ -131,6 +134,8 @@ class Place:
 
     def excerpt(self, text: str) -> Excerpt:
         """This place's text, or a part of it, ready to be read."""
+        if self.is_shown:
+            return Excerpt(text, self.view.page)
         is_declared = self.kind == JSON or self.kind[1:] in MACHINE_ATTRIBUTES
         is_declared = is_declared or (self.kind == DATA and bool(_BARE_NUMBER.fullmatch(text)))
         return Excerpt(text, self.view.page, is_declared)
@@ -171,6 +176,7 @@ class View:
         self._json_places: dict[object, Place] = {}
         self._tables: set[Element] = set()
         self._cells: dict[Element, GridCell] = {}
+        self._unseen: dict[Element, bool] = {}
         self._paths: dict[str, list[Element]] = {}
         self._tagged: dict[tuple[str, ...], list[Element]] = {}
         self._characters = self._walks = 0
@@ -220,6 +226,8 @@ class View:
         return text
 
     def trail(self, element: Element) -> Trail:
+        if (known := self._trails.get(element)) is not None:
+            return known
         trails, unknown = self._trails, []
         current: Element | None = element
         while current is not None and current not in trails:
@@ -227,12 +235,19 @@ class View:
             current = current.getparent()
         trail = self._top if current is None else trails[current]
         for current in reversed(unknown):
-            key = current.tag, names_of(current), not self.page.reveals and is_hidden(current)
+            tag, get = current.tag, current.get
+            may_hide = tag in INERT or get("style") or get("hidden") is not None
+            key = tag, names_of(current), bool(may_hide) and self.is_unseen(current)
             child = trail.children.get(key)
             if child is None:
                 child = trail.children[key] = Trail(trail, *key)
             trail = trails[current] = child
         return trail
+
+    def is_unseen(self, element: Element) -> bool:
+        if element not in self._unseen:
+            self._unseen[element] = is_unseen(element, self.page.reveals)
+        return self._unseen[element]
 
     def seat(self, element: Element) -> tuple[int, int]:
         """How many siblings come before an element: in all, and with its tag."""

@@ -8,7 +8,6 @@ from scrapy_srv.fields.layouts.places import ELEMENT, JSON, LINE, TEXT, Place, V
 from scrapy_srv.page import Element, text_of
 from scrapy_srv.page.flow import HEADINGS
 from scrapy_srv.page.names import names_of
-from scrapy_srv.page.visibility import is_unseen
 
 MAX_STEPS = 24
 MAX_LABEL_LENGTH = 48
@@ -29,7 +28,7 @@ def as_label(text: str) -> str:
 
 
 def _texts_before(
-    parent: Element, after: Element | None, reveals: bool
+    parent: Element, after: Element | None, view: View
 ) -> Iterator[tuple[str | None, Element]]:
     """Text nodes backwards, with their holders, from the one that follows `after` in `parent`."""
     while True:
@@ -41,7 +40,7 @@ def _texts_before(
             parent, after = above, parent.getprevious()
         else:
             yield after.tail, parent
-            if isinstance(after.tag, str) and not is_unseen(after, reveals):
+            if isinstance(after.tag, str) and not view.is_unseen(after):
                 parent, after = after, next(after.iterchildren(reversed=True), None)
             else:
                 after = after.getprevious()
@@ -53,7 +52,7 @@ def text_before(place: Place) -> tuple[str, Element | None]:
     if place.kind == LINE and place.index:
         return place.view.places([element], LINE)[place.index - 1].text, element
     after = place.after if place.kind == TEXT else None
-    texts = islice(_texts_before(element, after, place.view.page.reveals), 1, MAX_STEPS)
+    texts = islice(_texts_before(element, after, place.view), 1, MAX_STEPS)
     marks = ""
     for text, holder in texts:
         if text and not text.isspace():

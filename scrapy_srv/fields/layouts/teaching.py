@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from scrapy_srv.fields.layouts.alignment import PageLabels
 from scrapy_srv.fields.layouts.choices import ChoiceRule, PageChoice
+from scrapy_srv.fields.layouts.hypotheses import learn_single
 from scrapy_srv.fields.layouts.layout import FieldRule, Layout, LayoutTemplate
 from scrapy_srv.fields.layouts.lists import ListRule, mark_continuations
 from scrapy_srv.fields.layouts.locating import Finder
-from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import HEAD_TAGS, View
 from scrapy_srv.fields.layouts.record_learning import PageRecords, learn_records
-from scrapy_srv.fields.layouts.singles import SingleRule
-from scrapy_srv.page import Element
+from scrapy_srv.fields.layouts.voting import shipped_weights
+from scrapy_srv.page import Element, Page
 from scrapy_srv.page.names import names_of
 from scrapy_srv.schema.spec import Example, FieldSpec, as_list
 from scrapy_srv.values.matching import same_value, value_key
@@ -30,18 +30,18 @@ MAX_TESTED = 120
 MAX_LANDMARKS = 40
 
 
-class _ParsedExample:
-    """A example, parsed when it is first needed."""
+class ParsedExample:
+    """An example, parsed when it is first needed."""
 
-    def __init__(self, example: Example) -> None:
-        self.example = example
+    def __init__(self, example: Example, page: Page | None = None) -> None:
+        self.example, self._page = example, page
         self.is_used = False
         self.finders: dict[bool, Finder] = {}
         self._taught: dict[str, Any] = {}
 
     @cached_property
     def view(self) -> View:
-        return View(self.example.parse())
+        return View(self._page or self.example.parse())
 
     def finder(self, spec: FieldSpec) -> Finder:
         if spec.hidden not in self.finders:
@@ -102,16 +102,21 @@ class _ParsedExample:
         labels = self.example.values(rule.spec.name)
         if labels and len(as_list(value)) > len(labels) and self.goes_on(rule.spec):
             value = as_list(value)[: len(labels)]
-        given, wanted = _leaves(value), _leaves(labels)
-        if len(given) == len(wanted) and all(map(same_value, given, wanted)):
-            return True
-        shared = (Counter(map(value_key, given)) & Counter(map(value_key, wanted))).total()
-        if 2 * shared >= 0.9 * (len(given) + len(wanted)):
+        if gives(value, labels):
             return True
         taught = None if rule.spec.is_choice else self.taught(rule.spec)
         return (
             isinstance(taught, PageLabels) and bool(taught.labels) and not any(taught.occurrences)
         )
+
+
+def gives(value: Any, label: Any) -> bool:
+    """Whether a value is the label or, of a list, nearly all of it."""
+    given, wanted = _leaves(value), _leaves(label)
+    if len(given) == len(wanted) and all(map(same_value, given, wanted)):
+        return True
+    shared = (Counter(map(value_key, given)) & Counter(map(value_key, wanted))).total()
+    return 2 * shared >= 0.9 * (len(given) + len(wanted))
 
 
 def _leaves(value: Any) -> list[Any]:
@@ -135,7 +140,7 @@ def teach(
     specs: dict[str, FieldSpec], examples: Sequence[Example], *, wary: bool = False
 ) -> FittedLayout:
     """`wary` keeps more pages for testing, for when a ranker can take over a field."""
-    parsed_pages = [_ParsedExample(example) for example in examples]
+    parsed_pages = [ParsedExample(example) for example in examples]
     rules: dict[str, FieldRule] = {}
     accuracy = {}
     for name, spec in specs.items():
@@ -147,31 +152,15 @@ def teach(
                 rules[name] = rule
             if tested is not None:
                 accuracy[name] = tested
-    _prefer_shared_subject(rules)
-    used = [parsed for parsed in parsed_pages if parsed.is_used]
     examples = [parsed.completed(rules) for parsed in parsed_pages]
-    return FittedLayout(Layout(rules, _templates(rules, used)), accuracy, examples)
+    return FittedLayout(layout_of(rules, parsed_pages), accuracy, examples)
 
 
-def _prefer_shared_subject(rules: dict[str, FieldRule]) -> None:
-    """Trust most the places that describe the same JSON-LD thing as the other fields do.
-
-    A page's heading, its `Article` and its `Product` may all have the taught name. If the price
-    and the SKU come from the `Product`, then so should the name.
-    """
-    subjects = {name: set(map(_subject, rule.locators)) - {""} for name, rule in rules.items()}
-    counts = Counter(subject for own in subjects.values() for subject in sorted(own))
-    for subject, count in counts.most_common(1):
-        for name, rule in rules.items():
-            if count > 1 and isinstance(rule, SingleRule) and subject in subjects[name]:
-                rule.prefer([_subject(locator) == subject for locator in rule.locators])
+def layout_of(rules: dict[str, FieldRule], parsed_pages: list[ParsedExample]) -> Layout:
+    return Layout(rules, _templates(rules, [own for own in parsed_pages if own.is_used]))
 
 
-def _subject(locator: Locator) -> str:
-    return locator.subject if locator.cut.is_whole and not locator.is_generic else ""
-
-
-def _spread(parsed_pages: list[_ParsedExample]) -> list[_ParsedExample]:
+def _spread(parsed_pages: list[ParsedExample]) -> list[ParsedExample]:
     """A sample from the whole of a long list, in an order whose every start is spread too."""
     if len(parsed_pages) <= FIRST_PAGES:
         return parsed_pages
@@ -180,18 +169,18 @@ def _spread(parsed_pages: list[_ParsedExample]) -> list[_ParsedExample]:
 
 
 def _teach_field(
-    spec: FieldSpec, parsed_pages: list[_ParsedExample], first: int
+    spec: FieldSpec, parsed_pages: list[ParsedExample], first: int
 ) -> tuple[FieldRule, float | None]:
     present = [parsed for parsed in parsed_pages if parsed.example.values(spec.name)]
     absent = [parsed for parsed in parsed_pages if not parsed.example.values(spec.name)]
     used = present[:first] + absent[:3]
-    rule = _learn(spec, used)
+    rule = learn_rule(spec, used)
     untaught = [parsed for parsed in parsed_pages if parsed not in used]
     failed = [parsed for parsed in untaught if not parsed.is_answered(rule)]
     oddities = 0
     while failed and len(used) < MAX_PAGES:
         added, others = failed[:4], failed[4:]
-        better = _learn(spec, used + added)
+        better = learn_rule(spec, used + added)
         still = [parsed for parsed in parsed_pages if not parsed.is_answered(better)]
         if len(still) >= len(failed) + sum(not parsed.is_answered(rule) for parsed in used):
             break
@@ -206,7 +195,7 @@ def _teach_field(
     return rule, 1 - (len(failed) + oddities) / (len(untaught) + 4) if untaught else None
 
 
-def _learn(spec: FieldSpec, parsed_pages: list[_ParsedExample]) -> FieldRule:
+def learn_rule(spec: FieldSpec, parsed_pages: list[ParsedExample]) -> FieldRule:
     for parsed in parsed_pages:
         parsed.is_used = True
     if spec.is_choice and spec.shape == "one":
@@ -215,11 +204,13 @@ def _learn(spec: FieldSpec, parsed_pages: list[_ParsedExample]) -> FieldRule:
     pages = [parsed.taught(spec) for parsed in parsed_pages]
     if spec.shape == "records":
         return learn_records(spec, pages)
-    return (SingleRule if spec.shape == "one" else ListRule).learn(spec, pages)
+    if spec.shape == "one":
+        return learn_single(spec, pages, shipped_weights())
+    return ListRule.learn(spec, pages)
 
 
 def _templates(
-    rules: dict[str, FieldRule], parsed_pages: list[_ParsedExample]
+    rules: dict[str, FieldRule], parsed_pages: list[ParsedExample]
 ) -> list[LayoutTemplate]:
     """Pages with the same fields and mostly the same landmarks are one template."""
     groups: list[tuple[tuple[str, ...], list[Counter[str]]]] = []

@@ -22,8 +22,9 @@ _STARTS_WITH_CENTS = re.compile(r"\s*[.,€]?\d\d")
 
 def current_text(place: Place) -> str:
     """A short text without the figure that is struck out beside another, as in a sale."""
-    flow = _without_struck(place)
-    return flow.text if flow else place.text
+    text = place.text
+    flow = _without_struck(place) if len(text) <= _SHORT else None
+    return flow.text if flow else text
 
 
 def amounts_text(place: Place, former: bool) -> str:

@@ -5,6 +5,7 @@ test is chosen: every cue gets a weight, by how well its kind lasts, how many of
 have it, and how few of their rivals do.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from math import log2
@@ -16,7 +17,7 @@ from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import TEXT, Place, View
 from scrapy_srv.fields.layouts.runs import fences_around
 from scrapy_srv.fields.layouts.surroundings import COLONS, is_labelled, label_reach
-from scrapy_srv.page.names import is_generated
+from scrapy_srv.page.names import is_generated, name_words
 
 MAX_RIVALS = 400
 MAX_ADDRESSES = 3
@@ -27,6 +28,8 @@ _FOR_LISTS = frozenset(
 _EXCLUDING = frozenset(
     {"name", "role", "parent", "within", "heading", "link", "json_path", "entry_type"}
 )
+
+_PAGING = re.compile(r"(?:[/?&_-]+(?:page|p|pg|start|offset)?[=/_-]?\d+)|[/?#]+\Z")
 
 IsRival = Callable[[Place], bool]
 Numbering = Callable[[Place], int | None]
@@ -104,15 +107,17 @@ class _CueCounts:
 
 
 def weigh_single(
-    places: Sequence[Place], views: Sequence[View], is_rival: IsRival
+    places: Sequence[Place], views: Sequence[View], is_rival: IsRival, name: str = ""
 ) -> tuple[Locator, float]:
     """A locator for one value a page, and the share of its weight that the best rival gets."""
     tally = _CueCounts(places, views, is_rival)
     weights = {cue: tally.weight(cue) for cue in tally.support if cue.family != "cell"}
-    labels = _firm_labels(tally)
+    labels = _firm_labels(tally) | _link_captions(tally, name)
     for cue in weights:
         if cue in labels:
             weights[cue] = tally.weight(cue) * (len(places) / tally.support[cue]) ** 1.5
+        elif cue.family == "caption":
+            weights[cue] = 0
         elif cue.family == "label":
             weights[cue] *= 0.5 if tally.support[cue] > 1 or len(places) == 1 else 0
         is_telling = tally.rivals and not tally.shared[cue] and tally.support[cue] == len(places)
@@ -148,12 +153,43 @@ def _firm_labels(tally: _CueCounts) -> set[Cue]:
     return firm
 
 
+def _link_captions(tally: _CueCounts, name: str) -> set[Cue]:
+    """The words of a link such as `Next`, which stay the same while its address changes."""
+    places = tally.places
+    is_steady = len({place.text for place in places}) > 1 or _leads_to_sibling(places[0])
+    return {
+        cue
+        for cue, count in tally.support.items()
+        if cue.family == "caption" and count == len(places)
+        if is_steady or not set(name_words(name)).isdisjoint(cue.value.split())
+    }
+
+
+def _leads_to_sibling(place: Place) -> bool:
+    """Whether a link's address is its page's own with another number, as a pager's are."""
+    page = place.view.page
+    own, other = (_PAGING.sub("", url) for url in (page.url, page.resolve(place.text) or ""))
+    return own == other
+
+
+def telling_cue(places: Sequence[Place], strays: Sequence[Place]) -> Cue | None:
+    """The most lasting cue that every taught place has, and that no stray has."""
+    families = {own.name: own for own in families_for(places[0]) if own.name != "section"}
+    cues = set.intersection(*(_cues(place, [*families.values()]) for place in places))
+    cues.difference_update(*(_cues(stray, [*families.values()]) for stray in strays))
+    # The words before one place may be another value, which will not be there again.
+    lasting = (c for c in sorted(cues) if len(places) > 1 or c.family not in ("label", "heading"))
+    return max(lasting, key=lambda cue: families[cue.family].durability, default=None)
+
+
 def _marks(tally: _CueCounts, labels: set[Cue]) -> tuple[Cue, ...]:
     """The cues that say what a place is, as opposed to where it is, if every place has one."""
     if tally.places[0].in_json:
         return tuple(sorted(labels)) if all(cues & labels for cues in tally.cues) else ()
     constant = {cue for cue, count in tally.support.items() if count == len(tally.places)}
     unique = {cue for cue in constant if not tally.shared[cue]}
+    if captions := {cue for cue in labels if cue.family == "caption"}:
+        return tuple(sorted(captions))
     marks = labels | {cue for cue in unique if cue.family in ("name", "role")}
     if marks or tally.rivals:
         marks |= {cue for cue in unique if cue.family in ("parent", "within") and not labels}
@@ -192,7 +228,7 @@ def _anchor(tally: _CueCounts) -> Cue | None:
     return min(classes, key=lambda cue: (-tally.spread(cue), tally.shared[cue]), default=None)
 
 
-def _is_caption(cue: Cue) -> bool:
+def _is_term(cue: Cue) -> bool:
     return cue.family == "shape" and cue.value.endswith(COLONS)
 
 
@@ -204,7 +240,7 @@ def _best_test(tally: _CueCounts, rivals: list[set[Cue]]) -> tuple[Cue, bool] | 
     passing |= {
         (cue, False): len(rivals) - count
         for cue, count in counts.items()
-        if cue not in tally.support and (cue.family in _EXCLUDING or _is_caption(cue))
+        if cue not in tally.support and (cue.family in _EXCLUDING or _is_term(cue))
     }
 
     def gain(test: tuple[Cue, bool]) -> tuple[float, int, Cue]:
@@ -212,8 +248,9 @@ def _best_test(tally: _CueCounts, rivals: list[set[Cue]]) -> tuple[Cue, bool] | 
         family = tally.families[cue.family]
         bits = log2((positives + len(rivals)) / (positives + passing[test]))
         # What a few values happen to look like says little about the next ones.
-        is_firm = cue.family == "column" or _is_caption(cue)
-        doubt = 0.3 if family.scope in ("position", "text") and not is_firm else 1
+        is_firm = cue.family == "column" or _is_term(cue)
+        is_passing = cue.family in NAMING and (is_generated(cue.value[1:]) or "00" in cue.value)
+        doubt = 0.3 if is_passing or (family.scope in ("position", "text") and not is_firm) else 1
         return (
             bits * family.durability**0.5 * doubt * (tally.spread(cue) if wanted else 0.45),
             -len(cue.value),

@@ -16,11 +16,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from scrapy_srv.errors import TrainingError
+from scrapy_srv.fields.conditional_logit import Options, fit_logit
 from scrapy_srv.fields.layouts.places import View
 from scrapy_srv.fields.likeness.profile import values_in
 from scrapy_srv.fields.likeness.search import OTHER_SITES_PAGES, Likeness, Weights
@@ -134,7 +135,7 @@ def renamed_episodes(units: Sequence[Unit], common: frozenset[str]) -> Iterator[
 
 def _teach(examples: Sequence[Example], common: frozenset[str]) -> Likeness:
     specs, examples, _ = survey(examples, {}, no_progress)
-    return Likeness.train(specs, examples, Weights({}, {}, {}, common))
+    return Likeness.train(specs, examples, Weights({}, {}, {}, tuple(common)))
 
 
 def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
@@ -154,21 +155,9 @@ def choices(episode: Episode, common: frozenset[str]) -> Iterator[Choice]:
             yield Choice(spec.shape, list(measures), np.column_stack([*measures.values()]), right)
 
 
-def fit_choices(found: Sequence[Choice], penalty: float = 0.3) -> dict[str, float]:
-    """A conditional logit: the right segments together against all, with no answer as one more."""
-    rows = np.vstack([np.vstack([choice.rows, np.zeros(len(choice.names))]) for choice in found])
-    right = np.concatenate([[*choice.right, not choice.right.any()] for choice in found])
-    group = np.repeat(np.arange(len(found)), [len(choice.right) + 1 for choice in found])
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = np.exp(np.clip(rows @ weights, -40, 40))
-        every, wanted = np.bincount(group, odds), np.bincount(group, odds * right)
-        slope = odds / every[group] - odds * right / wanted[group]
-        value = float(np.log(every / wanted).sum() + penalty * weights[:-1] @ weights[:-1])
-        return value, rows.T @ slope + 2 * penalty * np.append(weights[:-1], 0)
-
-    fitted = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
-    return dict(zip(found[0].names, fitted.round(2).tolist(), strict=True))
+def fit_choices(found: Sequence[Choice]) -> dict[str, float]:
+    weights = fit_logit([Options(own.rows, own.right) for own in found], penalty=0.3)
+    return dict(zip(found[0].names, weights, strict=True))
 
 
 def lifted(weights: Weights, taught: Iterable[Episode]) -> Weights:
@@ -222,7 +211,7 @@ def fit(units: Sequence[Unit]) -> Weights:
             "values and lists among their fields."
         )
     one, many = (fit_choices([c for c in found if c.shape == shape]) for shape in ("one", "many"))
-    weights = lifted(Weights(one, many, {}, common), taught)
+    weights = lifted(Weights(one, many, {}, tuple(sorted(common))), taught)
     asked = [
         e
         for e in (*alike, *episodes(units, common, same_kind=False))
@@ -233,6 +222,6 @@ def fit(units: Sequence[Unit]) -> Weights:
 
 
 def save(weights: Weights, path: Path) -> None:
-    data = weights._asdict() | {"common": sorted(weights.common)}
+    data = weights._asdict()
     text = json.dumps(data, indent=1, ensure_ascii=False)
     path.write_text(f"{text}\n", "utf-8")

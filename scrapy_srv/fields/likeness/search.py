@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import resources
 from math import exp, log
@@ -19,7 +19,7 @@ from scrapy_srv.fields.likeness.segments import Segment, Segments
 from scrapy_srv.page import Page
 from scrapy_srv.page.names import names_of
 from scrapy_srv.schema.spec import Answer, Example, FieldSpec, site_of
-from scrapy_srv.utils.structs import Share
+from scrapy_srv.utils.structs import Share, Weight
 from scrapy_srv.values.matching import value_key, words_of
 
 NO_LAYOUT = "layout(as taught)"
@@ -39,16 +39,16 @@ class Weights(NamedTuple):
     turns the winner's log odds into those of its values being right.
     """
 
-    one: dict[str, float]
-    many: dict[str, float]
-    kind: dict[str, float]
-    common: frozenset[str]
+    one: dict[str, Weight]
+    many: dict[str, Weight]
+    kind: dict[str, Weight]
+    common: tuple[str, ...]
 
 
 @cache
 def shipped_weights() -> Weights:
     data = json.loads((resources.files(__package__) / "weights.json").read_text("utf-8"))
-    return Weights(data["one"], data["many"], data["kind"], frozenset(data["common"]))
+    return Weights(data["one"], data["many"], data["kind"], tuple(data["common"]))
 
 
 class Guess(NamedTuple):
@@ -67,6 +67,7 @@ class Likeness:
     frame: list[str]
     sites: list[str]
     pages: int
+    weights: Weights = field(default_factory=shipped_weights)
 
     def __post_init__(self) -> None:
         if not self.profiles.keys() <= self.specs.keys():
@@ -79,6 +80,7 @@ class Likeness:
         examples: Sequence[Example],
         weights: Weights | None = None,
     ) -> Self:
+        weights = weights or shipped_weights()
         examples = [example for example in examples if any(example.values(name) for name in specs)]
         sample = examples[:: len(examples) // (MAX_PAGES + 1) + 1]
         segmented_pages = [(segments_of(View(own.parse()), specs), own) for own in sample]
@@ -104,18 +106,19 @@ class Likeness:
         return cls(
             specs,
             profiles,
-            _topic(near, (weights or shipped_weights()).common),
+            _topic(near, frozenset(weights.common)),
             sorted(name for name, count in frames.items() if count > 0.6 * len(segmented_pages)),
             sorted({site_of(example.url) for example in examples}),
             len(examples),
+            weights,
         )
 
     def search(self, view: View, names: Iterable[str]) -> tuple[dict[str, Answer], float]:
         """The likeliest values if the page is of the taught kind, and the chance of that."""
-        segmented, weights = segments_of(view, self.specs), shipped_weights()
+        segmented, weights = segments_of(view, self.specs), self.weights
         guesses = {name: self.guess(name, segmented, weights) for name in names}
         evidence = self.kind_measures(segmented, guesses).items()
-        kind = 1 / (1 + exp(-sum(weights.kind[name] * value for name, value in evidence)))
+        kind = 1 / (1 + exp(-sum(weights.kind.get(name, 0.0) * value for name, value in evidence)))
         found = [own.segment for own in guesses.values() if own and own.chance > 0.3]
         singles = [segment for segment in found if len(segment.texts) == 1]
         if 2 * sum(map(segmented.is_one_of_many, singles)) > len(singles):
@@ -164,8 +167,11 @@ class Likeness:
         if not segments:
             return None
         own = weights.one if spec.shape == "one" else weights.many
-        measures = self.measure(name, segmented, segments, weights.common)
-        chances = np.exp(sum(own[cue] * column for cue, column in measures.items()) + own["bias"])
+        measures = self.measure(name, segmented, segments, frozenset(weights.common))
+        chances = np.exp(
+            sum(own.get(cue, 0.0) * column for cue, column in measures.items())
+            + own.get("bias", 0.0)
+        )
         leaders = np.argsort(-chances, kind="stable")[:12]
         keys = [set(map(value_key, self.values(name, segments[at], segmented))) for at in leaders]
         odds = list(zip(keys, chances[leaders].tolist(), strict=True))
@@ -197,7 +203,7 @@ class Likeness:
     def _answer(self, name: str, segmented: Segments, guess: Guess, kind: float) -> Answer:
         spec = self.specs[name]
         is_single = spec.shape == "one"
-        weights = shipped_weights().one if is_single else shipped_weights().many
+        weights = self.weights.one if is_single else self.weights.many
         worth = {cue: weights.get(cue, 0.0) * value for cue, value in guess.measures.items()}
         ranked = sorted(worth, key=lambda cue: -worth[cue])
         values = self.values(name, guess.segment, segmented)

@@ -18,6 +18,7 @@ from scrapy_srv.utils.structs import Count
 from scrapy_srv.values import forms
 from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import value_key
+from scrapy_srv.values.numbers import is_no_price
 from scrapy_srv.values.text import without_job_title
 
 CONTEXT = 4
@@ -44,6 +45,7 @@ class CandidateOptions:
     from its text. `both_ways` says that a mention such as `1.299` is offered in each of its
     readings, and not just in the page's usual one. `current` says that the labels are seldom struck
     out, as a price from before a sale is, and that a single one is seldom in another page's card.
+    `money` says that most have a currency beside them, so a number in a sentence is none.
     `relative` says that labels are given as `3 days ago` too, and `job_titles` that a word such as
     `reporter` may be part of one.
     """
@@ -65,6 +67,7 @@ class CandidateOptions:
     declared: bool = False
     both_ways: bool = False
     current: bool = False
+    money: bool = False
     relative: bool = False
     job_titles: bool = True
 
@@ -180,6 +183,12 @@ def _mentions(passages: Passages, row: int, options: CandidateOptions) -> Iterat
     text, low, high = bounds(passages, row)
     for span in mention_spans(passages, row, options.form, options.relative):
         own, whole = text[slice(*span)], span == (low, high)
+        if (
+            options.money
+            and not whole
+            and is_no_price(text[low:high], (span[0] - low, span[1] - low))
+        ):
+            continue
         for value, ways in readings(options.form, passages, row, span, options.both_ways).items():
             candidate = Span(
                 value, value_key(value), own, row, *span, ways=tuple(ways), whole=whole

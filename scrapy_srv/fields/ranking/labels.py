@@ -17,6 +17,7 @@ from scrapy_srv.values import forms
 from scrapy_srv.values.base import USUAL
 from scrapy_srv.values.forms import FORMS, Form, Scalar
 from scrapy_srv.values.matching import LONG_TEXT_WORDS, fold, is_boundary, same_value, value_key
+from scrapy_srv.values.money import currency_beside
 
 MAX_FRAGMENT = 150
 MAX_OCCURRENCES = 50
@@ -36,6 +37,7 @@ class LabelRow(NamedTuple):
     unusual: bool = False
     struck: bool = False
     relative: bool = False
+    money: bool = False
 
 
 class RowFinder:
@@ -104,6 +106,7 @@ class RowFinder:
                             row,
                             whole=False,
                             depth=start - low,
+                            money=form == "number" and bool(currency_beside(text, start, end)),
                             unusual=USUAL not in ways,
                             struck=form == "number" and passages.is_former(row, start, end),
                             relative=next(

@@ -49,6 +49,7 @@ class _LabelCounts:
     struck: int = 0
     relative: int = 0
     teased: int = 0
+    money: int = 0
     in_boilerplate: Counter[str] = field(default_factory=Counter)
     lead_ins: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
@@ -78,6 +79,7 @@ class _LabelCounts:
         self.hidden += not plain
         self.unusual += all(label_row.unusual for label_row in label_rows)
         self.relative += all(label_row.relative for label_row in label_rows)
+        self.money += any(label_row.money for label_row in label_rows)
         self.struck += any(label_row.struck for label_row in label_rows)
         if self.spec.form == "number" and self.spec.shape == "one":
             places = ((one.row, bounds(passages, one.row)[1] + one.depth) for one in label_rows)
@@ -108,7 +110,12 @@ class _LabelCounts:
             both_ways = form == "date" or self.needs(self.unusual)
             current = form == "number" and not self.needs((self.struck + self.teased) // 2)
             return CandidateOptions(
-                form, many, both_ways=both_ways, current=current, relative=self.needs(self.relative)
+                form,
+                many,
+                both_ways=both_ways,
+                current=current,
+                money=2 * self.money > self.found,
+                relative=self.needs(self.relative),
             )
         kinds = [
             [*map(kind_of, TOKEN.findall(text.replace("\n", LINE_BREAK)))]

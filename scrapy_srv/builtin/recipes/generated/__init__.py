@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from scrapy_srv.builtin.recipes.generated import articles, shops
+from scrapy_srv.builtin.recipes.generated import articles, coincidences, shops
 from scrapy_srv.schema.files import RawExample
 
 GENERATORS: dict[str, Callable[[int], RawExample]] = {
     "articles": articles.example,
+    "coincidences": coincidences.example,
     "shops": shops.example,
 }
 """Each makes a page and its labels from a seed."""
