@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import resources
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
@@ -228,7 +228,12 @@ def _rendered(page: Page, spec: FieldSpec, value: Any, source: Any) -> Any:
         return [_rendered(page, spec, *pair) for pair in zip(value, sources, strict=True)]
     if isinstance(value, dict):
         return {n: _rendered(page, p, value.get(n), source.get(n)) for n, p in spec.parts.items()}
-    return form.render(value, source, page) if isinstance(form, RenderedForm) else value
+    if not isinstance(form, RenderedForm):
+        return value
+    if source is None:
+        in_json = chain(page.json_values, page.data.values() if spec.scripted else ())
+        source = next((own for own in in_json if own.text == value), None)
+    return form.render(value, source, page)
 
 
 def _position(page: Page, elements: Any) -> Any:

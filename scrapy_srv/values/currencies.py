@@ -82,7 +82,8 @@ def _signs() -> dict[str, list[str]]:
     for region in _REGIONS:
         for code in _currencies_in(region):
             for sign in _signs_in(region, code):
-                codes.setdefault(sign, []).append(code)
+                if code not in codes.setdefault(sign, []):
+                    codes[sign].append(code)
     return codes
 
 

@@ -16,6 +16,8 @@ from scrapy_srv.values.matching import fold, overlap, value_key
 _MARKS = re.compile(
     r"!\[[^\]]{0,300}\]\([^)]{0,2000}\)|\]\([^)]{0,2000}\)|</?[a-zA-Z][^<>]{0,2000}>"
 )
+_NEEDLESS_ESCAPE = re.compile(r"(\w,? \d+)\\(?=[.)])")
+"""A number in the middle of a line starts no list."""
 _LINE_BREAK = "\ue000"
 _NEAR_ENOUGH = 0.85
 _MAX_COMPARED = 200
@@ -119,7 +121,7 @@ class Markdown(Html):
             )
         except RecursionError:
             return None
-        return re.sub(r"\n{3,}", "\n\n", written).strip()
+        return re.sub(r"\n{3,}", "\n\n", _NEEDLESS_ESCAPE.sub(r"\1", written)).strip()
 
 
 def _one_space(match: re.Match[str]) -> str:
@@ -161,7 +163,8 @@ class Pairs(RenderedForm):
 def whole_table(element: Element) -> Element:
     """The table or list, if an element is one of its rows."""
     parent = element.getparent()
-    while parent is not None and element.tag in ("li", "tr", "tbody"):
+    is_row = element.tag != "li" or len(pairs_in(element)) < 2
+    while is_row and parent is not None and element.tag in ("li", "tr", "tbody"):
         element, parent = parent, parent.getparent()
     return element
 

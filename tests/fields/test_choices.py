@@ -130,3 +130,15 @@ def test_a_spreadsheet_s_truth_values_and_tables_are_labels(tmp_path):
     model = scrapy_srv.train(read_examples(tmp_path / "labels.csv"))
     page = stock(3, "Sold out") + "<dl><dt>Depth</dt><dd>2 cm</dd></dl>"
     assert item(model, page) == {"in_stock": False, "facts": {"Depth": "2 cm"}}
+
+
+def test_a_choice_may_be_taught_on_two_layouts():
+    def new(number, words):
+        return redesigned_plant_page(PLANTS[number]).replace(
+            "<dl>", f"<em class=e>{words}</em><dl>"
+        )
+
+    pages = stock(0, "In stock"), stock(1, "Sold out"), new(2, "Ready"), new(3, "Gone")
+    model = teach(*((page, {"sold": n % 2 == 0}) for n, page in enumerate(pages)))
+    assert item(model, stock(4, "Sold out")) == {"sold": False}
+    assert item(model, new(5, "Ready")) == {"sold": True}

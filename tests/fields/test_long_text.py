@@ -117,3 +117,16 @@ def test_a_table_is_found_by_its_names_after_a_redesign():
     model = teach((plant_page(PLANTS[0]), PLANTS[0] | {"facts": facts}))
     found = item(model, redesigned_plant_page(PLANTS[2]))["facts"]
     assert found == {"Family": "Legume", "Sowing": "Spring", "Height": "180 cm"}
+
+
+def test_a_table_inside_a_list_is_read_without_the_list():
+    def page(pairs):
+        return f"<ol><li>Note: keep dry</li><li class=own>{TABLES['table'](pairs)}</li></ol>"
+
+    taught, other = {"Height": "45 cm", "Family": "Mint"}, {"Pods": "Red", "Depth": "2 cm"}
+    assert item(teach((page(taught), {"facts": taught})), page(other)) == {"facts": other}
+
+
+def test_markdown_escapes_a_number_only_where_it_would_start_a_list():
+    model = teach((TAUGHT, {"a": "Care Sow thinly in warm compost."}), forms={"a": "markdown"})
+    assert item(model, about("<p>Row 5.</p><p>6. Water</p>")) == {"a": "Row 5.\n\n6\\. Water"}

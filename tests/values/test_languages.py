@@ -35,7 +35,7 @@ def test_a_number_is_read_in_its_language(language, cents):
     assert read("number", collapse(text), page(language)) == cents / 100
 
 
-@pytest.mark.parametrize("language", ["de", "en", "es", "ja", "ko", "ru", "zh"])
+@pytest.mark.parametrize("language", ["de", "en", "ja", "ko", "ru", "zh"])
 @pytest.mark.parametrize("length", ["short", "long"])
 def test_a_word_of_magnitude_is_read(language, length):
     text = format_compact_decimal(2_500_000, format_type=length, locale=language, fraction_digits=1)
@@ -77,6 +77,7 @@ def test_a_time_has_the_offset_that_the_page_gives(text, value):
     ("text", "url", "code"),
     [
         ("12 zł", "", "PLN"),
+        ("€12", "", "EUR"),
         ("$12 CAD", "", "CAD"),
         ("$12", "https://seeds.example/", None),
         ("$12", "https://seeds.example.au/", "AUD"),

@@ -43,6 +43,16 @@ class ChoiceRule(Struct, tag="choice"):
 
     @classmethod
     def learn(cls, spec: FieldSpec, pages: Sequence[PageChoice]) -> Self:
+        """Locators for each layout that was taught several values, or else for all the pages."""
+        groups = _by_layout(pages)
+        if len(groups) > 1 and all(len({page.label for page in own}) > 1 for own in groups):
+            rules = [cls._learn(spec, own) for own in groups]
+            if all(own.locators and own.otherwise is None for own in rules):
+                return cls(spec, [locator for own in rules for locator in own.locators])
+        return cls._learn(spec, pages)
+
+    @classmethod
+    def _learn(cls, spec: FieldSpec, pages: Sequence[PageChoice]) -> Self:
         scopes = [Scope(page_places(page.view), page.label) for page in pages]
         indicators = find_indicators(scopes, spec)[:MAX_TRIALS]
         shared = set.intersection(*(page.view.names for page in pages))
@@ -106,6 +116,21 @@ class ChoiceRule(Struct, tag="choice"):
         yield from (describe(self.spec.name, locator) for locator in self.locators)
         if self.otherwise is not None:
             yield f"{self.spec.name}({self.otherwise!r}) :-\n  no_such_place."
+
+
+def _by_layout(pages: Sequence[PageChoice]) -> list[list[PageChoice]]:
+    """Pages that have most of their classes in common."""
+    groups: list[list[PageChoice]] = []
+    for page in pages:
+        names = page.view.names
+        shared = (
+            len(names & own[0].view.names) / (len(names | own[0].view.names) or 1) for own in groups
+        )
+        if (number := next((n for n, share in enumerate(shared) if share > 0.75), None)) is None:
+            groups.append([page])
+        else:
+            groups[number].append(page)
+    return groups
 
 
 def _may_join(indicator: Indicator, chosen: list[Indicator]) -> bool:
