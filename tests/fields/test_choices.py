@@ -135,7 +135,7 @@ def test_a_spreadsheet_s_truth_values_and_tables_are_labels(tmp_path):
 def test_a_choice_may_be_taught_on_two_layouts():
     def new(number, words):
         return redesigned_plant_page(PLANTS[number]).replace(
-            "<dl>", f"<em class=e>{words}</em><dl>"
+            "<dl>", f"<em class=sold-note>{words}</em><dl>"
         )
 
     pages = stock(0, "In stock"), stock(1, "Sold out"), new(2, "Ready"), new(3, "Gone")
