@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo demo-repair test lint models clean
+.PHONY: demo demo-repair demo-heal test lint models clean
 
 demo: $(VENV)/.installed
 	$(BIN)/python example_project/demo.py
 
 demo-repair: $(VENV)/.installed
 	$(BIN)/python example_project/demo.py repair
+
+demo-heal: $(VENV)/.installed
+	$(BIN)/python example_project/demo.py heal
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n 2 --dist loadfile -rs

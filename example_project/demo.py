@@ -2,6 +2,7 @@
 
     python demo.py           teach from three pages, then crawl for items and images
     python demo.py repair    a healthy run, a redesign, the alarm, the repair, and right items again
+    python demo.py heal      a spider's own selectors break, and what it taught fills the gap
 
 Everything that it writes goes to output/, but for the model in plaingoods/models/.
 """
@@ -32,18 +33,19 @@ def scrapy(command: str, *, status: int = 0) -> None:
         sys.exit(f"The command exited with {done.returncode}, not {status}.")
 
 
-def crawl(site: Website, options: str = "") -> dict[str, dict]:
-    scrapy(f"crawl shop -a site={site.url} -O {ITEMS} -L WARNING {options}".strip())
+def crawl(site: Website, options: str = "", spider: str = "shop") -> dict[str, dict]:
+    scrapy(f"crawl {spider} -a site={site.url} -O {ITEMS} -L WARNING {options}".strip())
     items = map(json.loads, ITEMS.read_text(encoding="utf-8").splitlines())
     return {item["url"].removeprefix(site.url): item for item in items}
 
 
-def all_right(site: Website, items: dict[str, dict]) -> bool:
+def all_right(site: Website, items: dict[str, dict], without: tuple = ()) -> bool:
     """Compare the items with what the site really sells."""
     right = [
         items.get(product.path, {}).get(name) == value
         for product in site.products
         for name, value in product.fields.items()
+        if name not in without
     ]
     print(f"{sum(right)} of {len(right)} values are right, in {len(site.products)} products.")
     return all(right)
@@ -86,8 +88,28 @@ def break_and_repair(site: Website) -> bool:
     return mended
 
 
+def learn_and_heal(site: Website) -> bool:
+    def night(log: str) -> tuple[dict[str, dict], bool]:
+        items = crawl(site, f"-L INFO --logfile output/{log}.log", "handwritten")
+        return items, all_right(site, items, without=("added", "reviews"))
+
+    say("A spider with its own selectors runs as ever, and its items are learned")
+    night("learn")
+    lines = Path("output/learn.log").read_text(encoding="utf-8").splitlines()
+    print(*(line.partition("INFO: ")[2] for line in lines if "INFO: From " in line))
+    scrapy(f"srv check --store {STORE}")
+    say("Overnight the shop is redesigned, and every selector breaks")
+    site.redesigned = True
+    items, healed = night("heal")
+    print(json.dumps(items[site.products[5].path], indent=2))
+    say("The check fails, and gives the new selectors")
+    scrapy(f"srv check --store {STORE} --report output/health.html", status=1)
+    return healed
+
+
 def main() -> None:
-    story = {(): teach_and_crawl, ("repair",): break_and_repair}.get(tuple(sys.argv[1:]))
+    stories = {(): teach_and_crawl, ("repair",): break_and_repair, ("heal",): learn_and_heal}
+    story = stories.get(tuple(sys.argv[1:]))
     if story is None:
         sys.exit(__doc__)
     os.chdir(Path(__file__).parent)

@@ -41,7 +41,7 @@ def test_an_egg_runs_overlapping_jobs_with_models_from_itself_and_a_store(
     [egg] = project.glob("dist/*.egg")
     srv("models", "--add", shop_model, "--store", store := tmp_path / "store")
     scrapyd = Scrapyd(tmp_path / "scrapyd", start)
-    assert scrapyd.call("addversion", {"egg": egg.read_bytes()}, version="1")["spiders"] == 2
+    assert scrapyd.call("addversion", {"egg": egg.read_bytes()}, version="1")["spiders"] == 3
 
     from_store = [f"SRV_MODEL=store:{store}", "SRV_IMAGES=0"]
     jobs = [
