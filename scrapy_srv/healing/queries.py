@@ -53,11 +53,14 @@ class Query:
         return found.getall() if self.many else found.get()
 
 
-def cost(query: Query) -> float:
-    """Positions are the first thing that a site changes. Being the first of a tag is one."""
+def cost(query: Query) -> int:
+    """How brittle it is. A site changes positions first, and being a tag's first is a position."""
+    if query.language == "xpath":  # It goes by a caption.
+        return 1 + 3 * bool(query.pattern) + ("following::" in query.text)
     positions = len(re.findall(r"nth-|\[\d", query.text))
     positions += query.language == "css" and not re.search(r"[.#\[]|^h1\b", query.text)
-    return len(query.text) + 40 * positions + 20 * query.whole + 30 * bool(query.pattern)
+    is_unnamed = query.language != "css" or not re.search(r"[.#\[]", query.text.split()[-1])
+    return 4 * positions + 3 * bool(query.pattern) + query.whole + is_unnamed
 
 
 def queries_for(page: Page, spec: FieldSpec, value: Any, *, many: bool) -> list[Query]:

@@ -9,9 +9,11 @@ from typing import Any
 from scrapy_srv.healing.healer import Healer, Ruling
 from scrapy_srv.healing.learned import Learned
 from scrapy_srv.healing.rows import Row
+from scrapy_srv.healing.sample import RARE_PAGES
 from scrapy_srv.healing.values import Values, is_blank, plain
 from scrapy_srv.health.amounts import Amounts, is_amount
 from scrapy_srv.health.memory import LARGEST_VALUE, Entry
+from scrapy_srv.health.messages import SiteReport
 from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.reference import Reference, Subject
 from scrapy_srv.health.tally import PAGE
@@ -20,6 +22,7 @@ from scrapy_srv.health.watch import Watch
 from scrapy_srv.model.result import Result
 from scrapy_srv.page import Page
 from scrapy_srv.store.credentials import clean_label
+from scrapy_srv.store.sketch import url_shape
 
 VERSION = "spider"
 FIRST_AUDITS, AUDIT_EVERY = 12, 100
@@ -89,6 +92,9 @@ class SpiderWatch(Watch):
         self._gaps: Counter[str] = Counter()
         self._rightly_empty: Counter[str] = Counter()
         self._audits_due = FIRST_AUDITS
+        self._observed: Counter[frozenset[str]] = Counter()
+        self._skimmed: Counter[tuple[frozenset[str], str]] = Counter()
+        self._unaudited = 0
 
     def teach(self, learned: Learned | None) -> None:
         if learned and learned.fields and not self.learned:
@@ -102,8 +108,37 @@ class SpiderWatch(Watch):
         fields = self.learned.fields if self.learned else {}
         return [name for name, it in fields.items() if it.spelling.is_missing(item.get(name))]
 
+    def skims(self, visit: Visit) -> bool:
+        """Count a page cheaply, if it is as most are: complete, not remembered and not sampled."""
+        is_settled = len(self.early) >= EARLY_PAGES and not (self.learned and self._audits_due > 0)
+        if not is_settled or (visit.key in self.reference.memory or self.samples(visit.key)):
+            return False
+        if self._unaudited >= AUDIT_EVERY or self._observed[visit.filled] < RARE_PAGES:
+            return False
+        self._skimmed[visit.filled, url_shape(visit.url)] += 1
+        self._unaudited += 1
+        self._gaps.clear()
+        return True
+
+    def judge(self, *, whole_run: bool) -> None:
+        self._count_skimmed()
+        super().judge(whole_run=whole_run)
+
+    def report(self, least_size: float) -> SiteReport:
+        self._count_skimmed()
+        return super().report(least_size)
+
+    def _count_skimmed(self) -> None:
+        for (filled, path), pages in self._skimmed.items():
+            traits = ("seen", "answered", f"path:{path}", f"answered path:{path}")
+            self.tally.count(PAGE, dict.fromkeys(traits, pages))
+            for name in self._fields:
+                self.tally.count(name, {"seen": pages, "found": pages * (name in filled)})
+        self._skimmed.clear()
+
     def admits(self, visit: Visit) -> bool:
         """Whether the page is one that should give items. Any other is counted here."""
+        self._count_skimmed()
         answered = bool(visit.items)
         # A callback that chooses among its pages may have any reason to give no item.
         visit.is_due = self.expects_item(visit.url, answered=answered, optional=True, least=0.98)
@@ -129,7 +164,7 @@ class SpiderWatch(Watch):
         lacking = {name for item in visit.items for name in self.lacks(item)}
         return (
             self._audits_due > 0
-            or seen % AUDIT_EVERY == 0
+            or self._unaudited >= AUDIT_EVERY
             or any(self._is_broken(name) for name in lacking)
             or any(self._rightly_empty[it] < PATIENCE or seen % PATIENCE == 0 for it in lacking)
             or any(visit.label(name) != before[name] for name in before.keys() & self._healers)
@@ -147,6 +182,9 @@ class SpiderWatch(Watch):
                 traits[name].update(["never had it"] * (name not in visit.filled))
             elif visit.label(name) == before[name]:
                 traits[name].update(["remembered", "same", "compared"])
+        if len(self._observed) < MOST_FIELDS:
+            self._observed[visit.filled] += 1
+        self._unaudited = 0 if result or not self.learned else self._unaudited + 1
         if self.learned and result:
             self._audits_due -= 1
             outcome = self._audit(self.learned, visit, result, traits)

@@ -22,6 +22,11 @@ Standing = Literal["alone", "paired", "marked"]
 """`marked` is shown as a former price, a saving or a rate. `paired` has another price beside it."""
 
 _SHORT_NUMBER = re.compile(r"\D{0,6}\d{1,6}(?:[.,' ]\d{1,3}){0,3}\D{0,6}")
+_OFFER = re.compile(
+    r"\b(?:(?:our|your|sale|special|final|current|today's) price|now|now only|you pay|yours for"
+    r"|jetzt|nur|unser preis|notre prix|ahora)\W{0,4}\Z",
+    re.IGNORECASE,
+)
 _CENTS = re.compile(r"[.,]\d\d")
 
 
@@ -88,6 +93,12 @@ class Amounts:
         """The other amounts that may be this page's own price."""
         others = self.unmarked(amount for amount in self.all if amount.value not in known)
         return [amount for amount in others if not in_teaser(self._flow, amount.start)]
+
+    def is_offered(self, places: list[Amount]) -> bool:
+        """Whether the words before that amount, or the page's data, call it the price to pay."""
+        text = self._flow.text
+        is_worded = any(_OFFER.search(text, max(it.start - NEARBY, 0), it.start) for it in places)
+        return is_worded or self.is_declared(places)
 
     def is_declared(self, places: list[Amount]) -> bool:
         """Whether the page's own data gives that amount as a price."""

@@ -60,7 +60,7 @@ def diagnose(now: Tally, usual: Tally, *, whole_run: bool) -> list[Symptom]:
     # One weak field wants more labels. Most of them at once point to another layout.
     if 2 * sum(it.kind == "weak" for it in symptoms) > max(len(now) - 1, 2):
         symptoms = [replace(it, kind="unsure") if it.kind == "weak" else it for it in symptoms]
-    symptoms.sort(key=lambda symptom: not symptom.alarm)
+    symptoms.sort(key=lambda symptom: (not symptom.alarm, symptom.field or ""))
     gravest: dict[str | None, Symptom] = {}
     for symptom in symptoms:
         gravest.setdefault(symptom.field, symptom)
@@ -130,6 +130,7 @@ def _misread(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
         ("lost", "missing", 0.05, "give nothing, though their value is still on the page"),
         ("displaced", "wrong", 0.05, f"give another value, less surely, {still_shown}"),
         ("supplanted", "wrong", 0.05, f"give another amount, {still_shown} as a price"),
+        ("duplicated", "wrong", 0.1, "now give the same value as others, where each had its own"),
         ("rivalled", "wrong", 0.15, "give the old amount, though they show a new price"),
         ("replaced", "wrong", 0.15, f"give another value, {still_shown}"),
         ("changed", "wrong", 0.5, f"give another of the usual values, {still_shown}"),
@@ -174,7 +175,7 @@ def _mispriced(now: Counts, usual: Counts, whole_run: bool) -> _Verdict:
         is_rare = usual["priced"] and share(usual, trait, "priced") <= 0.1
         if is_rare and not _confirmed(now) and _rose(now, usual, trait, "priced", by=least):
             return "wrong", f"{_count(now, trait, 'priced')} amounts {what}", trait, True
-    if _rose(now, _with_clean_past(usual, "scaled"), "rescaled", "scaled", by=0.5):
+    if _rose(now, _with_clean_past(usual, "scaled"), "rescaled", "scaled", by=0.15):
         detail = f"{_count(now, 'rescaled', 'scaled')} amounts have changed severalfold"
         return "wrong", detail, "rescaled", True
     return None
@@ -310,7 +311,9 @@ _TESTS = (
 
 def _confirmed(now: Counts) -> bool:
     """Whether remembered pages show that the field is still read rightly."""
-    return now["same"] >= min(5, now["found"] or 5) and share(now, "same", "remembered") >= 0.95
+    return now["same"] >= min(5, now["found"] or 5) and (
+        share(now, "same", "remembered") >= 0.95 and now["same"] >= 0.9 * now["recalled"]
+    )
 
 
 def _with_clean_past(usual: Counts, of: str) -> Counts:

@@ -17,7 +17,7 @@ MAX_DECLARED = 2000
 MAX_DATA = 5000
 
 _NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,6})?", re.ASCII)
-_PRICE_KEYS = ("price", "price:amount")
+_PRICE_KEYS = ("price", "og:price:amount", "product:price:amount")
 
 
 class Presence:
@@ -81,7 +81,7 @@ class Presence:
 
     @cached_property
     def declared_prices(self) -> set[Scalar | None]:
-        prices = (it.text for it in declarations(self.page) if it.key.endswith(_PRICE_KEYS))
+        prices = (it.text for it in declarations(self.page) if it.key in _PRICE_KEYS)
         return {FORMS["number"].read(Excerpt(it[:40], self.page, declared=True)) for it in prices}
 
     def _is_edge(self, offset: int) -> bool:

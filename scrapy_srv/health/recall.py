@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy_srv.health.amounts import Amounts, is_amount
+from scrapy_srv.health.drift import ENOUGH_PAGES
 from scrapy_srv.health.memory import Entry, Memory, Reading, keys_of
 from scrapy_srv.health.traits import Traits, columns, has_value, is_guessed
 from scrapy_srv.values import forms
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
     from scrapy_srv.values.forms import Form, Scalar
     from scrapy_srv.values.numbers import Amount
 
-FAULTS = frozenset({"lost", "swapped", "displaced", "supplanted", "replaced", "rivalled"})
-"""The fates of a value that its page still shows, and that is not given or is in doubt."""
+FAULTS = frozenset(
+    {"lost", "swapped", "displaced", "supplanted", "replaced", "rivalled", "duplicated", "rescaled"}
+)
+"""The fates that put a page's new value in doubt."""
 RESCALED = 4
 """Prices that all change by this factor are more likely cents or instalments."""
 
@@ -62,6 +65,7 @@ class Recall:
         self.memory = memory
         self._specs = specs
         self._new_amounts = NewAmounts()
+        self._changed_to: Counter[tuple[str, ...]] = Counter()
         self._known: dict[str, Counter[str]] = defaultdict(Counter)
         for entry in memory.values():
             for column, keys in keys_of(entry["item"], specs).items():
@@ -102,7 +106,7 @@ class Recall:
                     continue
                 column = _Column(title, spec.form, values, given, *doubts)
                 fate = self._fate(column, entry, reading, before)
-                traits[title] = {"remembered", fate} if fate else set()
+                traits[title] = {"recalled", "remembered", fate} if fate else {"recalled"}
                 if fate == "same" and before[title] < reading.keys[title]:
                     traits[title].add("grown")
                 if given and title in entry.get("standings", ()):
@@ -138,6 +142,8 @@ class Recall:
             return "flipped" if now else None
         if len(column.old) == len(column.new) == 1 and same_value(column.new[0], column.old[0]):
             return "same"  # A long text with a few words changed.
+        if self._is_duplicate(column.name, now):
+            return "duplicated"
         if not all(_still_shows(column, value, entry, reading) for value in column.old):
             return None
         if not now:
@@ -149,6 +155,14 @@ class Recall:
         if is_amount(column.form, column.old[0]):
             return "supplanted" if _is_supplanted(column, reading.amounts) else "repriced"
         return "changed" if now <= self._known[column.name].keys() else "replaced"
+
+    def _is_duplicate(self, column: str, keys: set[str]) -> bool:
+        """Whether several pages have changed to one value, where each used to have its own."""
+        known = self._known[column]
+        if len(keys) != 1 or len(known) < max(0.9 * known.total(), ENOUGH_PAGES):
+            return False
+        self._changed_to[key := (column, *keys)] += 1
+        return self._changed_to[key] > 2
 
     def _is_rivalled(self, column: _Column, entry: Entry, reading: Reading) -> bool:
         """Whether the amount that is still given may no longer be the price."""
@@ -184,7 +198,7 @@ def _is_supplanted(column: _Column, amounts: Amounts) -> bool:
     if not (before and now) or amounts.is_declared(now):
         return False
     return (
-        amounts.is_declared(before)
+        amounts.is_offered(before)
         or not amounts.unmarked(now)
         or not set(before).isdisjoint(amounts.near(now))
     )

@@ -106,7 +106,10 @@ class _Relabeller:
         if not is_amount(form, value):
             return False
         if not (places := self.amounts.showing(form, value)):
-            return not self._presence.places(form, value) and self._has_rival_in_data(value)
+            if self._presence.places(form, value):
+                return False
+            rivals = self._new_amounts.rivals(self.amounts, [], self._entry)
+            return bool(rivals) or self._has_rival_in_data(value)
         was_marked = self._entry.get("standings", {}).get(column) == "marked"
         if not (was_marked or self.amounts.unmarked(places)):
             return True

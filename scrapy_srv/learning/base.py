@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from itemadapter import ItemAdapter, is_item
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
-from scrapy.http import TextResponse
+from scrapy.http import TextResponse, XmlResponse
 
 from scrapy_srv.crawling.callbacks import callback_of
 from scrapy_srv.crawling.extractor import LARGE_PAGE
@@ -57,7 +57,8 @@ class BesideSpider:
         return str(getattr(getattr(callback, "func", callback), "__name__", "callback"))
 
     def is_page(self, response: Response | None) -> bool:
-        return isinstance(response, TextResponse) and 200 <= response.status < 300
+        is_text = isinstance(response, TextResponse) and not isinstance(response, XmlResponse)
+        return bool(response and is_text and 200 <= response.status < 300)
 
     async def read(self, model: Model, page: Page, response: Response) -> Result:
         if len(response.body) < LARGE_PAGE:
@@ -77,7 +78,7 @@ class BesideSpider:
 
 
 def is_an_item(output: object) -> bool:
-    return not isinstance(output, Request) and is_item(output)
+    return type(output) is dict or (not isinstance(output, Request) and is_item(output))
 
 
 def values_of(item: Any) -> Values:

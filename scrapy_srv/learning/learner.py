@@ -62,7 +62,7 @@ class Learner:
         if (is_full and subject not in self._samples) or not (visit.items or outcome.faulty):
             return
         sample, group = self._samples[subject], (visit.filled, *sorted(outcome.faulty))
-        if self._size > 2 * SAMPLED_BYTES or not sample.wants(own := rank(visit.url), group):
+        if self._size > 2 * SAMPLED_BYTES or not sample.wants(own := rank(visit.key), group):
             return
         page = SampledPage(
             *(visit.url, own, response.body, cast("TextResponse", response).encoding),

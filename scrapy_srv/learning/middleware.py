@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from scrapy.exceptions import CloseSpider
 
 from scrapy_srv.crawling.items import assign, value_of
+from scrapy_srv.extensions import WATCHED_SITES
 from scrapy_srv.healing.watch import VERSION, SpiderWatch, Visit
 from scrapy_srv.health.reference import CALLBACK, Subject
 from scrapy_srv.learning.base import BesideSpider, is_an_item
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 META_FIELD = "srv_meta"
+
+_REJECTED = "%s took no value for %r. If the class lacks that field, add it."
 
 
 class LearningMiddleware(BesideSpider):
@@ -100,7 +103,7 @@ class LearningMiddleware(BesideSpider):
     def _subject(self, request: Request | None) -> Subject | None:
         if request is None or (name := self.callback_name(request)) is None:
             return None
-        return Subject(self.monitor.spider, site_of(request.url), f"{CALLBACK}{name}")
+        return _subject(self.monitor.spider, "/".join(request.url.split("/", 3)[:3]), name)
 
     def _maker(self, subject: Subject) -> Callable[[Reference], SpiderWatch]:
         return partial(SpiderWatch, subject)
@@ -115,6 +118,9 @@ class LearningMiddleware(BesideSpider):
         watch, parse = items.watch, partial(Page.of, response)
         may_heal = self.config.heal and bool(items.values or items.is_open)
         visit = Visit(clean_url(response.url), items.values, parse, raised, may_heal)
+        if items.values and not (items.held or raised) and watch.skims(visit):
+            self.monitor.review(watch)
+            return
         with self.harmless(response):
             if watch.admits(visit):
                 learned, result = watch.learned, None
@@ -163,7 +169,7 @@ class LearningMiddleware(BesideSpider):
         except (KeyError, TypeError, ValueError):
             self.stats.inc_value(f"srv/fields/{name}/rejected")
             if not self._is_repeat(f"rejected {name}"):
-                logger.warning("%s cannot take a value for %r", type(item).__qualname__, name)
+                logger.warning(_REJECTED, type(item).__qualname__, name)
             return False
         return True
 
@@ -171,3 +177,8 @@ class LearningMiddleware(BesideSpider):
         is_repeat = message in self._logged
         self._logged.add(message)
         return is_repeat
+
+
+@lru_cache(WATCHED_SITES)
+def _subject(spider: str, origin: str, callback: str) -> Subject:
+    return Subject(spider, site_of(origin), f"{CALLBACK}{callback}")

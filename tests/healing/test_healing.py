@@ -167,7 +167,7 @@ def test_a_callback_that_raises_and_is_no_generator_gets_its_fix(shop, srv):
 
     shop.crawl(page, fragile, spider=Returning)
     assert shop.crawl(renamed, fragile, spider=Returning).items == []
-    assert "fix: response.css('h1::text').get()" in srv("check", status=1).out
+    assert "fix: response.css('h1.new-name::text').get()" in srv("check", status=1).out
 
 
 def test_items_that_the_spider_leaves_out_are_not_made(shop):

@@ -1,5 +1,7 @@
 import json
 import subprocess
+import tarfile
+from pathlib import Path
 
 import pytest
 from scrapy import Request
@@ -82,3 +84,13 @@ def test_a_paused_and_resumed_crawl_is_one_run(srv, nightly, store, tmp_path):
     assert 0 < len(second.items) == 48 - len(first.items)
     assert [(run.state, run.pages) for run in History(store).runs("pages")] == [("finished", 48)]
     srv("check")
+
+
+def test_a_history_of_format_1_is_checked_and_repaired(srv, tmp_path):
+    """It has a healthy run, one whose fields were swapped, and another spider's paused run."""
+    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    output = srv("check", "--max-age", "999999", status=1).out
+    assert "30 of 30 remembered pages now give another field's value" in output
+    assert "run 3 is paused" in output
+    assert "promoted version 2" in srv("repair", "--max-age", "999999").out

@@ -98,10 +98,13 @@ def test_a_rollback_stands_until_the_repair_is_asked_for_again(healthy, srv):
     assert "promoted version 3" in srv("repair", "--redo").out
 
 
-def test_an_old_price_that_is_still_shown_is_not_learned(healthy, srv):
+@pytest.mark.parametrize(
+    "markup", ["<p>Some weeks ago: <i>${:.2f}</i></p>", "<meta itemprop=highPrice content={:.2f}>"]
+)
+def test_an_old_price_that_is_still_there_is_not_learned(healthy, srv, markup):
     def render(number):
         old = product(number)["price"]
-        return redesigned(number, 1 + number % 4 / 10, f"<p>Some weeks ago: <i>${old:.2f}</i></p>")
+        return redesigned(number, 1 + number % 4 / 10, markup.format(old))
 
     before = healthy.crawl(render)
     assert "left to `scrapy srv label`: price" in srv("repair", status=1).out
@@ -131,6 +134,7 @@ def test_a_faulty_first_run_is_not_remembered(shop, srv):
     "markup",
     [
         lambda price: f"${price * 1.3:.2f}</p><p>Yours for ${price:.2f}",
+        lambda price: f"${price * 1.3:.2f}</p><p>{'Free returns. ' * 9}Our price: ${price:.2f}",
         lambda price: f"${price / 12:.2f}/month",
         lambda price: f"${price * 100:.2f}",
     ],
@@ -170,14 +174,18 @@ def test_a_planned_end_is_no_failure_unless_the_crawl_shrank(healthy, srv):
     assert "next: The crawl shrank" in output
 
 
-def test_a_fault_that_spreads_slowly_never_becomes_the_norm(healthy, srv):
-    for faulty in range(2, 14, 2):
-        healthy.crawl(
-            lambda n, last=faulty: (
-                page(n) if n >= last else page(n).replace("class=maker>", "hidden>")
-            )
-        )
-    assert "field 'maker'" in srv("check", status=1).out
+@pytest.mark.parametrize(
+    ("render", "field"),
+    [
+        (lambda number: page(number).replace("class=maker>", "hidden>"), "maker"),
+        (lambda number: page(number, name="Loading"), "name"),
+        (priced(lambda price: f"${price / 12:.2f}"), "price"),
+    ],
+)
+def test_a_fault_that_spreads_slowly_never_becomes_the_norm(healthy, srv, render, field):
+    for last in range(3, 15, 3):
+        healthy.crawl(lambda number, last=last: render(number) if number < last else page(number))
+    assert f"field {field!r}" in srv("check", status=1).out
 
 
 def test_a_failed_crawl_with_a_job_folder_is_not_paused(healthy, srv, tmp_path):
