@@ -54,6 +54,12 @@ class PageLabels:
                 found.setdefault(occurrence.place, []).append(index)
         return found
 
+    def without(self, hits: Sequence[Hit]) -> "PageLabels":
+        """The same labels, without their occurrences at some places."""
+        places = {hit.place for hit in hits}
+        kept = [[one for one in own if one.place not in places] for own in self.occurrences]
+        return PageLabels(self.view, self.labels, kept, self.continuations)
+
     def holds_label(self, place: Place) -> bool:
         return place in self._by_place
 

@@ -85,12 +85,26 @@ def hypotheses(pages: Sequence[PageLabels], spec: FieldSpec) -> list[list[Hypoth
             tried = _try(group, pages, spec)
             if left[0] in tried.right and (not known or _merit(tried) > _merit(known)):
                 best[group.seed.offset] = tried
-        ranked = sorted(best.values(), key=lambda own: -_merit(own))
+        ranked = _distinct(sorted(best.values(), key=lambda own: -_merit(own)))
         if ranked:
             kept = [own for own in ranked if own.wrong <= ranked[0].wrong + len(pools) // 8]
             templates.append([_compared(own, kept) for own in kept])
         left = [page for page in left[1:] if not ranked or page not in ranked[0].right]
     return templates
+
+
+def _distinct(ranked: list[Hypothesis]) -> list[Hypothesis]:
+    """One of each set of look-alikes, such as a row of offers, which are no independent votes."""
+    alike: dict[object, list[Hypothesis]] = {}
+    for own in ranked:
+        cues = own.locator.weights
+        telling = ("tag", "nesting", "name", "role", "label", "json_path", "last_keys", "url_key")
+        look = own.locator.kind, *(tuple(cues.get(family, ())) for family in telling)
+        alike.setdefault(look, []).append(own)
+    return [
+        own[0]._replace(traits=own[0].traits | {"look-alikes": log(len(own))})
+        for own in alike.values()
+    ]
 
 
 def _compared(hypothesis: Hypothesis, rivals: list[Hypothesis]) -> Hypothesis:

@@ -53,7 +53,7 @@ def places_in(view: View, elements: Iterable[Element]) -> Iterator[Place]:
         if view.trail(element).is_hidden or element.tag in ("script", "style", "title"):
             continue
         start, end = flow.spans.get(element, (0, 0))
-        if 0 < end - start <= MAX_TEXT:
+        if 0 < end - start <= MAX_TEXT and "\n" not in flow.text[start:end]:
             yield from view.places([element], ELEMENT)
         for name, value in attributes_of(element):
             is_term = "schema.org/" in value

@@ -9,7 +9,7 @@ from scrapy_srv.fields.layouts.choices import ChoiceRule
 from scrapy_srv.fields.layouts.cues import LABELS
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
-from scrapy_srv.fields.layouts.places import MARKUP, View
+from scrapy_srv.fields.layouts.places import DATA, MARKUP, View
 from scrapy_srv.fields.layouts.records import RecordsRule
 from scrapy_srv.fields.layouts.rules import RuleMatch
 from scrapy_srv.fields.layouts.singles import SingleRule
@@ -91,6 +91,9 @@ class Layout:
         fit = _fit(share, landmarks)
         # With its landmarks in place the page is not redesigned, however many fields it lacks.
         intact = fit == 1 if landmarks is None else landmarks > 0.75
+        # A list is more often rebuilt than left out.
+        lists = [findings[n].fit for n in template.fields if self.rules[n].spec.shape == "many"]
+        intact = intact and (share > 0.5 or not lists or any(lists))
         # A page that declares itself the taught kind of thing is one, whatever it looks like.
         is_declared = any(finding.is_declared for finding in findings.values())
         return LayoutMatch(answers, max(fit, 0.9 * is_declared), intact)
@@ -133,7 +136,9 @@ class Layout:
         names = [name for name in template.fields if _has_own_place(self.rules[name])]
         if not names:
             return 1.0, None
-        share = fmean(findings[name].fit for name in names)
+        # Data has no landmarks, but one field that is on its path shows what the page is.
+        in_data = all(own.kind == DATA for name in names for own in self.rules[name].locators)
+        share = (max if in_data else fmean)([findings[name].fit for name in names])
         values = sum(len(self.rules[name].spec.parts) or 1 for name in names)
         plain = values > 2 and all(findings[name].fit >= MIN_SHARE for name in names)
         in_json = all(self.rules[name].locators[0].source != MARKUP for name in names)

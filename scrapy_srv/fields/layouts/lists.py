@@ -23,9 +23,11 @@ from scrapy_srv.fields.layouts.rules import (
     preference,
 )
 from scrapy_srv.fields.layouts.weighing import weigh_list
+from scrapy_srv.page.names import name_words
 from scrapy_srv.schema.spec import FieldSpec
 
 MAX_TRIALS = 8
+DATA_PLANS = 3
 
 
 class ListRule(Struct, tag="many"):
@@ -43,10 +45,9 @@ class ListRule(Struct, tag="many"):
         absent = [page for page in pages if not page.labels]
 
         def learn(left: list[PageLabels]) -> list[list[Locator]]:
-            options = (
-                learn_list([*left, *absent], spec, source=own) for own in (JSON, MARKUP, DATA)
-            )
-            rated = (_rated(plan, left, absent, spec) for plan in options if plan)
+            options = (learn_list([*left, *absent], spec, source=own) for own in (JSON, MARKUP))
+            plans = [*options, *_in_data([*left, *absent], spec)]
+            rated = (_rated(plan, left, absent, spec) for plan in plans if plan)
             kept = (plan for plan in rated if plan[0].reliability > 0.3)
             return sorted(kept, key=lambda plan: preference(plan[0]))
 
@@ -68,6 +69,15 @@ class ListRule(Struct, tag="many"):
 
     def describe(self) -> Iterator[str]:
         return (describe(self.spec.name, locator) for locator in self.locators)
+
+
+def _in_data(pages: list[PageLabels], spec: FieldSpec) -> Iterator[list[Locator]]:
+    """Plans for a few of the paths in script data that have the list, since paths come and go."""
+    for _ in range(DATA_PLANS):
+        if not (plan := learn_list(pages, spec, source=DATA)):
+            return
+        yield plan
+        pages = [page.without(find_in_all(plan, page.view, spec.form)) for page in pages]
 
 
 def mark_continuations(page: PageLabels, spec: FieldSpec) -> None:
@@ -106,7 +116,9 @@ def learn_list(
         scored = [
             (list_score([*chosen, option], pages, spec, in_records), option) for option in options
         ]
-        score, option = max(scored, key=lambda pair: round(pair[0], 2), default=(0.0, None))
+        score, option = max(
+            scored, key=lambda pair: _merit(pair[0], pair[1], spec), default=(0.0, None)
+        )
         if option is None or score < best + (0.02 if option.cut.is_whole else 0.15):
             break
         chosen.append(option)
@@ -115,6 +127,13 @@ def learn_list(
             for index in page.matched(find_in_all(chosen, page.view, spec.form)):
                 left.pop((page, index), None)
     return chosen
+
+
+def _merit(score: float, locator: Locator, spec: FieldSpec) -> tuple[float, bool, bool]:
+    """Of paths in data that are as good, the best has the field's name, and needs no other test."""
+    keys = name_words(" ".join(locator.weights.get("last_keys", ())))
+    is_named = any(key[:5] == word[:5] for key in keys for word in name_words(spec.name))
+    return round(score, 2), is_named, locator.kind == DATA and not locator.required
 
 
 def _rival_test(pages: Sequence[PageLabels], in_records: bool) -> Callable[[Place], bool]:

@@ -46,6 +46,7 @@ from scrapy_srv.values.shapes import value_shape
 MIN_SHARE = 0.42
 """With less of the cues' weight than this, a place is no answer."""
 
+MOVED_SHARE = 0.7
 MAX_SCORED = 150
 MAX_REPEATS = 4
 MAX_UNMARKED = 1000
@@ -72,6 +73,7 @@ class Locator(Struct, dict=True):
     the `required` cues, and a list's none of the `excluded`. `reliability` is the chance that a
     place with every cue holds the right value. `twins` is how many blocks of a taught page had such
     a place, and `reach` how many levels up it met its label.
+    In data, `own_key` says that no other value had the same key.
     """
 
     kind: str
@@ -87,6 +89,7 @@ class Locator(Struct, dict=True):
     twins: int = 1
     reach: int | None = None
     fences: dict[str, bool] | None = None
+    own_key: bool = False
 
     def __post_init__(self) -> None:
         kind = self.kind
@@ -199,7 +202,7 @@ class Locator(Struct, dict=True):
             return sure[0]
         if not search:
             return None
-        hits = self._search(self.lookup.related(view), form)
+        hits = self._moved(view, form)[:1] or self._search(self.lookup.related(view), form)
         if not hits and any(may_occur(cue, view) for cue in self.marks):
             hits = self._search(self.lookup.tagged(view), form)
         if not hits:
@@ -209,6 +212,17 @@ class Locator(Struct, dict=True):
         return best._replace(
             contested=any(value_key(h.value) != value_key(best.value) for h in rivals)
         )
+
+    def _moved(self, view: View, form: Form) -> list[Hit]:
+        """Data whose key was the field's alone when it was taught, and still is, on a new path."""
+        if not self.own_key or self.marks:
+            return []
+        by_path: dict[object, list[Hit]] = {}
+        for place in self.lookup.related(view)[:MAX_UNMARKED]:
+            hits = (Hit(place, value, MOVED_SHARE) for value in self.cut.values(place, form))
+            by_path.setdefault(place.json.path, []).extend(hits)
+        found = {tuple(value_key(hit.value) for hit in own): own for own in by_path.values() if own}
+        return next(iter(found.values())) if len(found) == 1 else []
 
     def repeats(self, view: View, form: Form, other: Hit, key: str) -> Hit | None:
         """A taught address that has another locator's value, which is far cheaper than its cues."""
@@ -261,7 +275,7 @@ class Locator(Struct, dict=True):
         """Every place of a list, in document order."""
         hits = self._list_hits(self.lookup.near(view), form)
         if not hits and self.kind == DATA:
-            return self._list_hits(self.lookup.related(view), form)
+            return self._moved(view, form) or self._list_hits(self.lookup.related(view), form)
         if (
             not hits
             and "within" in self.weights

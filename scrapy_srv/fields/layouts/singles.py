@@ -9,14 +9,17 @@ from msgspec import Struct
 from scrapy_srv.fields.layouts.locator import Hit, Locator
 from scrapy_srv.fields.layouts.places import DATA, JSON, MARKUP, View
 from scrapy_srv.fields.layouts.rules import RuleMatch, describe, element_of, nothing
-from scrapy_srv.fields.layouts.surroundings import count_twins
+from scrapy_srv.fields.layouts.surroundings import count_twins, twins_of
 from scrapy_srv.fields.layouts.voting import Taught, Vote, chances, describe_votes, score
 from scrapy_srv.schema.spec import Answer, FieldSpec
 from scrapy_srv.utils.structs import Weight
 from scrapy_srv.values.matching import value_key
 
-FIRM_SHARE = 0.7
-"""Once a place in the page's content has this share of its cues, no other is searched for."""
+FIRM = 0.6
+"""Once a vote in the page's content has this share of its cues times its reliability, the other
+locators look only at their taught addresses."""
+RIVALRY = 10
+"""Those with marks still search, unless they are this many times as often wrong."""
 
 
 class SingleRule(Struct, tag="one", dict=True):
@@ -29,7 +32,7 @@ class SingleRule(Struct, tag="one", dict=True):
 
     @cached_property
     def _in_turn(self) -> list[Locator]:
-        return sorted(self.locators, key=lambda locator: locator.kind == DATA)
+        return sorted(self.locators, key=lambda own: (own.reliability < 0.5, own.kind == DATA))
 
     @cached_property
     def _declaring(self) -> Locator | None:
@@ -49,9 +52,9 @@ class SingleRule(Struct, tag="one", dict=True):
             asked.append(locator)
             if firm and locator.kind != JSON and (hit := locator.repeats(view, form, *firm[1:])):
                 votes.append(Vote(locator, hit, firm.key))
-            elif hit := locator.find_one(view, form, search=not firm and locator.kind != DATA):
+            elif hit := locator.find_one(view, form, search=_is_searched(locator, firm)):
                 votes.append(Vote(locator, hit, value_key(hit.value)))
-                if not firm and hit.share >= FIRM_SHARE and not locator.is_generic:
+                if not firm and hit.share * locator.reliability >= FIRM and not locator.is_generic:
                     firm = votes[-1]
         # Data that has left its path is looked for only if it is all that there is.
         if not votes and self._in_turn and self._in_turn[0].kind == DATA:
@@ -112,5 +115,21 @@ class SingleRule(Struct, tag="one", dict=True):
         return (describe(self.spec.name, locator) for locator in self.locators)
 
 
+def _is_searched(locator: Locator, firm: Vote | None) -> bool:
+    """Whether to look beyond a locator's taught addresses: if its vote could change the answer."""
+    if locator.kind == DATA or firm is None:
+        return locator.kind != DATA
+    return bool(locator.marks) and 1 - locator.reliability < RIVALRY * (
+        1 - firm.locator.reliability
+    )
+
+
 def _is_crowded(locator: Locator, hit: Hit) -> bool:
-    return count_twins(hit.place) >= 3 * locator.twins
+    """Whether many blocks have the place. Rows under other labels are other facts."""
+    place = hit.place
+    if count_twins(place) < 3 * locator.twins:
+        return False
+    if place.in_json or not locator.marks:
+        return True
+    marked = filter(locator.is_marked, place.view.places(twins_of(place), place.kind))
+    return len({own.element.getparent() for own in marked}) >= 3

@@ -143,6 +143,10 @@ def count_twins(place: Place) -> int:
     """How many blocks have a place's run of tags and classes. A listing has many."""
     if place.in_json:
         return len(place.view.json_paths[place.json.path]) if place.kind == JSON else 1
+    return len({twin.getparent() for twin in twins_of(place)})
+
+
+def twins_of(place: Place) -> list[Element]:
     steps = [place.element, *islice(place.element.iterancestors(), 5)]
     found = [steps.pop()]
     for step in reversed(steps):
@@ -152,4 +156,4 @@ def count_twins(place: Place) -> int:
             names = names_of(step)
             children = list(islice((c for c in children if c is step or names_of(c) == names), 60))
         found = children
-    return len({twin.getparent() for twin in found})
+    return found

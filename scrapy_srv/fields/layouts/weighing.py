@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, families_for, values_of
 from scrapy_srv.fields.layouts.locator import Locator
-from scrapy_srv.fields.layouts.places import TEXT, Place, View
+from scrapy_srv.fields.layouts.places import DATA, TEXT, Place, View
 from scrapy_srv.fields.layouts.runs import fences_around
 from scrapy_srv.fields.layouts.surroundings import COLONS, is_labelled, label_reach
 from scrapy_srv.page.names import is_generated, name_words
@@ -103,6 +103,8 @@ class _CueCounts:
         locator = self._locator(
             {c: max(w, 0.01) for c, w in weights.items() if w > 0.05 or c.family in leads}
         )
+        if locator.kind == DATA:
+            return replace(locator, own_key=not self.rivals)
         return replace(locator, fences=fences_around(self.places) if locator.kind == TEXT else None)
 
 

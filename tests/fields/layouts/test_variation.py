@@ -3,7 +3,7 @@
 import pytest
 
 import scrapy_srv
-from tests.fields.sites import framed, item, repeat, teach
+from tests.fields.sites import PLANTS, framed, item, repeat, teach
 
 MARKED_UP = {
     "Spade": "Spade",
@@ -124,3 +124,17 @@ def test_a_title_is_not_taken_from_its_slug():
 def test_a_label_that_is_only_a_class():
     model = teach((packet('<p class="stars Three"></p>'), {"rating": "Three"}))
     assert item(model, packet('<p class="stars Five"></p>')) == {"rating": "Five"}
+
+
+def test_more_groups_of_facts_do_not_make_a_page_a_listing():
+    def page(plant, groups):
+        facts = (
+            f"<li><b>Height:</b> {plant['height']}</li><li><b>Family:</b> {plant['family']}</li>"
+        )
+        return f"<div><ul>{facts}</ul>{'<ul><li><b>Award:</b> Gold</li></ul>' * groups}</div>"
+
+    def labels(plant):
+        return {name: plant[name] for name in ("height", "family")}
+
+    model = teach((page(PLANTS[0], 0), labels(PLANTS[0])))
+    assert item(model, page(PLANTS[1], 3)) == labels(PLANTS[1])

@@ -52,6 +52,8 @@ def example(seed: int) -> RawExample:
         row("Price", own_price) if site.random() < 0.5 else f"<p>{own_price}</p>",
         *(own for own in repeats if site.random() < 0.7),
     ]
+    if site.random() < 0.3:
+        content.insert(1, content.pop())
     title = site.choice([f"{usually(name, f'Cheap {name.lower()}s')} - Shop", "Shop"])
     html = (
         f"<html><head><title>{title}</title></head><body><nav><a href=/>Home</a></nav>"
