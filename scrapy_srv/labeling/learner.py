@@ -22,7 +22,7 @@ from scrapy_srv.store.columns import StoredField
 
 POLL_SECONDS = 1
 """How soon labels that another process saved are noticed."""
-QUIET_SECONDS = 0.05
+QUIET_SECONDS = 0.2
 """Without a request, after which the browser has probably shown its page."""
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ class Learner:
         """For a second at most, so that a stream of requests cannot starve it."""
         deadline = time.monotonic() + POLL_SECONDS
         while (now := time.monotonic()) < deadline and (self._requests or now < self._quiet_at):
-            time.sleep(QUIET_SECONDS / 2)
+            time.sleep(QUIET_SECONDS / 8)
 
     def _run(self) -> None:
         while not self._stopped:
