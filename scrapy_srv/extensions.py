@@ -18,7 +18,8 @@ from scrapy_srv.collecting.secrets import secrets_of
 from scrapy_srv.crawling.closing import close_as_failed
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.crawling.downloads import Downloads
-from scrapy_srv.crawling.extractor import Extraction, Extractor, LoadedModel
+from scrapy_srv.crawling.extraction import Extraction, LoadedModel
+from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.health.attempts import Attempts
 from scrapy_srv.health.history import History
 from scrapy_srv.health.messages import QueuedPage, Witness

@@ -72,6 +72,7 @@ class Config:
     model: str | None = _setting(_text)
     models: Routes = _setting(_routes, ())  # noqa: RUF009
     min_confidence: float = _setting(_probability, 0.5)
+    adapt: bool = _setting(_flag, True)
     feature_modules: tuple[str, ...] = _setting(_names, ())
 
     meta_field: str | None = _setting(_text)

@@ -5,19 +5,20 @@ from __future__ import annotations
 import asyncio
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from scrapy_srv.crawling.adapting import Adapter
 from scrapy_srv.crawling.config import Config
+from scrapy_srv.crawling.extraction import Extraction, LoadedModel
 from scrapy_srv.crawling.items import is_empty
 from scrapy_srv.errors import PageError, SettingsError, SrvError
 from scrapy_srv.images.recurrence import Recurrence
 from scrapy_srv.loading import load
-from scrapy_srv.model.model import Model
 from scrapy_srv.page import Page
 from scrapy_srv.signals import page_extracted
 from scrapy_srv.utils.urls import clean_url
@@ -33,34 +34,6 @@ LARGE_PAGE = 500_000
 """From this size a page is read in a thread. A smaller one is done sooner than handed over."""
 
 
-@dataclass(frozen=True)
-class LoadedModel:
-    source: str
-    version: str
-    """The version as saved, before the settings chose an image filter."""
-    model: Model
-
-
-@dataclass(frozen=True)
-class Extraction:
-    """One page and what a model read from it. Keeping one keeps its response in memory."""
-
-    document: Response | str
-    page: Page
-    loaded: LoadedModel
-    result: Result
-    optional: bool = False
-    """Whether the spider sent the page without knowing that it holds an item."""
-
-    @property
-    def model(self) -> Model:
-        return self.loaded.model
-
-    @property
-    def html(self) -> str:
-        return self.document if isinstance(self.document, str) else self.document.text
-
-
 class Extractor:
     """An extension that loads each model once, so that a promotion never disturbs a crawl."""
 
@@ -70,6 +43,7 @@ class Extractor:
         self.stats = crawler.stats
         self._models: dict[str, LoadedModel | None] = {}
         self._recurrence = Recurrence() if config.image_recurrence else None
+        self._adapter = Adapter(crawler, config)
         self._worker = ThreadPoolExecutor(1, "srv-extract")
         crawler.signals.connect(self.engine_stopped, signals.engine_stopped)
         if crawler.spider:  # `scrapy shell` has none, and is of use before there is a model.
@@ -108,16 +82,23 @@ class Extractor:
                 self.stats.inc_value("srv/pages/errors")
                 return None
 
+            on_site = await self._adapter.site_model(loaded, url)
+            model = on_site or loaded.model
+
             def read() -> Extraction:
                 page = Page.of(document, url, json=loaded.model.reads_json)
-                result = loaded.model.extract(page, min_confidence=self.config.min_confidence)
+                result = model.extract(page, min_confidence=self.config.min_confidence)
                 if self._recurrence is not None:
                     result = replace(result, pictures=self._recurrence.sift(page, result.pictures))
                 return Extraction(document, page, loaded, result, optional)
 
             if len(document if isinstance(document, str) else document.body) < LARGE_PAGE:
-                return read()
-            return await asyncio.wrap_future(self._worker.submit(read))
+                extraction = read()
+            else:
+                extraction = await asyncio.wrap_future(self._worker.submit(read))
+            if on_site:
+                self._adapter.observe(on_site, extraction)
+            return extraction
         except PageError as error:
             self.stats.inc_value("srv/pages/refused")
             logger.warning("Nothing is extracted from %s: %s", clean_url(url), error)

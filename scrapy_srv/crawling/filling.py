@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from scrapy.crawler import Crawler
 
-    from scrapy_srv.crawling.extractor import Extraction
+    from scrapy_srv.crawling.extraction import Extraction
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import NotConfigured
 
-from scrapy_srv.crawling.extractor import Extraction, Extractor
+from scrapy_srv.crawling.extraction import Extraction
+from scrapy_srv.crawling.extractor import Extractor
 from scrapy_srv.crawling.filling import Filler
 from scrapy_srv.crawling.items import holds_item, is_empty
 from scrapy_srv.errors import PageError, SettingsError, SrvError

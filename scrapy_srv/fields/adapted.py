@@ -12,7 +12,7 @@ from scrapy_srv.page import Page
 from scrapy_srv.schema.spec import Answer, FieldSpec, as_list, site_of
 from scrapy_srv.utils.structs import Share
 
-_NOTE = "the rule was learned from the model's own answers on other pages of this site"
+ADAPTED_NOTE = "the rule was learned from the model's own answers on other pages of this site"
 
 
 class AdaptedRules(Struct, tag="adapted", frozen=True):
@@ -49,7 +49,7 @@ class AdaptedRules(Struct, tag="adapted", frozen=True):
             name: replace(
                 own,
                 confidence=min(own.confidence, self.ceilings[name]),
-                notes=(*own.notes, _NOTE),
+                notes=(*own.notes, ADAPTED_NOTE),
                 final=not as_list(own.value),
             )
             for name, own in reading.answers.items()
