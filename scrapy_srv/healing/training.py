@@ -131,10 +131,11 @@ class _Trainer:
         if all(clean_url(str(leaves(plain(it))[:1])) == str([own.page.url]) for it, own in shown):
             self._template.url_fields += [name] * isinstance(shown[0][0], str)
             return "it is the page's URL"
-        if isinstance(first := shown[0][0], str | int | float):
+        # One with a digit may be the date or the number of this run.
+        if isinstance(first := shown[0][0], str | bool) and not any(map(str.isdigit, str(first))):
             items = (item for page in self._pages for item in page.items)
             if all(item.get(name) == first for item in items):
-                self._template.constants[name] = first
+                self._template.constants[name] = clean_label(first)
         if (spelling := Spelling.of([value for value, _ in shown])) is None:
             return f"a model gives no value like {first!r:.40}"
         spelling = replace(spelling, placeholder=_placeholder(shown))

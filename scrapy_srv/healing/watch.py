@@ -149,7 +149,8 @@ class SpiderWatch(Watch):
             self._fields.add(name)
             self.tally[name]["seen"] += self.tally[PAGE]["answered"]
         names = self._healers.keys() or self._fields
-        if 2 * len(visit.filled & names) <= len(names) and self.observe_stand_in(visit.page):
+        has_few = 2 * len(visit.filled & names) <= len(names)
+        if has_few and not self._is_as_remembered(visit) and self.observe_stand_in(visit.page):
             return False
         lacking = self.lacks(visit.items[0]) if len(visit.items) == 1 else ()
         for name in [*self._fields, PAGE]:
@@ -273,6 +274,12 @@ class SpiderWatch(Watch):
         pages = usual["seen"] + usual["passed"]
         rate, gap = (pages - usual[trait] + 0.1) / (pages + 0.2), self._gaps[name]
         return rate**gap < UNLIKELY and (gap >= 3 or gap > self.tally.pages)
+
+    def _is_as_remembered(self, visit: Visit) -> bool:
+        """Whether the page still shows most of its texts, and so stands in for nothing."""
+        values = (it for name, it in self._remembered(visit).items() if name in self._healers)
+        texts, presence = [it for it in values if isinstance(it, str)], Presence(visit.page)
+        return 2 * sum(presence.shows("text", text) for text in texts) > max(len(texts), 2)
 
     def _remembered(self, visit: Visit) -> dict[str, Any]:
         """Of a page with several items, only the fields that all of them share."""

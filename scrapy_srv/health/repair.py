@@ -101,7 +101,9 @@ class Repair:
         self._version = version
         self._current = self._store.versions.load(version.number)
         withdraw_overruled_labels(self._store)
-        self._teaching, self._checking = _split(self._cases(self._reference.memory))
+        cases = self._cases(self._reference.memory)
+        misread = {case.page.url: self._misread(case) for case in cases}
+        self._teaching, self._checking = _split(cases, misread)
         self._labelled = self._cases(self._reference.taught)
         if len(self._checking) < LEAST_PAGES:
             found = len(self._teaching + self._checking)
@@ -111,6 +113,10 @@ class Repair:
         outcome.before = outcome.after = self._score(self._current_items)
         if self._open(outcome.before):
             self._improve(outcome)
+        elif few := {name for case in self._teaching for name in misread[case.page.url]}:
+            outcome.summary = "too few pages are misread for a repair to be checked."
+            outcome.unresolved = sorted(few)
+            return outcome
         else:
             outcome.summary = f"version {version.number} is right on the remembered pages."
         outcome.unresolved = self._open(outcome.after)
@@ -120,6 +126,12 @@ class Repair:
         return [
             it for it in cases_of(self._pages, memory, self._current.fields) if it.is_same_thing
         ]
+
+    def _misread(self, case: Case) -> set[str]:
+        """The drifted fields whose remembered value the current model does not give."""
+        item, specs = self._item(self._current, case.page), self._current.fields
+        names = case.present.intersection(self._drifted)
+        return {name for name in names if not is_same(specs[name], item[name], case.labels[name])}
 
     def _improve(self, outcome: RepairResult) -> None:
         best = None
@@ -273,9 +285,9 @@ class Repair:
         return [name for name in self._drifted if not scores[name].verified]
 
 
-def _split(cases: list[Case]) -> tuple[list[Case], list[Case]]:
-    """Pages to teach with and pages to check on, each with its share of the rarest fields."""
-    ordered = sorted(cases, key=lambda case: -len(case.present))
+def _split(cases: list[Case], misread: Mapping[str, set[str]]) -> tuple[list[Case], list[Case]]:
+    """Pages to teach with and pages to check on, each with its share of what is rare."""
+    ordered = sorted(cases, key=lambda case: (-len(case.present), sorted(misread[case.page.url])))
     return ordered[::3], [case for number, case in enumerate(ordered) if number % 3]
 
 

@@ -1,3 +1,4 @@
+import json
 import logging
 import re
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from scrapy.loader import ItemLoader
 
 from scrapy_srv.errors import SettingsError
 from tests.crawling import PageSpider, crawl
+from tests.servers import Reply
 from tests.shop import listing, page, parse, product, renamed, without_meta
 
 
@@ -216,3 +218,51 @@ def test_a_callback_that_is_no_longer_reached_fails_the_check(shop, srv):
 def test_learning_needs_a_store():
     with pytest.raises(SettingsError, match="SRV_STORE"):
         crawl(PageSpider, {"SRV_LEARN": True})
+
+
+def test_json_with_a_yes_or_no_and_a_table(shop, srv):
+    def body(number, root="product"):
+        it = product(number)
+        specs = {"Maker": it["maker"], "Weight": f"{number + 2} kg"}
+        own = {"name": it["name"], "sold": number % 3 == 0, "specs": specs, "tags": it["tags"]}
+        return Reply(json.dumps({root: own}), "application/json")
+
+    def parse_json(response):
+        own = response.json().get("product", {})
+        return [
+            {"url": response.url} | {it: own.get(it) for it in ("name", "sold", "specs", "tags")}
+        ]
+
+    healthy = shop.crawl(body, parse_json).by_url
+    done = shop.crawl(lambda number: body(number, "item"), parse_json)
+    for url, item in done.by_url.items():
+        assert (item["name"], item["tags"]) == (healthy[url]["name"], healthy[url]["tags"])
+        assert all(item[name] in (None, healthy[url][name]) for name in ("sold", "specs"))
+    assert "fix: response.jmespath('item.name').get()" in srv("check", status=1).out
+
+
+def test_an_old_price_that_is_still_shown_is_not_healed_with(shop):
+    def risen(number):
+        old = product(number)["price"]
+        history = f"<p>{'Free returns. ' * 9}Some weeks ago: <i>${old:,.2f}</i></p></main>"
+        return (
+            page(number)
+            .replace(f"class=price>\n  ${old:,.2f}", f"><u>${old + 5:,.2f}</u>")
+            .replace("</main>", history)
+        )
+
+    def parse_price(response):
+        return [parse(response)[0] | {"price": response.css(".price::text").re_first(r"\S+")}]
+
+    healthy = shop.crawl(page, parse_price).by_url
+    done = shop.crawl(risen, parse_price)
+    assert all(item["price"] != healthy[url]["price"] for url, item in done.by_url.items())
+    assert done.stats["srv/fields/price/drifted"] == 1
+
+
+def test_a_long_crawl_is_counted_whole_and_a_late_break_is_healed(shop, srv):
+    shop.crawl(page, parse, numbers=range(260))
+    assert "260 pages" in srv("check").out
+    done = shop.crawl(lambda it: renamed(it) if it == 130 else page(it), parse, numbers=range(260))
+    assert done.by_url[f"{shop.server.url}/130"]["name"] == product(130)["name"]
+    srv("check", status=1)

@@ -296,9 +296,7 @@ def test_every_form_is_watched_and_repaired(shop, srv, old, new):
     assert shop.crawl(served(new)) != truth
     assert "next: The pages changed" in srv("check", status=1).out
     srv("repair")
-    for number, item in shop.crawl(served(new)).items():
-        assert item.pop("story").split() == truth[number].pop("story").split()
-        assert item == truth[number]
+    assert shop.crawl(served(new)) == truth
     srv("check")
 
 
