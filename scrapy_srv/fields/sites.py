@@ -67,7 +67,9 @@ class SiteRules(Struct, tag="sites"):
         if own := self.layouts.get(site):
             return own.read(view)
         is_other_site = self.yields and not _COPY.fullmatch(site)
-        layouts = () if is_other_site or len(self.layouts) > MAX_TRIED else self.layouts.values()
+        layouts = [] if is_other_site or len(self.layouts) > MAX_TRIED else [*self.layouts.values()]
+        if not _COPY.fullmatch(site):
+            layouts = [own for own in layouts if own.may_match(view)]
         return max(
             (own.read(view) for own in layouts if not self.yields or own.is_familiar(view)),
             key=lambda one: one.fit * sum(answer.confidence for answer in one.answers.values()),

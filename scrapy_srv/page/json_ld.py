@@ -58,7 +58,7 @@ class JsonValue(NamedTuple):
         if "&" in text:
             # Only whole entities, since `&currency=` in a URL is none. Some are escaped twice.
             text = _ENTITY.sub(_unescape, _ENTITY.sub(_unescape, text))
-        if "<" in text and ("</" in text or "<br" in text):
+        if "<" in text and ("</" in text or "<br" in text or "<wbr" in text):
             text = replace_tags(text.replace("<br", " <br").replace("</p>", " "))
         return collapse(text)
 

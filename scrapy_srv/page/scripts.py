@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
+import msgspec
+
 from scrapy_srv.page.visibility import Element
 
 MAX_ATTEMPTS = 2000
@@ -32,6 +34,7 @@ _PLUMBING = frozenset(
 _ATTRIBUTE = re.compile(r"@[a-z][\w.-]*")
 _NAME_REACH = 120
 _LOADING: dict[str, Any] = {"strict": False, "parse_float": str}
+_decode_whole = msgspec.json.Decoder(float_hook=str).decode
 _decode = json.JSONDecoder(**_LOADING).raw_decode
 
 
@@ -105,9 +108,11 @@ class Scripts:
             self._allowance += MAX_REREAD * len(text)
         first = self._numbers[own]
         if own.is_whole:
-            root, _ = self._parse(first, text, len(text) - len(text.lstrip()), "")
-            if root is not None:
-                yield Document(own.source, first, _hydrated(root) if "NUXT" in own.source else root)
+            if first not in self._parsed:
+                root = parse_whole(text) or _literal(text.strip().rstrip(";"))
+                self._parsed[first] = _hydrated(root) if "NUXT" in own.source else root, len(text)
+            if (root := self._parsed[first][0]) is not None:
+                yield Document(own.source, first, root)
             return
         at = 0
         while (match := _next_literal(own, at, needle, source)) is not None:
@@ -156,9 +161,11 @@ def _next_literal(own: _Text, at: int, needle: str, source: str) -> re.Match[str
 
 def parse_whole(text: str) -> Any:
     """The object or array that a text is, or None."""
-    text = text.strip()
-    found = _json_at(text, 0) if text[:1] in ("{", "[") else None
-    return found[0] if found and found[1] == len(text) else None
+    try:
+        root = _decode_whole(text)
+    except (ValueError, RecursionError):
+        return None
+    return root if isinstance(root, dict | list) else None
 
 
 def masked(key: str) -> str:

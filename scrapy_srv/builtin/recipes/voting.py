@@ -29,7 +29,7 @@ DRAWS = 3
 TESTED = 12
 SITE_WEIGHT = 30
 """No site counts for more than this many polls, since its pages are all alike."""
-PENALTY = 1.0
+PENALTY = 2.0
 
 _SPARED = SOURCES, (MARKUP,), (DATA,)
 """Each episode is also run as if its site had only some of the sources."""

@@ -45,7 +45,9 @@ def continuation(
     `labels` has the keys of all labelled values, and `item` the thing itself if it is alone.
     """
     places = sorted(set(places), key=Place.order)
-    needed = least if len(places) <= FEW else len(places)
+    # Any text may go on in more paragraphs, so those show little.
+    is_prose = places[0].trail.tag == "p" and not places[0].trail.names and least > 1
+    needed = least if len(places) <= FEW and not is_prose else max(len(places), least)
     if places[0].in_json:
         return _in_json(places, needed)
     view = places[0].view

@@ -12,7 +12,7 @@ from scrapy_srv.fields.layouts.places import DATA, JSON, LINE, TEXT, URL, Place,
 from scrapy_srv.fields.srv import project_features
 from scrapy_srv.fields.srv.registry import feature_named
 from scrapy_srv.page.data import NAME_KEYS, VALUE_KEYS, ordinals
-from scrapy_srv.page.names import attributes_of
+from scrapy_srv.page.names import attributes_of, is_generated
 from scrapy_srv.page.tokens import Token, Tokens
 from scrapy_srv.values.matching import words_of
 from scrapy_srv.values.shapes import value_shape
@@ -101,6 +101,11 @@ def values_of(place: Place, family: Family) -> tuple[str, ...]:
     if values is None:
         values = place.cues[family.name] = tuple(filter(None, family.values(place)))
     return values
+
+
+def is_passing(cue: Cue) -> bool:
+    """Whether a cue is a class or id that a tool made up, or that has a serial number."""
+    return cue.family in NAMING and (is_generated(cue.value[1:]) or "00" in cue.value)
 
 
 def may_occur(cue: Cue, view: View) -> bool:
@@ -284,7 +289,7 @@ def _key(place: Place) -> Iterable[str]:
 @_family(3.0, "own", DATA_FAMILIES)
 def _last_keys(place: Place) -> Iterable[str]:
     path = [key for key in place.json.path if key != "*"]
-    return {" ".join(path[-count:]): None for count in (2, 3)}
+    return [" ".join(path[-2:]), " ".join(path[-3:]) * (len(path) > 2)]
 
 
 @_family(1.0, "trail", DATA_FAMILIES)

@@ -180,6 +180,8 @@ def _try(group: Group, pages: Sequence[PageLabels], spec: FieldSpec) -> Hypothes
         "twins": log(locator.twins or 1),
     }
     traits |= _of_cut(group, spec) | _of_place(group.seed.place) | _of_names(locator, spec)
+    is_named = traits["labelled with the field's name"]
+    traits["under a label with the field's name"] = is_named and traits.get("labelled", False)
     return Hypothesis(locator, traits | {"bias": 1.0}, frozenset(right), wrong, group.seed.place)
 
 
@@ -216,7 +218,6 @@ def _of_place(place: Place) -> Features:
     headline = next((flow.spans[h] for h in place.view.page.iter("h1") if h in flow.spans), (0, 0))
     own = flow.spans.get(place.element, (0, 0))
     headings = (flow.spans[h] for h in place.view.page.iter(*HEADINGS) if h in flow.spans)
-    distance = flow.node_at(own[0]) - flow.node_at(headline[0])
     return {
         "labelled": is_labelled(place),
         "the headline": "h1" in tags,
@@ -224,7 +225,6 @@ def _of_place(place: Place) -> Features:
         "under a later heading": any(headline[1] <= s[0] and s[1] <= own[0] for s in headings),
         "a link": "a" in tags,
         "in a margin": not _MARGINS.isdisjoint(place.trail.path.split("/")),
-        "far from the headline": 0.0 if place.in_head else log(1 + abs(distance)) / 5,
     }
 
 

@@ -19,6 +19,7 @@ FieldRule: TypeAlias = SingleRule | ChoiceRule | ListRule | RecordsRule
 
 _FITS, _DOUBTFUL = 0.62, 0.38
 _UNSEEN_FIELD_FIT = 0.7
+_UNFAMILIAR = 0.2
 _UNMARKED_TRUST = 0.85
 
 
@@ -150,6 +151,14 @@ class Layout:
         """Whether a page has the very classes of a taught template, whatever its host."""
         known = (own.landmarks for own in self.templates if len(own.landmarks) >= 3)
         return any(fmean(name in view.names for name in names) > 0.75 for names in known)
+
+    def may_match(self, view: View) -> bool:
+        """False if a page has next to none of the taught classes, and no rule does without them."""
+        locators = (locator for rule in self.rules.values() for locator in rule.locators)
+        landmarks = [name for template in self.templates for name in template.landmarks]
+        if len(landmarks) < 10 or any(locator.source != MARKUP for locator in locators):
+            return True
+        return fmean(name in view.names for name in landmarks) > _UNFAMILIAR
 
     def without(self, names: Collection[str]) -> Self:
         rules = {name: rule for name, rule in self.rules.items() if name not in names}

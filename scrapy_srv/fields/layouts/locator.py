@@ -15,6 +15,7 @@ from scrapy_srv.fields.layouts.cues import (
     Cue,
     Family,
     family_named,
+    is_passing,
     may_occur,
     own_families,
     values_of,
@@ -48,6 +49,8 @@ MIN_SHARE = 0.42
 
 MOVED_SHARE = 0.7
 MAX_SCORED = 150
+MAX_NEAR = 30
+MAX_IN_DATA = 60
 MAX_REPEATS = 4
 MAX_UNMARKED = 1000
 _LIST_SLACK = 0.26
@@ -213,6 +216,13 @@ class Locator(Struct, dict=True):
             contested=any(value_key(h.value) != value_key(best.value) for h in rivals)
         )
 
+    def find_near(self, view: View, form: Form) -> Hit | None:
+        """The best place at a taught address or, if it has a mark, on a taught path."""
+        if (hit := self.find_one(view, form, search=False)) or not self.marks:
+            return hit
+        places = filter(self._may_stand_in, self.lookup.on_paths(view)[:MAX_NEAR])
+        return next(iter(self._hits([*islice(places, MAX_REPEATS)], form)), None)
+
     def _moved(self, view: View, form: Form) -> list[Hit]:
         """Data whose key was the field's alone when it was taught, and still is, on a new path."""
         if not self.own_key or self.marks:
@@ -324,6 +334,8 @@ class Locator(Struct, dict=True):
 
     def _is_renamed(self, places: list[Place], lost: Cue) -> bool:
         """One missing class among many that remain means that its list is missing."""
+        if is_passing(lost):
+            return True
         if not places or lost.value in (known := places[0].view.names):
             return False
         names = {name for family in NAMING for name in self.weights.get(family, ())} - {lost.value}
@@ -337,9 +349,10 @@ class Locator(Struct, dict=True):
             if self.kind == DATA
             else self.lookup.at(view, self._addresses)
         )
-        if len(places) > MAX_SCORED and self.marks:
-            return list(islice(filter(self.is_marked, places), MAX_SCORED))
-        return places[:MAX_UNMARKED]
+        most = MAX_IN_DATA if self.kind == DATA else MAX_SCORED
+        if len(places) > most and self.marks:
+            return list(islice(filter(self.is_marked, places), most))
+        return places[: MAX_IN_DATA if self.kind == DATA else MAX_UNMARKED]
 
     def clauses(self) -> Iterator[str]:
         """The locator as the body of a rule, weightiest cue first."""

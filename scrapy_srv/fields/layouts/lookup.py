@@ -68,7 +68,7 @@ class Lookup:
             if places := self._places(view, found):
                 return places
         elif len(paths) == 1 and self.cues.keys().isdisjoint(("name", "role", "parent")):
-            return self._places(view, view.at_path(next(iter(paths))))
+            return self.on_paths(view)
         return self.related(view)
 
     def related(self, view: View) -> list[Place]:
@@ -89,7 +89,15 @@ class Lookup:
         """The places with a taught tag, wherever they are."""
         if self.kind in (JSON, DATA, URL):
             return []
-        return self._places(view, self._tagged(view)[:MAX_TAGGED])
+        elements = self._tagged(view)[:MAX_TAGGED]
+        if self.kind == LINE:
+            broken = {line_break.getparent() for line_break in view.tagged(("br",))}
+            elements = [element for element in elements if element in broken]
+        return self._places(view, elements)
+
+    def on_paths(self, view: View) -> list[Place]:
+        elements = (own for path in self.cues.get("path", ()) for own in view.at_path(path))
+        return self._places(view, elements)
 
     def on_key_paths(self, view: View) -> list[Place]:
         """The data on a taught path, for which only its own script is parsed."""

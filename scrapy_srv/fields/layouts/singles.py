@@ -17,9 +17,7 @@ from scrapy_srv.values.matching import value_key
 
 FIRM = 0.6
 """Once a vote in the page's content has this share of its cues times its reliability, the other
-locators look only at their taught addresses."""
-RIVALRY = 10
-"""Those with marks still search, unless they are this many times as often wrong."""
+locators look only at their taught addresses and paths."""
 
 
 class SingleRule(Struct, tag="one", dict=True):
@@ -52,7 +50,9 @@ class SingleRule(Struct, tag="one", dict=True):
             asked.append(locator)
             if firm and locator.kind != JSON and (hit := locator.repeats(view, form, *firm[1:])):
                 votes.append(Vote(locator, hit, firm.key))
-            elif hit := locator.find_one(view, form, search=_is_searched(locator, firm)):
+                continue
+            is_searched = not firm and locator.kind != DATA
+            if hit := (locator.find_one if is_searched else locator.find_near)(view, form):
                 votes.append(Vote(locator, hit, value_key(hit.value)))
                 if not firm and hit.share * locator.reliability >= FIRM and not locator.is_generic:
                     firm = votes[-1]
@@ -115,21 +115,12 @@ class SingleRule(Struct, tag="one", dict=True):
         return (describe(self.spec.name, locator) for locator in self.locators)
 
 
-def _is_searched(locator: Locator, firm: Vote | None) -> bool:
-    """Whether to look beyond a locator's taught addresses: if its vote could change the answer."""
-    if locator.kind == DATA or firm is None:
-        return locator.kind != DATA
-    return bool(locator.marks) and 1 - locator.reliability < RIVALRY * (
-        1 - firm.locator.reliability
-    )
-
-
 def _is_crowded(locator: Locator, hit: Hit) -> bool:
-    """Whether many blocks have the place. Rows under other labels are other facts."""
+    """Whether many blocks have the place. Rows under other labels, and copies, do not count."""
     place = hit.place
     if count_twins(place) < 3 * locator.twins:
         return False
     if place.in_json or not locator.marks:
         return True
     marked = filter(locator.is_marked, place.view.places(twins_of(place), place.kind))
-    return len({own.element.getparent() for own in marked}) >= 3
+    return len({*{own.text: own.element.getparent() for own in marked}.values()}) >= 3

@@ -7,16 +7,15 @@ from scrapy_srv.fields.layouts.places import ELEMENT, LINE, TEXT, Place
 from scrapy_srv.page import Element, Flow
 from scrapy_srv.page.flow import BLOCKS
 from scrapy_srv.values.base import Excerpt
-from scrapy_srv.values.money import CURRENCY
-from scrapy_srv.values.prices import may_have_role, role_in_markup, role_of_element
+from scrapy_srv.values.prices import may_have_role, role_in_markup, role_in_text, role_of_element
 from scrapy_srv.values.split_numbers import spelled
 
 _SHORT = 80
 _LONG = 2000
 _OFFER_LEVELS, _OFFER_NODES = 3, 24
 _DIGIT = re.compile(r"\d")
-_SIGN = re.compile(CURRENCY)
-_PRICE = re.compile(r"\d[.,]\d\d(?!\d)")
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+_MARKS = re.compile("[.,]")
 _STARTS_WITH_CENTS = re.compile(r"\s*[.,€]?\d\d")
 
 
@@ -58,13 +57,33 @@ def offer_around(place: Place, text: str) -> tuple[Excerpt, int] | None:
         if len(texts) > _OFFER_NODES:
             break
         box, content = ancestor, "".join(map(str, texts))
-    is_plain = len(_SIGN.findall(content)) <= 1 and not may_have_role(content[:_LONG])
-    if is_plain and len(_PRICE.findall(content)) <= 1 and not role_in_markup(place.element):
+    if not role_in_markup(place.element) and _is_plain(" ".join(content[:_LONG].split()), text):
         return None
     flow = Flow([box], reveals=place.view.page.reveals)
     low, high = flow.spans.get(place.element, (0, 0))
     at = flow.text.find(text, low, high)
     return None if at < 0 else (Excerpt(flow.text, place.view.page, flow=flow), at + digit.start())
+
+
+def _is_plain(content: str, text: str) -> bool:
+    """A quick test that no word gives an amount a role, and that no lower one is next to it."""
+    start = content.find(text)
+    end = start + len(text)
+    if start < 0 or may_have_role(text) or role_in_text(content, start, end):
+        return False
+    near = _FIGURE.findall(content, max(0, start - 14), end + 14)
+    return len(near) == 1 or (
+        len({*map(_decimals, near)}) == 1 and _size(text) == min(map(_size, near))
+    )
+
+
+def _decimals(figure: str) -> bool:
+    return figure[-3:-2] in (".", ",")
+
+
+def _size(text: str) -> int:
+    figure = _FIGURE.search(text)
+    return int(_MARKS.sub("", figure[0])) if figure else 0
 
 
 def _without_struck(place: Place) -> Flow | None:

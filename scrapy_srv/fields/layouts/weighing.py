@@ -12,7 +12,7 @@ from math import log2
 
 from msgspec.structs import replace
 
-from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, families_for, values_of
+from scrapy_srv.fields.layouts.cues import NAMING, Cue, Family, families_for, is_passing, values_of
 from scrapy_srv.fields.layouts.locator import Locator
 from scrapy_srv.fields.layouts.places import DATA, TEXT, Place, View
 from scrapy_srv.fields.layouts.runs import fences_around
@@ -251,8 +251,9 @@ def _best_test(tally: _CueCounts, rivals: list[set[Cue]]) -> tuple[Cue, bool] | 
         bits = log2((positives + len(rivals)) / (positives + passing[test]))
         # What a few values happen to look like says little about the next ones.
         is_firm = cue.family == "column" or _is_term(cue)
-        is_passing = cue.family in NAMING and (is_generated(cue.value[1:]) or "00" in cue.value)
-        doubt = 0.3 if is_passing or (family.scope in ("position", "text") and not is_firm) else 1
+        doubt = (
+            0.3 if is_passing(cue) or (family.scope in ("position", "text") and not is_firm) else 1
+        )
         return (
             bits * family.durability**0.5 * doubt * (tally.spread(cue) if wanted else 0.45),
             -len(cue.value),
