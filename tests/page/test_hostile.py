@@ -60,13 +60,12 @@ def test_an_endless_base_is_ignored():
 
 
 @pytest.mark.parametrize("odd", ["\x01", "\x0b", "\ufffe", "{x}", "*", ":"])
-def test_odd_tags_cost_at_most_their_values(odd):
+def test_odd_tags_cost_no_value(odd):
     def page(plant):
         return plant_page(plant).replace("div", f"div{odd}").replace("span", f"span{odd}")
 
     model = teach((page(PLANTS[0]), PLANTS[0]))
-    expected = PLANTS[1]["name"] if odd.isprintable() else None
-    assert item(model, page(PLANTS[1]))["name"] == expected
+    assert item(model, page(PLANTS[1]))["name"] == PLANTS[1]["name"]
 
 
 def test_random_bytes_teach_nothing_and_give_nothing():

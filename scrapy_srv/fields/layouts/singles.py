@@ -56,11 +56,20 @@ class SingleRule(Struct, tag="one", dict=True):
                 votes.append(Vote(locator, hit, value_key(hit.value)))
                 if not firm and hit.share * locator.reliability >= FIRM and not locator.is_generic:
                     firm = votes[-1]
-        # Data that has left its path is looked for only if it is all that there is.
-        if not votes and self._in_turn and self._in_turn[0].kind == DATA:
-            hits = ((own, own.find_one(view, form)) for own in self._in_turn)
-            votes += islice((Vote(own, hit, value_key(hit.value)) for own, hit in hits if hit), 1)
-        return votes, asked
+        return votes + self._searched(view, votes, asked), asked
+
+    def _searched(self, view: View, votes: list[Vote], asked: list[Locator]) -> list[Vote]:
+        """A vote from beyond the taught paths, which is worth its cost if one vote is all there is.
+
+        So is data that has left its path, if there is no other source.
+        """
+        if len(votes) == 1 and votes[0].locator.kind != DATA:
+            later = asked[asked.index(votes[0].locator) + 1 :]
+            locators = [own for own in later if own.marks and own.source == MARKUP][:1]
+        else:
+            locators = asked if not votes and asked and asked[0].kind == DATA else []
+        hits = ((own, own.find_one(view, self.spec.form)) for own in locators)
+        return [*islice((Vote(own, hit, value_key(hit.value)) for own, hit in hits if hit), 1)]
 
     def find(self, view: View) -> RuleMatch:
         votes, asked = self.votes(view)
