@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
 
 import msgspec
@@ -12,6 +12,8 @@ from scrapy_srv.page.visibility import Element
 
 MAX_ATTEMPTS = 2000
 """How many documents are tried on one page."""
+MAX_LITERALS = 20_000
+"""How many literals of one script are looked at."""
 MAX_REREAD = 4
 """How many times over a page's scripts may be read, since broken literals lie in one another."""
 
@@ -20,12 +22,13 @@ RESPONSE = "response"
 
 _STRING = r""""[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'"""
 _START = re.compile(
-    r"""[=(,:]\s*+(\{\s*+(?:["']|[\w$]++\s*:)|\[\s*+[\[{"']|["'`][\[{]\s*+(?:\\?["\[{]|\\u))"""
+    r"""[=(,:]\s*+(\{\s*+(?:["']|[\w$]++\s*:)|\[\s*+[\[{"']|["'`](?:[\[{]|\\x[57]))"""
     rf"|[=:](?<![=!<>]=)\s*+((?:{_STRING}|-?\d[\d.]*+|true|false)(?=\s*[;,}}\n]|\s*\Z))"
 )
-_PART = re.compile(rf"{_STRING}|`[^`]*+`|//[^\n]*+|/\*.*?\*/|[\[\]{{}}]", re.DOTALL)
+_PART = re.compile(rf"{_STRING}|`[^`]*+`|//[^\n]*+|/\*.*?(?:\*/|\Z)|[\[\]{{}}]", re.DOTALL)
 _WORD = re.compile(r"[\w.-]+")
 _FLAG = re.compile(rf"({_STRING})|![01]\b")
+_HEX_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})|\\.")
 _CHUNK = re.compile(r'\s*(?:self|window)\.([\w$.]{1,60}?)\.(?:push|enqueue)\((?:\[\d+,\s*)?(?=")')
 _IDENTIFIER = re.compile(r"(?<![\w$])[A-Za-z_$][A-Za-z_$]*\d{0,2}(?![\w$])")
 _PLUMBING = frozenset(
@@ -33,6 +36,7 @@ _PLUMBING = frozenset(
 )
 _ATTRIBUTE = re.compile(r"@[a-z][\w.-]*")
 _NAME_REACH = 120
+_GAP = re.compile(rf"[^;]{{0,{_NAME_REACH}}}?(?={_START.pattern})")
 _LOADING: dict[str, Any] = {"strict": False, "parse_float": str}
 _decode_whole = msgspec.json.Decoder(float_hook=str).decode
 _decode = json.JSONDecoder(**_LOADING).raw_decode
@@ -114,8 +118,11 @@ class Scripts:
             if (root := self._parsed[first][0]) is not None:
                 yield Document(own.source, first, root)
             return
-        at = 0
-        while (match := _next_literal(own, at, needle, source)) is not None:
+        at, last = 0, text.rfind(needle) + _NAME_REACH
+        for _ in range(MAX_LITERALS):
+            match = _next_literal(own, at, needle, source) if at <= last else None
+            if match is None:
+                return
             start = match.start(match.lastindex or 0)
             is_named = bool(needle) and needle in text[max(0, start - _NAME_REACH) : start]
             root, at = self._parse(first + start, text, start, "" if is_named else needle)
@@ -143,20 +150,25 @@ class Scripts:
 
 def _next_literal(own: _Text, at: int, needle: str, source: str) -> re.Match[str] | None:
     text = own.text
-    ahead = text.find(needle, max(0, at - _NAME_REACH))
-    if ahead < 0:
-        return None
     if own.source:
+        if (ahead := text.find(needle, at)) < 0:
+            return None
         # A stream has a document on each line.
         return _START.search(text, max(at, text.rfind("\n", at, ahead)))
     if not source:
         return _START.search(text, at)
-    while (at := text.find(source, at)) >= 0:
-        at += len(source)
-        match = _START.search(text, at, at + 10 * _NAME_REACH)
+    for name in _whole_word(source).finditer(text, at):
+        gap = _GAP.match(text, name.end())
+        match = _START.match(text, gap.end()) if gap else None
         if match and _name_before(text, match.start(match.lastindex or 0)) == source:
             return match
     return None
+
+
+@lru_cache(maxsize=256)
+def _whole_word(name: str) -> re.Pattern[str]:
+    # With the name first, the search for it is as quick as `str.find`.
+    return re.compile(rf"{re.escape(name)}(?![\w$])")
 
 
 def parse_whole(text: str) -> Any:
@@ -202,8 +214,11 @@ def _literal(text: str) -> Any:
 
     if found := _json_at(text, 0):
         return found[0]
-    # The library reads only objects and arrays, and knows no minified truth values.
+    # The library reads only objects and arrays, and knows no `!0` or `\x22`.
     wrapped = _FLAG.sub(lambda flag: flag[1] or ("false", "true")[flag[0] == "!0"], f"[{text}]")
+    wrapped = _HEX_ESCAPE.sub(
+        lambda escape: f"\\u00{escape[1]}" if escape[1] else escape[0], wrapped
+    )
     try:
         return chompjs.parse_js_object(wrapped, loader_kwargs=_LOADING)[0]
     except (ValueError, RecursionError, IndexError):

@@ -48,7 +48,8 @@ class Notation(Struct, frozen=True, omit_defaults=True):
     means. A `literal` number is its digits alone, as the 18 of `18k gold` is. `former` says that
     the price from before a sale is wanted. `unit` is what stood beside the taught numbers, `words`
     are the words around them, and `several` says that they had others of their unit for company.
-    `choices` say what each phrase means, or each class of some `names`.
+    `choices` say what each phrase means, or each class of some `names`. Data may give a price in
+    `cents`.
     """
 
     convention: str = ""
@@ -59,6 +60,7 @@ class Notation(Struct, frozen=True, omit_defaults=True):
     several: bool = False
     choices: tuple[tuple[str, Scalar | None], ...] = ()
     names: bool = False
+    cents: bool = False
 
     def __post_init__(self) -> None:
         if not _CONVENTION.fullmatch(self.convention):
@@ -66,6 +68,7 @@ class Notation(Struct, frozen=True, omit_defaults=True):
 
     def describe(self) -> list[str]:
         ways = [self.convention, "in digits alone" * self.literal, "before a sale" * self.former]
+        ways.append("in cents" * self.cents)
         ways.append(f"as {self.unit}" * (self.unit in ("money", "percent")))
         meanings = [f"means({text!r}, {own!r})" for text, own in self.choices if own is not None]
         return [f"written({way})" for way in ways if way] + meanings

@@ -64,7 +64,9 @@ class Number(ValueForm):
 
     def read(self, excerpt: Excerpt, notation: Notation = UNTAUGHT) -> Scalar | None:
         if excerpt.text.isdecimal() and len(excerpt.text) < 16:
-            return float(excerpt.text)
+            return float(excerpt.text) / (100 if notation.cents else 1)
+        if notation.cents:
+            return None
         if notation.unit != "percent" and (plain := _PLAIN_PRICE.fullmatch(excerpt.text)):
             return read_number(plain[1], notation.convention)
         amount = choose(excerpt, notation)
@@ -102,7 +104,7 @@ class Number(ValueForm):
             observed(Notation(convention, literal), excerpts, labels)
             for literal in (is_share, not is_share)
             for convention in ("", *self.conventions)
-        ]
+        ] + [Notation(cents=True)] * all(excerpt.declared for excerpt in excerpts)
 
     def write(self, value: Scalar, *, whole: bool = False) -> Scalar:
         return int(value) if whole and isinstance(value, float) and value.is_integer() else value

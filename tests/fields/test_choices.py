@@ -142,3 +142,10 @@ def test_a_choice_may_be_taught_on_two_layouts():
     model = teach(*((page, {"sold": n % 2 == 0}) for n, page in enumerate(pages)))
     assert item(model, stock(4, "Sold out")) == {"sold": False}
     assert item(model, new(5, "Ready")) == {"sold": True}
+
+
+def test_one_label_is_enough_where_only_one_value_of_the_data_is_that_label():
+    page = "<script>s = {{item: {{live: {}, gift: false}}}}</script>"
+    assert item(teach((page.format("true"), {"sold": True})), page.format("false")) == {
+        "sold": False
+    }

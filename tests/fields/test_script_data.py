@@ -60,6 +60,9 @@ SOURCES = {
     ),
     "string": lambda data: f"<script>s = JSON.parse({json.dumps(json.dumps(data))})</script>",
     "single quotes": lambda data: f"<script>s = JSON.parse('{json.dumps(data)}')</script>",
+    "hex escapes": lambda data: (
+        SOURCES["single quotes"](data).replace('"', "\\x22").replace("{", "\\x7b")
+    ),
     "string in json": lambda data: SOURCES["json"]({"body": json.dumps(data)}),
     "streamed": streamed,
     "attribute": lambda data: f'<div data-props="{html.escape(json.dumps(data))}"></div>',
@@ -178,10 +181,11 @@ def mixed_model():
         "s = " + '{"code": ' * 30_000 + "1" + "}" * 30_000,
         "s = " + "[" * 100_000 + '"code"',
         's = {"code": 1,,} ' * 20_000,
+        "s = {code: /*" * 20_000,
         "s = {code: " + "9" * 100_000 + "}",
         's = {"code": "\\ud800\\u0000"}',
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_broken_or_deep_data_never_costs_the_other_fields(mixed_model, script):
     page = plant_page(PLANTS[1]) + f"<script>{script}</script>"
@@ -193,3 +197,11 @@ def test_broken_or_deep_data_never_costs_the_other_fields(mixed_model, script):
 def test_any_script_is_read_without_an_error(pieces):
     data = Page.of(f"<html><script>{''.join(pieces)}</script>").data
     assert {own.raw for own in data.under("code")} <= {own.raw for own in data.values()}
+
+
+def test_data_may_give_cents_and_timestamps():
+    def page(price, added):
+        return SOURCES["json"]({"plant": {"price": price, "added": added}})
+
+    model = teach((page(240, 1709283600), {"price": 2.4, "added": "2024-03-01"}))
+    assert item(model, page(12500, 1721030400)) == {"price": 125.0, "added": "2024-07-15"}

@@ -62,6 +62,11 @@ def continuation(
     rest = like[numbers[-1] + max(stride, 1) :]
     if len(rest) < needed or _is_bounded(view, items, rest[0], labels):
         return None
+    if value_key(text_of(rest[0])) in labels:
+        return None
+    # Plain values that fill their own list are all of it. Records may fill a row of a grid.
+    if least > 1 and rest[0].getparent() is not items[-1].getparent():
+        return None
     # A thing may go on in the siblings after its element.
     last = next(rest[-1].iterancestors(), rest[-1])
     starts: list[Order] = [

@@ -144,6 +144,13 @@ def _cell(place: Place) -> Iterable[str]:
     return [str(column + 1) for column in surroundings.columns_of(place)]
 
 
+@_family(0.8, "position")
+def _row(place: Place) -> Iterable[str]:
+    cell = surroundings.cell_around(place.element)
+    spot = None if cell is None else place.view.grid_cell(cell)
+    return [str(row + 1) for row in spot.rows] if spot else ()
+
+
 @_family(3.0, "own")
 def _role(place: Place) -> Iterable[str]:
     return [

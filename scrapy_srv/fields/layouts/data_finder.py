@@ -22,9 +22,14 @@ class DataFinder:
         self.view = view
         self._texts: dict[tuple[int, ...], str] = {}
 
-    def find(self, label: Scalar, form: Form) -> Iterator[tuple[Place, Offsets]]:
-        """The values that give a label, or little more than it, and where in each it is."""
-        needle, folded = _needle(label, form), fold(str(label))
+    def find(self, label: Scalar, form: Form, thorough: bool) -> Iterator[tuple[Place, Offsets]]:
+        """The values that give a label, or little more than it, and where in each it is.
+
+        A `thorough` search also finds timestamps, and prices in cents.
+        """
+        is_any = thorough and form in ("date", "datetime")
+        needle, folded = "" if is_any else _needle(label, form), fold(str(label))
+        cents = str(round(100 * float(label))) if thorough and form == "number" else None
         # Markup may make a value much longer than its text.
         longest = 4 * len(str(label)) + MAX_CONTEXT
         for value in self.view.page.data.values(needle):
@@ -33,6 +38,8 @@ class DataFinder:
             if form == "text" and folded not in self._folded(value):
                 continue
             (place,) = self.view.data_places([value])
+            if value.raw == cents:
+                yield place, (0, len(value.raw))
             context = 0 if value.path[-1] == TABLE else MAX_CONTEXT
             for start, end in self._spans(place, label, form):
                 if len(place.text) <= end - start + context:
@@ -59,7 +66,7 @@ class DataFinder:
 def _needle(label: Scalar, form: Form) -> str:
     """A piece of the label that no escape in a script changes."""
     if form == "number":
-        return str(abs(int(label)))[-3:]
+        return str(abs(int(label)))[-3:].lstrip("0")
     if FORMS[form].typed:
         return str(label)[:4] if form != "currency" else str(label)
     text = str(label).rstrip("/").rpartition("/")[2] if form == "url" else str(label)

@@ -214,15 +214,10 @@ def _of_place(place: Place) -> Features:
     if not place.is_shown:
         is_declared = place.excerpt("").declared or place.kind in (URL, "@href", "@src")
         return {"in an attribute for machines" if is_declared else "in another attribute": 1.0}
-    tags, flow = set(place.trail.path.split("/")[-4:]), place.view.page.flow
-    headline = next((flow.spans[h] for h in place.view.page.iter("h1") if h in flow.spans), (0, 0))
-    own = flow.spans.get(place.element, (0, 0))
-    headings = (flow.spans[h] for h in place.view.page.iter(*HEADINGS) if h in flow.spans)
+    tags = set(place.trail.path.split("/")[-4:])
     return {
         "labelled": is_labelled(place),
-        "the headline": "h1" in tags,
         "a heading": not HEADINGS.isdisjoint(tags),
-        "under a later heading": any(headline[1] <= s[0] and s[1] <= own[0] for s in headings),
         "a link": "a" in tags,
         "in a margin": not _MARGINS.isdisjoint(place.trail.path.split("/")),
     }

@@ -82,7 +82,13 @@ def find_indicators(scopes: Sequence[Scope], spec: FieldSpec) -> list[Indicator]
             for cue in _identities(place):
                 firsts[place.kind, cue].setdefault(number, place)
     tried = (_indicator(cue, places, scopes, spec) for (_, cue), places in firsts.items())
-    return sorted(filter(None, tried), key=_preference)
+    found = sorted(filter(None, tried), key=_preference)
+    if len(labels := {scope.label for scope in scopes}) > 1:
+        return found
+    # With one label alone, whatever the pages have would do: it must be named, or be the label.
+    literal = [own for own in found if {own.places[0].text.title()} == {*map(str, labels)}]
+    is_alone = len({own.places[0] for own in literal}) == 1
+    return [own for own in found if own.named] or literal * is_alone
 
 
 def _identities(place: Place) -> Iterator[Cue]:
@@ -118,9 +124,6 @@ def _indicator(
     said = "".join(name_words(" ".join([cue.value[-100:], places[0].kind[1:], *meant])))
     words = name_words(" ".join([spec.name, *(own for own in labels if isinstance(own, str))]))
     named = any(word[:6] in said for word in words if len(word) > 2)
-    # With one label alone, whatever the pages have would do.
-    if len({scope.label for scope in scopes}) == 1 and not named:
-        return None
     states = len({*meant} - {own for own in meant if truth(own) is not None}) or 1
     otherwise = next(iter(lacking), None)
     return Indicator(cue, list(places), notation, otherwise, named, states)

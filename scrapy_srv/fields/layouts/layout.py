@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple, Self, TypeAlias, cast
 
 from scrapy_srv.fields.layouts.choices import ChoiceRule
-from scrapy_srv.fields.layouts.cues import LABELS
+from scrapy_srv.fields.layouts.cues import LABELS, is_passing
 from scrapy_srv.fields.layouts.lists import ListRule
 from scrapy_srv.fields.layouts.locator import MIN_SHARE
 from scrapy_srv.fields.layouts.places import DATA, MARKUP, View
@@ -92,9 +92,12 @@ class Layout:
         fit = _fit(share, landmarks)
         # With its landmarks in place the page is not redesigned, however many fields it lacks.
         intact = fit == 1 if landmarks is None else landmarks > 0.75
-        # A list is more often rebuilt than left out.
-        lists = [findings[n].fit for n in template.fields if self.rules[n].spec.shape == "many"]
-        intact = intact and (share > 0.5 or not lists or any(lists))
+        # But lists are more often rebuilt than all left out, and a made-up class soon changes.
+        lists = [name for name in template.fields if self.rules[name].spec.shape == "many"]
+        lost = [self.rules[name].locators[0] for name in lists if not findings[name].fit]
+        if lost and share <= 0.5 and len(lost) == len(lists):
+            intact = False
+        intact = intact and not any(is_passing(cue) for own in lost for cue in own.required)
         # A page that declares itself the taught kind of thing is one, whatever it looks like.
         is_declared = any(finding.is_declared for finding in findings.values())
         return LayoutMatch(answers, max(fit, 0.9 * is_declared), intact)

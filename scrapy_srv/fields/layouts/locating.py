@@ -103,7 +103,7 @@ class Finder:
         if form == "text" and not any(o.place.kind in (ELEMENT, TEXT) for o in found):
             found += self._scattered(str(label))
         if scripts or not found:
-            found += self._in_scripts(label, form)
+            found += self._in_scripts(label, form, thorough=not found)
         if not found and form != "url":
             found = [*self._in_url(label, form)] or [*self._in_classes(label)]
         if holder is not None:
@@ -118,8 +118,8 @@ class Finder:
         found = () if self._spans(label, form, False) else self.find(label, form, scripts=False)
         return any(occurrence.place.kind == DATA for occurrence in found)
 
-    def _in_scripts(self, label: Scalar, form: Form) -> list[Occurrence]:
-        found = islice(self._scripts.find(label, form), MAX_OCCURRENCES)
+    def _in_scripts(self, label: Scalar, form: Form, *, thorough: bool) -> list[Occurrence]:
+        found = islice(self._scripts.find(label, form, thorough), MAX_OCCURRENCES)
         return [Occurrence(place, span, label, hash(place.json.owners)) for place, span in found]
 
     def plainness(self, label: Scalar, form: Form) -> int:

@@ -15,7 +15,6 @@ from scrapy_srv.fields.layouts.cues import (
     Cue,
     Family,
     family_named,
-    is_passing,
     may_occur,
     own_families,
     values_of,
@@ -334,8 +333,6 @@ class Locator(Struct, dict=True):
 
     def _is_renamed(self, places: list[Place], lost: Cue) -> bool:
         """One missing class among many that remain means that its list is missing."""
-        if is_passing(lost):
-            return True
         if not places or lost.value in (known := places[0].view.names):
             return False
         names = {name for family in NAMING for name in self.weights.get(family, ())} - {lost.value}

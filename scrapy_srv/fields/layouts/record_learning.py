@@ -178,6 +178,7 @@ def _groupings(plan: RecordPlan, taught: list[Row]) -> Iterator[RecordPlan]:
     if plan.first.source == MARKUP:
         yield from (replace(plan, container=container) for container in _containers(rows))
         yield plan
+        yield replace(plan, by_column=True)
     else:
         deepest = max(len(hit.place.json.owners) for row in rows for hit in row.values())
         yield from (replace(plan, depth=depth) for depth in range(deepest))

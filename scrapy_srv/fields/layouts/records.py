@@ -61,6 +61,7 @@ class RecordPlan:
 
     A record is a `container` or, in JSON, the object at `depth`. With neither, records span
     sibling elements, and a new one starts wherever the order of the parts starts again.
+    With `by_column`, a record is a column of a table.
     A `shared` part, such as a heading, belongs to each record under it. `choices` are the parts
     whose values are words of the user's.
     """
@@ -68,6 +69,7 @@ class RecordPlan:
     parts: dict[str, list[Locator]]
     container: Container | None = None
     depth: int | None = None
+    by_column: bool = False
     shared: tuple[str, ...] = ()
     choices: dict[str, ChoicePart] = field(default_factory=dict)
 
@@ -89,7 +91,7 @@ class RecordPlan:
         rows: dict[Hashable, Row] = {}
         for name in sorted(hits, key=lambda name: -len(hits[name])):
             for hit in hits[name]:
-                if (owner := self.owner(hit.place)) is not None:
+                for owner in self._owners(hit.place):
                     row = rows.setdefault(owner, {})
                     if name not in row or hit.share > row[name].share + 0.05:
                         row[name] = hit
@@ -98,7 +100,7 @@ class RecordPlan:
         found = list(rows.values())
         if self.container and self.container.tag == "tr":
             _spread_down(rows)
-        if all(next(iter(found[0])) in row for row in found):
+        if self.by_column or all(next(iter(found[0])) in row for row in found):
             return found
         return sorted(found, key=lambda row: next(iter(row.values())).place.order())
 
@@ -109,7 +111,16 @@ class RecordPlan:
     def owner(self, place: Place) -> Hashable | None:
         if self.depth is not None:
             return place.json.owners[: self.depth + 1]
+        if self.by_column:
+            return next(iter(self._owners(place)), None)
         return self.container.around(place) if self.container else None
+
+    def _owners(self, place: Place) -> list[Hashable]:
+        if not self.by_column:
+            return [] if (owner := self.owner(place)) is None else [owner]
+        cell = cell_around(place.element)
+        spot = None if cell is None else place.view.grid_cell(cell)
+        return [(id(spot.grid), column) for column in spot.columns] if spot else []
 
     def _split(self, hits: dict[str, list[Hit]]) -> list[Row]:
         ranks = {name: rank for rank, name in enumerate(self.parts)}

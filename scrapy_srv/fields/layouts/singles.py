@@ -45,7 +45,8 @@ class SingleRule(Struct, tag="one", dict=True):
         for locator in self._in_turn:
             # Scripts are dear to read, so another is asked only if the rest leave doubt.
             is_dear = bool(votes and locator.script) and locator.script != votes[0].locator.script
-            if is_dear and firm and all(vote.key == firm.key for vote in votes):
+            is_settled = firm and (firm.locator.kind != DATA or len(votes) > 1)
+            if is_dear and is_settled and len({vote.key for vote in votes}) == 1:
                 continue
             asked.append(locator)
             if firm and locator.kind != JSON and (hit := locator.repeats(view, form, *firm[1:])):

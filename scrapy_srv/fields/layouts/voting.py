@@ -1,6 +1,7 @@
 """Weighing the values that a field's hypotheses give on one page."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import resources
@@ -9,6 +10,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 from msgspec import Struct
 
+from scrapy_srv.fields.layouts.cues import Cue
 from scrapy_srv.fields.layouts.locator import Hit, Locator
 from scrapy_srv.utils.structs import Count
 from scrapy_srv.values.forms import Scalar
@@ -18,6 +20,7 @@ from scrapy_srv.values.shapes import token_shapes
 Features: TypeAlias = dict[str, float]
 
 _KEY_LENGTH = 60
+_IN_TITLE = Cue("in_title", "true")
 
 
 class Weights(NamedTuple):
@@ -89,11 +92,13 @@ def describe_votes(
         for key, value in values.items()
     }
     if len(values) > 1:
+        counts = Counter(vote.key for vote in votes)
         for key, value in values.items():
             others = [other for other in values if other != key] if isinstance(value, str) else []
             by_value[key]["holds another value"] = any(other in key for other in others)
             by_value[key]["inside another value"] = any(key in other for other in others)
-            by_value[key]["share of the votes"] = sum(v.key == key for v in votes) / len(votes)
+            by_value[key]["share of the votes"] = counts[key] / len(votes)
+            by_value[key]["alone against several"] = counts[key] == 1 < max(counts.values())
             by_value[key]["from several sources"] = _sources(v for v in votes if v.key == key) > 1
     return [by_value[vote.key] | _of_hit(vote, wholes) for vote in votes]
 
@@ -108,6 +113,8 @@ def _of_hit(vote: Vote, wholes: list[str]) -> Features:
     return {
         "cues lost": 1 - hit.share,
         "many cues lost": max(0.0, 0.75 - hit.share),
+        "no longer in the title": "in_title" in locator.weights
+        and not locator.has(hit.place, _IN_TITLE),
         "another place fits as well": hit.contested,
         "a piece of a whole value": is_cut and any(key in own and key != own for own in wholes),
         "could be cut elsewhere": is_cut and locator.cut.is_in_doubt(hit.place),

@@ -113,7 +113,7 @@ def weigh_single(
 ) -> tuple[Locator, float]:
     """A locator for one value a page, and the share of its weight that the best rival gets."""
     tally = _CueCounts(places, views, is_rival)
-    weights = {cue: tally.weight(cue) for cue in tally.support if cue.family != "cell"}
+    weights = {cue: tally.weight(cue) for cue in tally.support if cue.family not in ("cell", "row")}
     labels = _firm_labels(tally) | _link_captions(tally, name)
     for cue in weights:
         if cue in labels:

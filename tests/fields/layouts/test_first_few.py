@@ -130,3 +130,14 @@ def test_a_heading_belongs_to_the_records_under_it(style, labelled):
     other = {"July": [("Pick", "Top")], "March": [("Dig", "Low"), ("Rake", "Far"), ("Mow", "Near")]}
     model = teach((page(taught), {"jobs": jobs(taught)["jobs"][:labelled]}))
     assert item(model, page(other)) == jobs(other)
+
+
+def test_a_table_s_columns_may_be_records():
+    taught = table("<td>May<td>June", "<td>Sow<td>Thin", "<td>North<td>South", head="")
+    model = teach((taught, records(("May", "Sow", "North"), ("June", "Thin", "South"))))
+    page = table(
+        "<td colspan=2>July<td>March", "<td>Tie<td>Mow<td>Dig", "<td>Top<td>Low<td>Far", head=""
+    )
+    assert item(model, page) == records(
+        ("July", "Tie", "Top"), ("July", "Mow", "Low"), ("March", "Dig", "Far")
+    )
