@@ -8,6 +8,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from scrapy_srv.errors import ExamplesError, PageError, TrainingError
+from scrapy_srv.fields import cross_site
 from scrapy_srv.fields.batches import in_batches
 from scrapy_srv.fields.known_names import KnownNames
 from scrapy_srv.fields.layouts.teaching import FittedLayout, teach
@@ -72,7 +73,9 @@ def train(
     names = {name for example in labelled for name in example.labels}
     inherited = {n: s.form for n, s in start.fields.items() if n in names and s.shape != "records"}
     typed = labelled
-    specs, labelled, report = survey(typed, inherited | dict(forms or {}), tell)
+    chosen = inherited | dict(forms or {})
+    texts = frozenset() if plain else cross_site.long_texts(typed, chosen)
+    specs, labelled, report = survey(typed, cross_site.choices(typed) | chosen, tell, texts)
     _check_shapes(specs, start)
     learnable = {name: spec for name, spec in specs.items() if report.fields[name].found}
     stages: list[Stage] = []
@@ -86,7 +89,8 @@ def train(
         ]
         stages = [rules]
     elif learnable:
-        stages = _stages(learnable, labelled, start, feature_set, layouts, tell)
+        whole = cross_site.train(learnable, texts, labelled, report, tell)
+        stages = _stages(learnable, labelled, start, whole, feature_set, layouts, tell)
         if tables := [
             n for n, own in learnable.items() if (own.form, own.shape) == ("pairs", "one")
         ]:
@@ -154,19 +158,26 @@ def _stages(
     specs: dict[str, FieldSpec],
     checked: Sequence[Example],
     base: Model,
+    whole: Sequence[Stage],
     feature_set: str,
     with_layouts: bool,
     progress: Progress,
 ) -> list[Stage]:
-    """Layouts for the taught sites, then a ranker for the fields that need more than those."""
+    """Layouts for the taught sites, the `whole`-page stages, then a ranker for the other fields."""
     sites = _by_site(checked)
+    fitted = [spec.name for stage in whole for spec in stage.specs]
     flat = {
         name: spec.as_found
         for name, spec in specs.items()
-        if spec.shape != "records" and not spec.is_choice and spec.form != "pairs"
+        if spec.shape != "records"
+        and not spec.is_choice
+        and spec.form != "pairs"
+        and name not in fitted
     }
     general = len(sites) >= RANKER_SITES or not with_layouts
-    if len(sites) > MANY_SITES and all(spec.shape != "records" for spec in specs.values()):
+    if len(sites) > MANY_SITES and all(
+        s.shape != "records" or n in fitted for n, s in specs.items()
+    ):
         sites = {site: own for site, own in sites.items() if len(own) > 2}
     by_site: dict[str, FittedLayout] = {}
     if with_layouts:
@@ -182,7 +193,7 @@ def _stages(
     rankers: list[Ranker] = []
     if ranked and len(checked) >= RANKER_PAGES:
         rankers.append(Ranker.train(ranked, checked, feature_set=feature_set, progress=progress))
-    fitted = [name for ranker in rankers for name in ranker.fields]
+    fitted += [name for ranker in rankers for name in ranker.fields]
     layouts = {
         site: layout
         for (site, own), names in zip(by_site.items(), weak, strict=True)
@@ -191,7 +202,7 @@ def _stages(
     alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
     likeness = Likeness.train(alone, checked) if alone and with_layouts else None
     rules = SiteRules(layouts, likeness, yields=bool(fitted or base.fields))
-    return [rules, *rankers] if layouts or likeness else [*rankers]
+    return [rules, *whole, *rankers] if layouts or likeness else [*whole, *rankers]
 
 
 def _teach_sites(

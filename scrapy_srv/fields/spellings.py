@@ -101,10 +101,10 @@ def _typed_spellings(labels: list[Scalar], form: Form, chosen: str | None) -> li
         options += _conventions("number", loose=True)
     if _mostly(_first_mention("date", text) == (0, len(text)) for text in texts):
         options += _conventions("date")
-    return options + serial + [Spelling("choice", loose=True)] * _are_few(labels)
+    return options + serial + [Spelling("choice", loose=True)] * are_few(labels)
 
 
-def _are_few(labels: list[Scalar]) -> bool:
+def are_few(labels: list[Scalar]) -> bool:
     """Whether a column is a few values, each of which comes again and again."""
     return 1 < len(set(labels)) <= min(MAX_CHOICES, len(labels) / 2)
 

@@ -48,7 +48,13 @@ class Survey(NamedTuple):
     report: TrainingReport
 
 
-def survey(examples: Sequence[Example], chosen: Mapping[str, str], progress: Progress) -> Survey:
+def survey(
+    examples: Sequence[Example],
+    chosen: Mapping[str, str],
+    progress: Progress,
+    unsought: frozenset[str] = frozenset(),
+) -> Survey:
+    """The labels of `unsought` fields count as found, since their learner looks for them itself."""
     shapes = shapes_of(examples)
     columns: dict[Column, list[Scalar]] = defaultdict(list)
     for example in examples:
@@ -59,7 +65,7 @@ def survey(examples: Sequence[Example], chosen: Mapping[str, str], progress: Pro
         column: [*spellings_of(labels, chosen.get(_title(column)))]
         for column, labels in columns.items()
     }
-    readings, refused = _look_through(examples, spellings, progress)
+    readings, refused = _look_through(examples, spellings, unsought, progress)
     report = TrainingReport({name: FieldSummary() for name in shapes})
     report.problems += (
         LabelProblem(examples[number].url, name, label, f"is left out, because {reason}")
@@ -132,10 +138,13 @@ def _order_parts(specs: dict[str, FieldSpec], examples: Sequence[Example]) -> No
 
 
 def _look_through(
-    examples: Sequence[Example], spellings: dict[Column, list[Spelling]], progress: Progress
+    examples: Sequence[Example],
+    spellings: dict[Column, list[Spelling]],
+    unsought: frozenset[str],
+    progress: Progress,
 ) -> tuple[_Readings, dict[int, str]]:
     """What became of all labels, and why each page that could not be read was refused."""
-    work, numbered = partial(_look_at_batch, spellings), [*enumerate(examples)]
+    work, numbered = partial(_look_at_batch, spellings, unsought), [*enumerate(examples)]
     readings, refused = work([])
     for later, reasons in in_batches(
         work, numbered, "Finding labels", progress, pages=len(examples)
@@ -148,19 +157,21 @@ def _look_through(
 
 
 def _look_at_batch(
-    spellings: dict[Column, list[Spelling]], examples: Sequence[tuple[int, Example]]
+    spellings: dict[Column, list[Spelling]],
+    unsought: frozenset[str],
+    examples: Sequence[tuple[int, Example]],
 ) -> tuple[_Readings, dict[int, str]]:
     readings = {column: {one: _Reading() for one in own} for column, own in spellings.items()}
     refused = {}
     for number, example in examples:
         try:
-            _look(number, example, readings)
+            _look(number, example, readings, unsought)
         except PageError as error:
             refused[number] = str(error)
     return readings, refused
 
 
-def _look(number: int, example: Example, readings: _Readings) -> None:
+def _look(number: int, example: Example, readings: _Readings, unsought: frozenset[str]) -> None:
     view = View(example.parse())
     finder, revealing = Finder(view), Finder(view.revealed)
     missing = "is not on the page"
@@ -170,8 +181,8 @@ def _look(number: int, example: Example, readings: _Readings) -> None:
         for spelling, reading in readings[name, part].items():
             value = reading.values[number, label] = spelling.read(label, view.page)
             spec = FieldSpec(name, form=spelling.form).as_found
-            if value is not None and spec.is_choice:
-                reading.found += 1  # What shows it is found only by comparing pages.
+            if value is not None and (spec.is_choice or name in unsought):
+                reading.found += 1  # What shows a choice is found only by comparing pages.
             elif value is not None and _is_hidden(value, spec.form, finder, revealing):
                 reading.found += 1
                 reading.hidden.add(number)

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from scrapy_srv.errors import ModelError
 from scrapy_srv.fields.adapted import AdaptedRules
+from scrapy_srv.fields.cross_site import CrossSiteStage
 from scrapy_srv.fields.known_names import KnownNames
 from scrapy_srv.fields.ranking import Ranker
 from scrapy_srv.fields.sites import SiteRules
@@ -21,7 +22,7 @@ FORMAT_VERSION = 2
 FEATURES_VERSION = 1
 """Raised whenever a feature that a model names comes to mean something else."""
 
-Stage: TypeAlias = AdaptedRules | SiteRules | KnownNames | Ranker | PlainExtractor
+Stage: TypeAlias = AdaptedRules | SiteRules | KnownNames | Ranker | PlainExtractor | CrossSiteStage
 """Each answers for the fields that it knows, and leaves out the others."""
 Images: TypeAlias = ImageFilter | Literal["builtin"] | None
 

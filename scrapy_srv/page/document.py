@@ -25,6 +25,8 @@ from scrapy_srv.page.visibility import Element
 if TYPE_CHECKING:
     from scrapy.http import Response
 
+    from scrapy_srv.page.blocks import Blocks
+
 MAX_BYTES = 16 * 2**20
 MAX_ELEMENTS = 200_000
 MAX_DEPTH = 2000
@@ -147,6 +149,7 @@ class Page:
         page = copy(self)
         page.reveals = True
         vars(page).pop("flow", None)
+        vars(page).pop("blocks", None)
         return page
 
     def iter(self, *tags: str) -> Iterator[Element]:
@@ -173,6 +176,12 @@ class Page:
     @cached_property
     def flow(self) -> Flow:
         return Flow(self.roots, reveals=self.reveals)
+
+    @cached_property
+    def blocks(self) -> "Blocks":
+        from scrapy_srv.page.blocks import Blocks
+
+        return Blocks(self.flow)
 
     @cached_property
     def title(self) -> str:

@@ -50,8 +50,8 @@ class Kind:
     """A page is strange if it lacks the taught pages' indicators, and has keys that they lack.
 
     Either alone is common on a new site of the right kind. `centres` and `spreads` say how much
-    of each is usual there. Where pages of another kind were taught too, `signs` has weights that
-    tell the two apart.
+    of each is usual there. Only a model of format 1 has `signs`, whose weights tell the
+    taught pages from those of another kind.
     """
 
     indicators: dict[str, Size]

@@ -1,7 +1,6 @@
 """Take all fields through their trainers, parsing each page once a stage and keeping no tree."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from threadpoolctl import threadpool_limits
@@ -11,7 +10,6 @@ from scrapy_srv.fields.ranking.features import FeatureOptions, PageFeatures
 from scrapy_srv.fields.ranking.field import FieldRanker
 from scrapy_srv.fields.ranking.kind import Kind, Traits
 from scrapy_srv.fields.ranking.labels import RowFinder
-from scrapy_srv.fields.ranking.negatives import fit_signs
 from scrapy_srv.fields.ranking.survey import survey
 from scrapy_srv.fields.ranking.trainer import FieldTrainer, assign_folds, can_fit
 from scrapy_srv.fields.ranking.training_set import TrainingPage, TrainingSet
@@ -68,10 +66,8 @@ def train_fields(
     several = len({example.site for example in examples}) > 2
     groups = [(examples[n].site if several else str(n), seen) for n, seen in traits.items()]
     prefilters = [field.cascade.prefilter for field in fields.values()]
-    kind = Kind.learn(groups, prefilters) if fields else None
-    if kind and negatives:
-        others = [(one.site, Traits.of(PageFeatures(one.parse(), reading))) for one in negatives]
-        kind = replace(kind, signs=fit_signs(groups, others))
+    # Where pages of another kind were taught, a gate tells them apart before the ranker is asked.
+    kind = Kind.learn(groups, prefilters) if fields and not negatives else None
     return reading, fields, kind
 
 
