@@ -238,7 +238,7 @@ def _baselines(
     results = [model.extract(example.html, example.url) for example in sample]
     return {
         name: Baseline.measure(
-            spec, checked, [r.confidence[name] for r in results if as_list(r.item[name])]
+            spec, checked, [r.confidence[name] for r in results if as_list(r.item.get(name))]
         )
         for name, spec in specs.items()
     }

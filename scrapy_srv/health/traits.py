@@ -57,9 +57,8 @@ def traits_of(result: Result, model: Model, title: str, previous: Mapping[str, A
     """`previous` is the item of the site's page before this one."""
     traits: Traits = {}
     title = title.casefold()
-    for name, spec in model.fields.items():
-        evidence = result.evidence[name]
-        for column, own, values in columns(spec, result.item[name]):
+    for name, evidence in result.evidence.items():
+        for column, own, values in columns(model.fields[name], result.item[name]):
             found = traits[column] = {"seen"}
             if values:
                 choices = [f"{CHOICE}{values[0]!r:.40}"]

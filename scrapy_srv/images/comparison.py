@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from sklearn.base import clone
@@ -24,8 +24,43 @@ CURVE_SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 MIN_GAIN = 0.005
 """A smaller gain in F1 from leaving features out is taken for chance."""
 
-Scores = dict[str, float | None]
-"""Accuracy, precision, recall and F1 over pictures, with `None` for a ratio of nothing."""
+
+class Scores(TypedDict):
+    """Over pictures, with `None` for a ratio of nothing."""
+
+    accuracy: float | None
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+class ClassifierScores(Scores):
+    classifier: str
+
+
+class Ablation(Scores):
+    without: str
+    f1_change: float
+
+
+class CurvePoint(TypedDict):
+    pages: int
+    train: Scores
+    test: Scores
+
+
+class Comparison(TypedDict):
+    """`without` is what the ablation selects, ready for the training option of that name."""
+
+    pages: int
+    sites: int
+    pictures: int
+    relevant: int
+    grouped_by: str
+    classifiers: list[ClassifierScores]
+    learning_curve: list[CurvePoint]
+    ablation: list[Ablation]
+    without: list[str]
 
 
 def compare(
@@ -36,11 +71,10 @@ def compare(
     curve: bool = True,
     ablation: bool = True,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> Comparison:
     """The paper's table, and the learning curve and feature ablation of `classifier`.
 
-    `estimators` adds unfitted scikit-learn classifiers to the table, by name. The result's
-    `without` is what the ablation selects, ready for the training option of that name.
+    `estimators` adds unfitted scikit-learn classifiers to the table, by name.
     """
     foreign: dict[str, Any] = {n: partial(_Foreign, e) for n, e in (estimators or {}).items()}
     fits = CLASSIFIERS | foreign
@@ -100,8 +134,8 @@ class _Experiment:
         filters = [ImageFilter(fold.taught.fit(fit, without=without)) for fold in self.folds]
         return _score_filters(filters, [fold.tested for fold in self.folds])
 
-    def learning_curve(self, fit: Fit) -> list[dict[str, Any]]:
-        points = []
+    def learning_curve(self, fit: Fit) -> list[CurvePoint]:
+        points: list[CurvePoint] = []
         for share in self.steps("learning curve", CURVE_SHARES):
             subsets = [_share_of(fold.taught.originals, share) for fold in self.folds]
             try:
@@ -117,16 +151,16 @@ class _Experiment:
             )
         return points
 
-    def ablation(self, fit: Fit, full: float) -> list[dict[str, Any]]:
+    def ablation(self, fit: Fit, full: float) -> list[Ablation]:
         """Scores without each group of features, the most needed group first."""
-        rows = []
+        rows: list[Ablation] = []
         for group in self.steps("ablation", feature_groups()):
             scores = self.run(fit, [group])
             change = round((scores["f1"] or 0) - full, 4)
             rows.append({"without": group, **scores, "f1_change": change})
         return sorted(rows, key=lambda row: row["f1_change"])
 
-    def select(self, fit: Fit, best: float, ablation: list[dict[str, Any]]) -> list[str]:
+    def select(self, fit: Fit, best: float, ablation: list[Ablation]) -> list[str]:
         """Leave out the groups that hurt, the worst first, while each brings a further gain."""
         without: list[str] = []
         hurting = [row["without"] for row in reversed(ablation) if row["f1_change"] >= MIN_GAIN]
@@ -157,13 +191,16 @@ def _score(samples: list[ImageSample], kept: list[Flags]) -> Scores:
     wanted = np.concatenate([sample.relevant for sample in samples])
     missing = sum(sample.missing for sample in samples)
     right = (given & wanted).sum()
-    ratios = {
-        "accuracy": ((given == wanted).sum(), len(wanted) + missing),
-        "precision": (right, given.sum()),
-        "recall": (right, wanted.sum() + missing),
-        "f1": (2 * right, given.sum() + wanted.sum() + missing),
-    }
-    return {name: round(float(n / d), 4) if d else None for name, (n, d) in ratios.items()}
+    return Scores(
+        accuracy=_ratio((given == wanted).sum(), len(wanted) + missing),
+        precision=_ratio(right, given.sum()),
+        recall=_ratio(right, wanted.sum() + missing),
+        f1=_ratio(2 * right, given.sum() + wanted.sum() + missing),
+    )
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return round(float(part / whole), 4) if whole else None
 
 
 class _Foreign:
@@ -181,6 +218,3 @@ class _Foreign:
         if hasattr(self.model, "decision_function"):
             return np.asarray(MARGIN_SCALE * self.model.decision_function(rows))
         return np.where(self.model.predict(rows), MARGIN_SCALE, -MARGIN_SCALE)
-
-    def to_data(self) -> dict[str, Any]:
-        raise TypeError("only the package's own classifiers can be saved")

@@ -63,6 +63,6 @@ def _fit(store: Store, source: str, pages: Sequence[int]) -> _Fit:
             result = model.extract(store.pages.parsed(page))
             # A page's kind is no value on it, for a person to correct by picking.
             names = {name for name, value in result.item.items() if as_list(value)} - {"kind"}
-            total += sum(result.confidence[name] for name in names)
+            total += sum(result.confidence.get(name, 0) for name in names)
             answered |= names
     return _Fit(source, total / len(pages), answered)

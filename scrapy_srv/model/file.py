@@ -14,6 +14,7 @@ from scrapy_srv.fields.srv import PlainExtractor
 from scrapy_srv.images import ImageFilter
 from scrapy_srv.model.baseline import Baseline
 from scrapy_srv.model.migrations import MIGRATIONS
+from scrapy_srv.model.switch import Switch
 from scrapy_srv.schema.spec import FieldSpec
 from scrapy_srv.utils.structs import from_plain, to_plain
 
@@ -22,7 +23,9 @@ FORMAT_VERSION = 2
 FEATURES_VERSION = 1
 """Raised whenever a feature that a model names comes to mean something else."""
 
-Stage: TypeAlias = AdaptedRules | SiteRules | KnownNames | Ranker | PlainExtractor | CrossSiteStage
+Stage: TypeAlias = (
+    AdaptedRules | SiteRules | KnownNames | Ranker | PlainExtractor | CrossSiteStage | Switch
+)
 """Each answers for the fields that it knows, and leaves out the others."""
 Images: TypeAlias = ImageFilter | Literal["builtin"] | None
 

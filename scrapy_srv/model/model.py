@@ -16,6 +16,7 @@ from scrapy_srv.model import file as model_file
 from scrapy_srv.model.baseline import Baseline
 from scrapy_srv.model.file import Images, Stage
 from scrapy_srv.model.result import Evidence, Result
+from scrapy_srv.model.switch import Switch
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.document import PageSource
 from scrapy_srv.schema.report import TrainingReport
@@ -25,7 +26,7 @@ from scrapy_srv.values.forms import FORMS
 from scrapy_srv.values.rendered import RenderedForm
 
 MIN_CONFIDENCE = 0.5
-BUILTINS = ("article", "images", "product")
+BUILTINS = ("article", "auto", "images", "listing", "page", "product")
 
 _MAX_POSITIONS = 500
 _UNFINISHED_TEXT, _UNFINISHED_LIST = 0.4, 0.8
@@ -80,7 +81,8 @@ class Model:
         if page.cut_at is not None:
             answers = {name: _cut_short(own, page.cut_at) for name, own in answers.items()}
         evidence = {
-            name: _evidence(page, spec, answers.get(name)) for name, spec in self.fields.items()
+            name: _evidence(page, self.fields[name], answers.get(name))
+            for name in self._item_names(answers)
         }
         item = {
             name: own.value if own.confidence >= min_confidence else self.fields[name].empty()
@@ -96,11 +98,25 @@ class Model:
 
     def answers(self, page: Page) -> dict[str, Answer]:
         """Each field's best answer, as the rules found it."""
+        return self._answers(page, list(self.fields))
+
+    def _item_names(self, answers: dict[str, Answer]) -> list[str]:
+        """All fields, but for those of the kinds of page that a switch did not choose."""
+        others: set[str] = set()
+        for switch in (stage for stage in self.stages if isinstance(stage, Switch)):
+            chosen = load_builtin(switch.model_for(answers.get(switch.field)))
+            others |= set(switch.names).difference(chosen.fields, [switch.field])
+        return [name for name in self.fields if name not in others]
+
+    def _answers(self, page: Page, names: list[str]) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
-        names = list(self.fields)
         for stage in self.stages:
             settled = set()
-            for name, answer in stage.answers(page, names).items():
+            if isinstance(stage, Switch):
+                found = _by_kind(stage, page, names, answers.get(stage.field))
+            else:
+                found = stage.answers(page, names)
+            for name, answer in found.items():
                 if name not in answers or answer.confidence > answers[name].confidence:
                     answers[name] = answer
                 if answer.final or answer.confidence >= MIN_CONFIDENCE:
@@ -176,6 +192,17 @@ def load_builtin(name: str) -> Model:
         known = ", ".join(f"builtin:{known}" for known in BUILTINS)
         raise ModelError(f"there is no model builtin:{name}; the built-in models are {known}")
     return load_file(f"pkg:scrapy_srv/builtin/{name}.json")
+
+
+def _by_kind(
+    switch: Switch, page: Page, names: list[str], kind: Answer | None
+) -> dict[str, Answer]:
+    """The answers of the model for a page's kind, which an earlier stage may have given."""
+    if kind is None or kind.confidence < MIN_CONFIDENCE:
+        kind = load_builtin(switch.default)._answers(page, [switch.field]).get(switch.field)
+    model = load_builtin(switch.model_for(kind))
+    own = [name for name in names if name in model.fields and name != switch.field]
+    return model._answers(page, own) | ({switch.field: kind} if kind else {})
 
 
 def _digest(text: str) -> str:

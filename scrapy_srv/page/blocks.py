@@ -103,7 +103,7 @@ class Blocks:
         spans = self._spans[np.fromiter(map(tags.__contains__, self._tags), bool, len(self._tags))]
         size = len(self.flow.text) + 1
         steps = np.bincount(spans[:, 0], minlength=size) - np.bincount(spans[:, 1], minlength=size)
-        return (self.count(np.cumsum(steps) > 0) / self.lengths.clip(1)).clip(0, 1)
+        return np.minimum(self.count(np.cumsum(steps) > 0) / np.maximum(self.lengths, 1), 1.0)
 
     def count(self, by_character: NDArray[np.bool_]) -> Floats:
         return np.add.reduceat(by_character, self.starts, dtype=np.int32).astype(float)

@@ -87,6 +87,7 @@ def _signs() -> dict[str, list[str]]:
     return codes
 
 
+@lru_cache(maxsize=512)
 def _currencies_in(region: str) -> list[str]:
     from babel.numbers import get_territory_currencies
 

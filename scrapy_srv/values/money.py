@@ -1,6 +1,7 @@
 """The signs and codes that make a number an amount of money."""
 
 import re
+from weakref import WeakKeyDictionary
 
 from price_parser.parser import (
     OTHER_CURRENCY_SYMBOLS,
@@ -20,6 +21,7 @@ _NAME = rf"[A-Z]{{0,3}}{CURRENCY}[A-Z]{{0,3}}(?![a-z])|[円元원]|[^\W\d]{{1,8}
 _BEFORE = re.compile(rf"(?<![^\W\d])({_NAME})[.\u200f]{{0,2}} ?[-−]?\Z|({CURRENCY}) ?\Z")
 _AFTER = re.compile(rf"(?:[.,:][-–]{{1,2}})? ?\u200f?({_NAME}|{CURRENCY})")
 _SIGN = re.compile(CURRENCY)
+_DECLARED = WeakKeyDictionary[Page, set[str]]()
 _CODE = re.compile("[A-Z]{3}")
 
 
@@ -46,5 +48,7 @@ def is_currency(word: str) -> bool:
 
 def declared_currencies(page: Page) -> set[str]:
     """The codes in a page's metadata."""
-    texts = (text for key, text in declarations(page) if key.endswith("currency"))
-    return {text.upper() for text in texts if _CODE.fullmatch(text.upper())}
+    if page not in _DECLARED:
+        texts = (text.upper() for key, text in declarations(page) if key.endswith("currency"))
+        _DECLARED[page] = set(filter(_CODE.fullmatch, texts))
+    return _DECLARED[page]

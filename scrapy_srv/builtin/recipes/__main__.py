@@ -5,12 +5,16 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 import scrapy_srv
 from scrapy_srv.builtin.recipes import voting
 from scrapy_srv.builtin.recipes.manifest import Manifest, Recipe, read_manifest
 from scrapy_srv.builtin.recipes.sources import read_source, select
 from scrapy_srv.errors import SrvError
 from scrapy_srv.fields.likeness import fitting
+from scrapy_srv.model.model import Model, load_builtin
+from scrapy_srv.model.switch import Switch
 from scrapy_srv.schema.files import RawExample
 
 
@@ -21,11 +25,19 @@ def examples_of(recipe: Recipe, manifest: Manifest, folder: Path) -> Iterator[Ra
         yield from select(selection, pages) if recipe.learner == "train" else pages
 
 
+def switching(switch: Switch) -> Model:
+    models = [load_builtin(name) for name in (switch.default, *switch.models.values())]
+    fields = {name: spec for model in models for name, spec in model.fields.items()}
+    return Model(fields, (replace(switch, names=tuple(fields)),), "builtin")
+
+
 def make(recipe: Recipe, examples: list[RawExample], package: Path) -> None:
     if recipe.learner == "likeness":
         fitting.save(fitting.fit(fitting.units_of(examples)), package / recipe.output)
     elif recipe.learner == "voting":
         voting.save(voting.fit([*voting.polls(examples)]), package / recipe.output)
+    elif recipe.switch:
+        switching(recipe.switch).save(package / recipe.output)
     else:
         model = scrapy_srv.train(examples, base=recipe.base, forms=recipe.forms, layouts=False)
         model.save(package / recipe.output)
@@ -42,7 +54,7 @@ def main() -> None:
     for name, recipe in manifest.recipes.items():
         if name in (options.names or manifest.recipes):
             examples = list(examples_of(recipe, manifest, options.folder))
-            print(f"{recipe.output}: learning from {len(examples)} pages", flush=True)
+            print(f"{recipe.output}: {len(examples)} examples", flush=True)
             make(recipe, examples, Path(scrapy_srv.__file__).parent)
 
 

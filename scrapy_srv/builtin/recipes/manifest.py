@@ -6,6 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from scrapy_srv.model.switch import Switch
+
 FILES = resources.files("scrapy_srv.builtin.recipes")
 
 
@@ -28,13 +30,15 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
     """Some of a source's pages, and what they teach.
 
     `fields` are taught by the source's labels, and `declared` ones by the page's own metadata.
-    `absent` fields are taught as null, which makes these pages of another kind. Pages are kept if
-    their labels are among those of `where`, and then only one in `every`.
+    `given` labels hold for every page. `absent` fields are taught as null, which makes these pages
+    of another kind. Pages are kept if their labels are among those of `where`, and then only one in
+    `every`.
     """
 
     source: str
     fields: tuple[str, ...] = ()
     declared: tuple[str, ...] = ()
+    given: dict[str, str] = {}
     absent: tuple[str, ...] = ()
     images: bool = False
     where: dict[str, tuple[str, ...]] = {}
@@ -42,13 +46,17 @@ class Selection(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
-    """`output` is a path in the package. `base` and `forms` are as for `train`."""
+    """`output` is a path in the package. `base` and `forms` are as for `train`.
+
+    A model with a `switch` learns nothing, and names other models.
+    """
 
     output: str
-    examples: tuple[Selection, ...]
+    examples: tuple[Selection, ...] = ()
     learner: Literal["train", "likeness", "voting"] = "train"
     base: str | None = None
     forms: dict[str, str] = {}
+    switch: Switch | None = None
 
 
 class Manifest(Struct, frozen=True, forbid_unknown_fields=True):

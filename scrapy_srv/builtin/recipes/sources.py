@@ -47,7 +47,7 @@ def select(selection: Selection, pages: list[RawExample]) -> Iterator[RawExample
     kept = [page for page in pages if all(page["fields"].get(n) in own for n, own in wanted)]
     for page in kept[:: selection.every]:
         known = page["fields"]
-        labels = {name: known[name] for name in selection.fields if name in known}
+        labels = {name: known[name] for name in selection.fields if name in known} | selection.given
         if selection.declared:
             parsed = Page.of(page["html"], page["url"])
             declared = ((name, DECLARED[name](parsed, known)) for name in selection.declared)

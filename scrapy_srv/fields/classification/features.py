@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from math import log2
 from typing import cast
 from urllib.parse import urlsplit
@@ -18,6 +18,7 @@ from scrapy_srv.values.money import CURRENCY
 
 MAX_TERMS = 200
 SHORT_LINE = 40
+OPENING_LINES = 25
 
 _WORD = re.compile(r"[^\W\d_]{2,20}|\d+")
 _NUMBER = re.compile(r"\d+")
@@ -100,6 +101,18 @@ def controls(page: Page) -> Iterable[str]:
             yield from (f"{state} {word}" for word in words)
 
 
+def opening(page: Page) -> Iterable[str]:
+    """The words of the short lines just after the headline."""
+    blocks = page.blocks
+    first = (
+        blocks.regions.firsts[blocks.owners[blocks.tags.index("h1")]] if "h1" in blocks.tags else 0
+    )
+    lines = blocks.lines[first + 1 : first + OPENING_LINES]
+    for words in (_words(line) for line in lines if len(line) <= SHORT_LINE):
+        yield from words
+        yield from map(" ".join, pairwise(words))
+
+
 def shape(page: Page) -> Iterable[str]:
     """How much the page has of prose, links, prices and each kind of element."""
     blocks = page.blocks
@@ -132,7 +145,7 @@ def _at_least(name: str, amount: float) -> list[str]:
 
 SOURCES: dict[str, Callable[[Page], Iterable[str]]] = {
     read.__name__: read
-    for read in (markup, address, declared, stated, title, text, controls, shape)
+    for read in (markup, address, declared, stated, title, text, controls, opening, shape)
 }
 
 

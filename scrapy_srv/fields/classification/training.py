@@ -38,7 +38,7 @@ class View(NamedTuple):
 VIEWS = (
     View(("markup", "address", "declared", "title", "text", "shape"), focus=False),
     View(("stated", "controls"), focus=True),
-    View(("markup", "address", "title", "text"), focus=True),
+    View(("stated", "controls", "opening", "address", "title"), focus=True),
 )
 
 

@@ -110,4 +110,4 @@ def example(seed: int) -> RawExample:
         labels["authors"] = []
     text = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
     main = f"<article><h1>{title}</h1>{top}{text}</article>{paper.teasers()}"
-    return paper.example(title, head, main, labels, language=code)
+    return paper.example(title, head, main, labels | {"kind": "article"}, language=code)

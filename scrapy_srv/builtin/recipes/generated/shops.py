@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from scrapy_srv.builtin.recipes.generated.site import Site
+from scrapy_srv.builtin.recipes.generated.site import Site, json_ld
 from scrapy_srv.schema.files import RawExample
 
 
@@ -17,6 +17,8 @@ class Language(NamedTuple):
     was: str
     now: str
     sold_out: str
+    in_stock: str
+    buy: str
     related: str
     other: str
 
@@ -25,21 +27,26 @@ ENGLISH = Language(
     "en", "$|£|€", "SKU|Product code|Item number|Item no.|Article number",
     "Brand|Manufacturer|Made by", "Was|RRP|List price|Regular price", "Now|Sale price|Our price",
     "Out of stock|Sold out|This item is no longer available.|Currently unavailable",
+    "In stock|Available now|Only 3 left", "Add to cart|Add to basket|Add to bag|Buy now",
     "Related products|You may also like|Customers also bought|Similar items|Goes well with",
-    "Colour|Material|Category|Availability",
+    "Colour|Color|Material|Weight|Size|Dimensions|Width|Height|Length|Model|Warranty|Power",
 )  # fmt: skip
 GERMAN = Language(
     "de", "€", "Artikelnummer|Art.-Nr.|Artikel-Nr.", "Marke|Hersteller", "UVP|Statt", "Jetzt|Nur",
-    "Ausverkauft", "Ähnliche Produkte|Kunden kauften auch", "Farbe|Material|Kategorie",
+    "Ausverkauft", "Auf Lager", "In den Warenkorb", "Ähnliche Produkte|Kunden kauften auch",
+    "Farbe|Material|Gewicht|Größe|Maße",
 )  # fmt: skip
 FRENCH = Language(
     "fr", "€", "Référence|Réf.|UGS", "Marque|Fabricant", "Ancien prix|Au lieu de", "Prix",
-    "Rupture de stock", "Produits similaires|Vous aimerez aussi", "Couleur|Matière|Catégorie",
+    "Rupture de stock", "En stock", "Ajouter au panier", "Produits similaires|Vous aimerez aussi",
+    "Couleur|Matière|Poids|Taille|Dimensions",
 )  # fmt: skip
 SPANISH = Language(
     "es", "€|$", "Referencia|SKU|Código", "Marca|Fabricante", "Antes|PVP", "Ahora|Oferta",
-    "Agotado", "Productos relacionados", "Color|Material|Categoría",
+    "Agotado", "Disponible", "Añadir al carrito", "Productos relacionados",
+    "Color|Material|Peso|Talla|Medidas",
 )  # fmt: skip
+CODES = {"$": "USD", "£": "GBP", "€": "EUR"}
 LANGUAGES = [*[ENGLISH] * 4, GERMAN, FRENCH, SPANISH]
 SALES = [
     "<del>{old}</del> <ins>{new}</ins>",
@@ -84,32 +91,64 @@ class Shop(Site):
             return f"{self.currency}{amount:,.2f}"
         return f"{amount:,.2f} €".translate(str.maketrans(",.", ".,"))
 
-    def price(self, amount: float, tag: str) -> str:
+    def former(self, amount: float) -> float:
+        return float(round(amount * self.rng.uniform(1.2, 2)) + 1)
+
+    def price(self, amount: float, former: float | None, tag: str) -> str:
         shown = self.money(amount)
         if self.raises_cents:
             shown = re.sub(r"[.,](\d\d)\b", r"<sup>\1</sup>", shown)
-        if self.chance(0.4):
-            old = self.money(round(amount * self.rng.uniform(1.15, 2)))
+        if former:
+            old = self.money(former)
             was, now = self.pick(self.language.was), self.pick(self.language.now)
             shown = self.rng.choice(SALES).format(old=old, new=shown, was=was, now=now)
         kind = self.called("price|price|product-price|price-box|prices")
         return f'<{tag} class="{kind}">{shown}</{tag}>'
 
-    def facts(self, labels: dict[str, Any]) -> str:
+    def any_price(self) -> tuple[float, str]:
+        amount = self.amount()
+        return amount, self.price(amount, self.former(amount) if self.chance(0.3) else None, "span")
+
+    def facts(self, labels: dict[str, Any]) -> tuple[str, dict[str, str] | None]:
+        """A product's code, brand and other facts, and their pairs if they are set apart."""
         tag, row = self.rng.choice(FACTS)
-        facts = [(kind, getattr(self.language, kind), labels[kind]) for kind in ("sku", "brand")]
-        facts += [("value", self.language.other, self.words(1).title()) for _ in range(2)]
-        self.rng.shuffle(facts)
-        rows = (row.format(kind=k, caption=self.pick(c), value=v) for k, c, v in facts if v)
+        own = [
+            (kind, self.pick(getattr(self.language, kind)), labels[kind])
+            for kind in ("sku", "brand")
+        ]
+        others = self.rng.sample(self.language.other.split("|"), 3)
+        own += [("value", caption, self.words(1).title()) for caption in others]
+        facts = [fact for fact in self.rng.sample(own, len(own)) if fact[2]]
+        rows = "".join(row.format(kind=kind, caption=c, value=value) for kind, c, value in facts)
         if tag == "div" and self.chance(0.5):
-            return "".join(rows)
+            return rows, None
         name = self.called("meta|details|specs|attributes")
-        return f'<{tag} class="{name}">{"".join(rows)}</{tag}>'
+        return f'<{tag} class="{name}">{rows}</{tag}>', {c: value for _, c, value in facts}
+
+    def stock(self, in_stock: bool) -> str:
+        """A notice, a button, or both."""
+        words = self.language
+        notice = f"<p>{self.pick(words.in_stock if in_stock else words.sold_out)}</p>"
+        button = f"<button>{self.pick(words.buy)}</button>"
+        if not in_stock:
+            button = f"<button disabled>{self.pick(f'{words.buy}|{words.sold_out}')}</button>"
+        return self.rng.choice([notice, button, notice + button])
+
+    def declared(self, labels: dict[str, Any]) -> str:
+        state = (
+            "InStock"
+            if labels["in_stock"]
+            else self.pick("OutOfStock|OutOfStock|SoldOut|Discontinued")
+        )
+        offer = {"@type": "Offer", "availability": f"https://schema.org/{state}"}
+        if labels["price"]:
+            offer |= {"price": f"{labels['price']:.2f}", "priceCurrency": CODES[self.currency]}
+        return json_ld({"@type": "Product", "name": labels["name"], "offers": offer})
 
     def related(self, most: int) -> str:
         tag, card = self.rng.choice(CARDS)
         cards = (
-            card.format(self.words(1), self.words(2).title(), self.price(self.amount(), "span"))
+            card.format(self.words(1), self.words(2).title(), self.any_price()[1])
             for _ in range(self.rng.randint(1, most))
         )
         kind = f' class="{self.called("related|upsell|similar|cross-sell")}"' * self.chance(0.6)
@@ -126,19 +165,28 @@ def example(seed: int) -> RawExample:
     code = shop.pick(f"{digits}|{letters[:3]}-{digits}|{letters[:2]}{digits}")
     labels: dict[str, Any] = {
         "name": name,
-        "price": shop.amount() if shop.chance(0.6) else None,
+        "price": shop.amount() if shop.chance(0.7) else None,
         "sku": code if shop.chance(0.75) else None,
         "brand": shop.words(rng.randint(1, 2)).title() if shop.chance(0.7) else None,
     }
-    offer = f"<p>{shop.pick(shop.language.sold_out)}</p>"
+    in_stock = labels["in_stock"] = bool(labels["price"]) and shop.chance(0.8)
+    is_reduced = labels["price"] and shop.chance(0.45)
+    labels["regular_price"] = shop.former(labels["price"]) if is_reduced else None
+    is_declared = shop.chance(0.25)
+    offer = shop.stock(in_stock)
     if labels["price"]:
-        labels["currency"] = shop.currency
-        offer = shop.price(labels["price"], shop.pick("div|div|p"))
-    prose = "".join(f"<p>{shop.sentence(8, 40)}</p>" for _ in range(rng.randint(1, 3)))
-    parts = [offer, shop.facts(labels), prose]
+        offer = shop.price(labels["price"], labels["regular_price"], shop.pick("div|div|p")) + offer
+        if is_declared or shop.currency != "$":
+            labels["currency"] = CODES[shop.currency]
+    labels["description"] = " ".join(shop.sentence() for _ in range(rng.randint(1, 3)))
+    kind = shop.called("description|product-description|summary|product__description")
+    facts, specs = shop.facts(labels)
+    labels |= {"specs": specs} if specs else {}
+    parts = [offer, facts, f'<div class="{kind}"><p>{labels["description"]}</p></div>']
     rng.shuffle(parts)
     related = shop.related(6 if labels["price"] else 2)
     basket = f'<a class="cart" href="/cart">{shop.money(0)}</a>' * shop.chance(0.5)
     main = f"""{basket}<div class="product"><h1>{name}</h1>{"".join(parts)}</div>{related}"""
     head = shop.pick('||<meta property="og:type" content="product">')
-    return shop.example(name, head, main, labels, language=shop.language.code)
+    head += shop.declared(labels) if is_declared else ""
+    return shop.example(name, head, main, labels | {"kind": "product"}, language=shop.language.code)

@@ -14,6 +14,7 @@ class Site:
     def __init__(self, seed: int) -> None:
         self.seed, self.rng = seed, random.Random(seed)
         self.name = self.words(self.rng.randint(1, 2)).title()
+        self.origin = f"http://{self.name.lower().replace(' ', '')}.example"
 
     def chance(self, share: float) -> bool:
         return self.rng.random() < share
@@ -46,7 +47,7 @@ class Site:
             <header><a href="/">{self.name}</a><nav>{menu}</nav></header>{main}
             <footer><p>{self.sentence(3, 8)}</p></footer></body></html>"""
         path = title.lower().replace(" ", "-") if self.chance(0.6) else f"page/{self.seed}"
-        url = f"http://{self.name.lower().replace(' ', '')}.example/{path}"
+        url = f"{self.origin}/{path}"
         return {"url": url, "site": f"sample{self.seed % SITES}", "html": html, "fields": labels}
 
 
