@@ -16,6 +16,9 @@ _NAME_QUERIES = [
 ]
 _SERIAL = re.compile(r"\d{2,}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PLAIN = re.compile(r"[a-z_:-]+\d?")
+"""Most names are like this, and need none of the work that the others do."""
+_LOWER_WORD = re.compile("[a-z]{2,}")
 _GENERATED = re.compile(r"\d[a-zA-Z]+\d|[a-zA-Z]\d+[a-zA-Z]|\d{3}|^\d+[a-zA-Z]{3}")
 _HASHED = re.compile(r"(?:css|sc|jsx|svelte|emotion)-")
 
@@ -60,6 +63,8 @@ def name_words(names: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def _name_words(names: str) -> tuple[str, ...]:
+    if _PLAIN.fullmatch(names) and not _HASHED.match(names):
+        return tuple(dict.fromkeys(_LOWER_WORD.findall(names)))
     kept = (name for name in names.split() if not _HASHED.match(name))
     parts = (part for name in kept for part in re.split(r"[\W_]+", name))
     words = (word for part in parts if not _GENERATED.search(part) for word in _WORD.findall(part))

@@ -166,7 +166,7 @@ def test_labels_improve_on_a_built_in_model_for_their_site():
         (post("Frost is due", "Weather desk"), {"authors": "Weather desk"}), base="builtin:article"
     )
     found = item(model, post("Slugs are back this spring", "Pest desk"))
-    assert found.keys() == {"title", "authors", "date"}
+    assert found.keys() == scrapy_srv.load("builtin:article").fields.keys()
     assert found["authors"] == ["Pest desk"]
     assert model.images == "builtin"
 

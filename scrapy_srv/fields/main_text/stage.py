@@ -38,7 +38,8 @@ class TextModel(Struct, eq=False):
         blocks = page.blocks
         counts = blocks.regions.totals(chosen)
         holder = int(np.flatnonzero(counts == counts[-1])[0])
-        kept, dropped = (self._words(lines, own) for own in (counts > 0, counts == 0))
+        is_part = blocks.regions.lasts - blocks.regions.firsts < len(chosen) - 1
+        kept, dropped = (self._words(lines, own) for own in (is_part & (counts > 0), counts == 0))
         return Answer(
             _text(blocks, chosen),
             self.confidence.of(measures),

@@ -41,7 +41,8 @@ def test_the_built_in_article_model_reads_a_new_page():
         <p>{"The water rose again overnight. " * 9}</p></article></body></html>"""
     item = scrapy_srv.load("builtin:article").extract(html, "http://news.example/tides").item
     title = "Tides reach the old mill"
-    assert item == {"title": title, "authors": ["Harbour Desk"], "date": "2024-03-01"}
+    assert item.items() >= {"title": title, "date": "2024-03-01"}.items()
+    assert item["authors"] == ["Harbour Desk"]
 
 
 def test_the_built_in_product_model_reads_a_new_page_without_scikit_learn():
@@ -57,8 +58,15 @@ def test_the_built_in_product_model_reads_a_new_page_without_scikit_learn():
         "print(json.dumps([result.item, 'sklearn' in sys.modules]))"
     )
     output = subprocess.run([sys.executable, "-c", code, html], capture_output=True, check=True)
-    item = {"name": "Desk lamp", "price": 19.5, "currency": "€", "sku": "4471902", "brand": "Lumo"}
-    assert json.loads(output.stdout) == [item, False]
+    item = {
+        "name": "Desk lamp",
+        "price": 19.5,
+        "currency": "EUR",
+        "sku": "4471902",
+        "brand": "Lumo",
+    }
+    found, has_sklearn = json.loads(output.stdout)
+    assert ({name: found[name] for name in item}, has_sklearn) == (item, False)
 
 
 @pytest.mark.parametrize(

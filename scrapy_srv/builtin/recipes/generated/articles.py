@@ -36,12 +36,20 @@ LANGUAGES = [
     Language("zh", "记者 {}|作者：{}|文/{}", "王李张刘陈杨黄赵伟芳娜敏静丽强磊"),
     Language("ja", "{} 記者|文：{}|文＝{}", "佐藤鈴木高橋田中伊渡辺山本太郎花子"),
 ]
+DIGRESSIONS = [
+    *[("comments", "Comments")] * 3,
+    ("related", "Read more"),
+    ("newsletter", "Sign up"),
+    ("cookie-notice", "Your privacy"),
+    ("author-bio", "About the author"),
+    ("sidebar", "Most read"),
+]
 
 
 class Paper(Site):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
-        self.language = self.rng.choice(LANGUAGES)
+        self.language = LANGUAGES[seed % len(LANGUAGES)]
 
     def person(self) -> str:
         letters = self.language.letters
@@ -70,6 +78,18 @@ class Paper(Site):
         self.rng.shuffle(nodes)
         return json_ld({"@graph": [article, *nodes]})
 
+    def digression(self) -> str:
+        """Running text that is not the article's: comments, a notice, or summaries of others."""
+        kind, heading = self.rng.choice(DIGRESSIONS)
+        item = self.rng.choice([kind.removesuffix("s"), "item"])
+        items = "".join(
+            f'<div class="{item}"><p>{self.sentence(10, 30)}</p></div>'
+            for _ in range(self.rng.randint(1, 3))
+        )
+        tag, name = self.pick("div|div|section|aside"), self.pick("class|class|id")
+        heading = self.pick("<h2>{}</h2>|<h3>{}</h3>|").format(heading)
+        return f'<{tag} {name}="{kind}">{heading}{items}</{tag}>'
+
     def teasers(self) -> str:
         cards = "".join(
             f'<li><a href="/{self.words(1)}">{self.sentence(3, 8)}</a></li>' for _ in range(4)
@@ -85,12 +105,13 @@ def example(seed: int) -> RawExample:
     authors = [paper.person() for _ in range(count)]
     zone = timezone(timedelta(hours=rng.randint(-8, 9)))
     moment = datetime(2015, 1, 1, tzinfo=zone) + timedelta(minutes=rng.randrange(5 * 10**6))
-    paragraphs = [paper.sentence(15, 60) for _ in range(rng.randint(2, 8))]
+    paragraphs = [paper.sentence(10, 50) for _ in range(rng.randint(2, 8))]
     labels: dict[str, Any] = {"title": title, "authors": authors, "body": "\n\n".join(paragraphs)}
 
     head, top = paper.pick('|<meta property="og:type" content="article">'), ""
     facts: dict[str, str] = {}
     place = paper.pick("byline|byline|byline|byline|tags|tags|graph|graph|nowhere")
+    place = "byline" if code != "en" and paper.chance(0.4) else place
     day = format_date(moment, paper.pick("long|medium"), code)
     if paper.chance(0.6):
         labels |= {"date": moment.date().isoformat(), "published": moment.isoformat()}
@@ -109,5 +130,7 @@ def example(seed: int) -> RawExample:
     else:
         labels["authors"] = []
     text = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
-    main = f"<article><h1>{title}</h1>{top}{text}</article>{paper.teasers()}"
+    main = paper.pick('<article>{}</article>|<article>{}</article>|<div class="post">{}</div>')
+    main = main.format(f"<h1>{title}</h1>{top}{text}") + paper.teasers() * paper.chance(0.7)
+    main += "".join(paper.digression() for _ in range(rng.randint(0, 2)))
     return paper.example(title, head, main, labels | {"kind": "article"}, language=code)

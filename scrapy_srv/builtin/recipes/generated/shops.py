@@ -173,7 +173,8 @@ def example(seed: int) -> RawExample:
     is_reduced = labels["price"] and shop.chance(0.45)
     labels["regular_price"] = shop.former(labels["price"]) if is_reduced else None
     is_declared = shop.chance(0.25)
-    offer = shop.stock(in_stock)
+    # Many a page says nothing of its stock while it has some.
+    offer = shop.stock(in_stock) * (not in_stock or shop.chance(0.8))
     if labels["price"]:
         offer = shop.price(labels["price"], labels["regular_price"], shop.pick("div|div|p")) + offer
         if is_declared or shop.currency != "$":
@@ -183,10 +184,16 @@ def example(seed: int) -> RawExample:
     facts, specs = shop.facts(labels)
     labels |= {"specs": specs} if specs else {}
     parts = [offer, facts, f'<div class="{kind}"><p>{labels["description"]}</p></div>']
+    if shop.chance(0.25):
+        parts, labels["specs"] = [offer], None
+        labels |= dict.fromkeys(("sku", "brand", "description"))
     rng.shuffle(parts)
-    related = shop.related(6 if labels["price"] else 2)
+    related = shop.related(6 if labels["price"] else 2) * shop.chance(0.6)
     basket = f'<a class="cart" href="/cart">{shop.money(0)}</a>' * shop.chance(0.5)
-    main = f"""{basket}<div class="product"><h1>{name}</h1>{"".join(parts)}</div>{related}"""
+    own = f"<h1>{name}</h1>{''.join(parts)}"
+    main = (
+        basket + shop.pick('<div class="product">{}</div>|<div>{}</div>|{}').format(own) + related
+    )
     head = shop.pick('||<meta property="og:type" content="product">')
     head += shop.declared(labels) if is_declared else ""
     return shop.example(name, head, main, labels | {"kind": "product"}, language=shop.language.code)

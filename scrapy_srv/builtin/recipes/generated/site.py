@@ -8,6 +8,8 @@ from scrapy_srv.schema.files import RawExample
 
 SITES = 15
 """The pages count as few sites, so that the real ones outweigh them."""
+BARE = 0.15
+"""The share of pages that are only their content, as an excerpt is."""
 
 
 class Site:
@@ -46,7 +48,10 @@ class Site:
         html = f"""<html lang="{language}"><head><title>{shown}</title>{head}</head><body>
             <header><a href="/">{self.name}</a><nav>{menu}</nav></header>{main}
             <footer><p>{self.sentence(3, 8)}</p></footer></body></html>"""
-        path = title.lower().replace(" ", "-") if self.chance(0.6) else f"page/{self.seed}"
+        if self.chance(BARE):
+            html = head + main
+        path = title.lower().replace(" ", "-") if self.chance(0.5) else ""
+        path = path or f"{self.pick('page|item|catalog|view|en')}/{self.seed}"
         url = f"{self.origin}/{path}"
         return {"url": url, "site": f"sample{self.seed % SITES}", "html": html, "fields": labels}
 
