@@ -1,12 +1,22 @@
 """The price to pay, where a page shows other amounts next to it."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
 from scrapy_srv.page.names import element_words
 from scrapy_srv.values.base import UNTAUGHT, Excerpt, Notation
+from scrapy_srv.values.money import CURRENCY
 from scrapy_srv.values.numbers import Amount, amounts_in, sign_of
 
 NEARBY = 60
 """How many characters apart two amounts may be and still be one offer."""
 
+MAX_SALES = 40
+
+_SIGN = re.compile(
+    rf"{CURRENCY}|(?<=\d )(?:kr|zł|Kč|Ft|lei|[A-Z]{{3}})\b|\b(?:Rs|[A-Z]{{3}})\.? ?(?=\d)"
+)
 _EXTRAS = frozenset("delivery deposit save saving savings shipping tax unit vat".split())
 
 
@@ -19,6 +29,24 @@ def replacement(excerpt: Excerpt, offset: int, notation: Notation = UNTAUGHT) ->
     """The price to pay in place of a superseded amount, if only one is next to it."""
     rivals = _judged(excerpt, offset, notation)[1]
     return rivals[0] if len({rival.value for rival in rivals}) == 1 else None
+
+
+def reduced_prices(excerpt: Excerpt) -> Iterator[Amount]:
+    """The first amounts of a flow's text that a lower price next to them has replaced."""
+    text, reached = excerpt.text, 0
+    signs = (match.start() for match in _SIGN.finditer(text))
+    close = ((one, other) for one, other in pairwise(signs) if other - one < NEARBY)
+    for one, other in islice(close, MAX_SALES):
+        if other < reached:
+            continue
+        low, reached = text.rfind("\n", 0, one) + 1, text.find("\n", other) % (len(text) + 1)
+        near = amounts_in(excerpt, UNTAUGHT, max(low, one - NEARBY), min(reached, other + NEARBY))
+        for first, second in pairwise(it for it in near if it.unit == "money"):
+            new, old = sorted((first, second), key=lambda amount: amount.value)
+            is_bare = not old.role and not text[first.end : second.start].strip()
+            is_marked = is_bare or old.role in ("former", "regular")
+            if is_marked and 0 < new.value < old.value and new.role in ("", "regular"):
+                yield old
 
 
 def _judged(excerpt: Excerpt, offset: int, notation: Notation) -> tuple[bool, list[Amount]]:

@@ -1,7 +1,7 @@
 """The values that shortlisted passages offer: whole texts, typed mentions and token fragments."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -46,6 +46,7 @@ class CandidateOptions:
     readings, and not just in the page's usual one. `current` says that the labels are seldom struck
     out, as a price from before a sale is, and that a single one is seldom in another page's card.
     `money` says that most have a currency beside them, so a number in a sentence is none.
+    `reduced` says that most are prices from before a sale, so only such prices are offered.
     `relative` says that labels are given as `3 days ago` too, and `job_titles` that a word such as
     `reporter` may be part of one.
     """
@@ -68,6 +69,7 @@ class CandidateOptions:
     both_ways: bool = False
     current: bool = False
     money: bool = False
+    reduced: bool = False
     relative: bool = False
     job_titles: bool = True
 
@@ -139,6 +141,10 @@ def candidates_in(passages: Passages, rows: Iterable[int], options: CandidateOpt
 
 def eligible(passages: Passages, options: CandidateOptions) -> Any:
     """Whether each row could offer a value at all."""
+    if options.reduced:
+        rows = np.zeros(passages.size, bool)
+        rows[[bisect_right(passages.starts, start) - 1 for start in passages.reduced]] = True
+        return rows
     return (
         passages.with_digits
         if options.typed and options.form != "currency"
@@ -188,6 +194,8 @@ def _mentions(passages: Passages, row: int, options: CandidateOptions) -> Iterat
             and not whole
             and is_no_price(text[low:high], (span[0] - low, span[1] - low))
         ):
+            continue
+        if options.reduced and (row >= passages.visible or span[0] not in passages.reduced):
             continue
         for value, ways in readings(options.form, passages, row, span, options.both_ways).items():
             candidate = Span(

@@ -14,7 +14,9 @@ from scrapy_srv.fields.ranking.words import names_of
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.boilerplate import without_boilerplate
 from scrapy_srv.page.teasers import in_teaser
+from scrapy_srv.values.base import Excerpt
 from scrapy_srv.values.prices import is_former
+from scrapy_srv.values.sales import reduced_prices
 
 PIECE_LENGTH = 90
 LONG_PARAGRAPH = 160
@@ -109,6 +111,12 @@ class Passages:
         page = copy(self.page)
         page.time = None
         return page
+
+    @cached_property
+    def reduced(self) -> set[int]:
+        """Where the figure of each price from before a sale starts, but for other pages' ones."""
+        starts = (amount.numeral[0] for amount in reduced_prices(Excerpt.visible(self.page)))
+        return {start for start in starts if not in_teaser(self.page.flow, start)}
 
     def in_teaser(self, row: int, offset: int) -> bool:
         return row < self.visible and in_teaser(self.page.flow, offset)

@@ -24,6 +24,7 @@ WORTHWHILE = 0.04
 """The share of a field's labels that must need a costly kind of reading before it is done."""
 HIDDEN_SHARE = 0.25
 """Likewise for hidden text, which other pages fill with values that are not theirs."""
+REDUCED_SHARE = 0.6
 MAX_FRAGMENT_TOKENS = 20
 LEXICON_SIZE = 4000
 
@@ -50,6 +51,7 @@ class _LabelCounts:
     relative: int = 0
     teased: int = 0
     money: int = 0
+    reduced: int = 0
     in_boilerplate: Counter[str] = field(default_factory=Counter)
     lead_ins: Counter[str] = field(default_factory=Counter)
     spellings: list[str] = field(default_factory=list)
@@ -84,6 +86,10 @@ class _LabelCounts:
         if self.spec.form == "number" and self.spec.shape == "one":
             places = ((one.row, bounds(passages, one.row)[1] + one.depth) for one in label_rows)
             self.teased += all(passages.in_teaser(*place) for place in places)
+            priced = (one for one in label_rows if one.money and one.row < passages.visible)
+            self.reduced += any(
+                passages.span_at(one.row)[0] + one.depth in passages.reduced for one in priced
+            )
         if plain and not any(label_row.whole for label_row in plain):
             self.cut += 1
             self.glued += all(label_row.glued for label_row in plain)
@@ -115,6 +121,7 @@ class _LabelCounts:
                 both_ways=both_ways,
                 current=current,
                 money=2 * self.money > self.found,
+                reduced=self.reduced > REDUCED_SHARE * self.found,
                 relative=self.needs(self.relative),
             )
         kinds = [

@@ -45,3 +45,13 @@ def test_a_cards_figure_is_found_where_the_labels_are_in_cards():
 
     ranker = Ranker.train({"fee": FieldSpec("fee", form="number")}, [*map(example, range(10))])
     assert sure(ranker, example(100)) == example(100).labels
+
+
+@pytest.mark.parametrize(
+    ("heading", "wanted"),
+    [("Customers also bought", True), ("Ähnliche Produkte", True), ("Buying options", False)],
+)
+def test_a_heading_makes_unlinked_cards_suggestions(heading, wanted):
+    html = f"<h1>Desk lamp</h1><div><h2>{heading}</h2><p>Linen shade <b>$45.00</b></p></div>"
+    flow = Page.of(html).flow
+    assert in_teaser(flow, flow.text.index("45")) is wanted
