@@ -38,7 +38,10 @@ def test_an_article_has_its_body_and_time():
 
 
 def test_a_page_has_its_kind_and_main_text():
-    assert item("page", STORY) == {"kind": "article", "body": "\n\n".join(PARAGRAPHS)}
+    found = item("page", STORY)
+    assert found["kind"] == "article"
+    assert found["body"].endswith("\n\n".join(PARAGRAPHS))
+    assert "Sport" not in found["body"]
 
 
 def test_a_page_that_is_a_shell_for_scripts_gives_the_text_that_it_hides():

@@ -19,10 +19,8 @@ CLOSE_LOOKS = 24
 """How many candidates get their fine features, beside those within the margin of the best."""
 ROUGH_MARGIN = 3.0
 RULED_OCCURRENCES = 3
-STRUCK_PENALTY = 6.0
-"""Off the score of a figure that is struck out, which too few taught sites may have shown."""
 TEASER_PENALTY = 6.0
-"""Likewise off a single figure in another page's card, which wins where the page has no other."""
+"""Off the score of a figure in another page's card, which wins where the page has no other."""
 
 
 class Ranking(NamedTuple):
@@ -50,12 +48,17 @@ class Cascade:
         """`prefiltered` has the prefilter's score of each row, computed for all fields at once."""
         rows = shortlisted(view, prefiltered, self.options)
         offered = candidates_in(view.passages, rows, self.options)
-        if not offered:
+        kept = np.arange(len(offered))
+        if self.options.current:
+            # A struck figure is never the value, but the others are still compared with it.
+            kept = np.flatnonzero(
+                [not view.passages.is_former(c.row, c.start, c.end) for c in offered]
+            )
+        if not len(kept):
             return None
         rough = view.rough_blocks(offered, self.options)
         parts = self.scorer.parts(rough)
         scores = parts["place"] + parts.get("tokens", 0)
-        kept = np.arange(len(offered))
         if self.options.fragments and len(offered) > CLOSE_LOOKS:
             margin = ROUGH_MARGIN + self.options.many
             bar = min(np.sort(scores)[-CLOSE_LOOKS], scores.max() - margin)
@@ -64,10 +67,6 @@ class Cascade:
         fine = view.fine_blocks(candidates, offered, self.options)
         parts = {name: part[kept] for name, part in parts.items()} | self.scorer.parts(fine)
         totals = np.add.reduce([*parts.values()]) + self.scorer.bias
-        if self.options.current:
-            totals[[view.passages.is_former(c.row, c.start, c.end) for c in candidates]] -= (
-                STRUCK_PENALTY
-            )
         if self.options.current and not self.options.many:
             totals[[view.passages.in_teaser(c.row, c.start) for c in candidates]] -= TEASER_PENALTY
         pooled_values = pool(candidates, totals, self.options)
