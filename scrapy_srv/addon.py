@@ -12,7 +12,7 @@ from scrapy_srv.crawling.config import Config, register_features
 from scrapy_srv.crawling.startup import shorten_errors
 
 _EXPORTERS = {
-    "csv": "scrapy_srv.exporters.SafeCsvItemExporter",
+    "csv": "scrapy_srv.crawling.feeds.CrawlCsvItemExporter",
     "xml": "scrapy_srv.exporters.SafeXmlItemExporter",
 }
 

@@ -89,7 +89,7 @@ class ExtractionMiddleware:
         extraction = await self.extractor.extract(response, response.url, source, optional=optional)
         if extraction is None:
             return [item]
-        if optional and not holds_item(extraction.result, source):
+        if optional and not holds_item(extraction.result, extraction.model):
             self.crawler.stats.inc_value("srv/pages/skipped")
             return []
         return self.filler.fill(item, extraction, split=True)

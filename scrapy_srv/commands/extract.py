@@ -31,7 +31,7 @@ def run(opts: Namespace, settings: Settings) -> int:
 
 def _line(opts: Namespace, model: Model, min_confidence: float, page: Page) -> str | None:
     result = model.extract(page, min_confidence=min_confidence)
-    if opts.skip_empty and not holds_item(result, opts.model):
+    if opts.skip_empty and not holds_item(result, model):
         return None
     item = {"url": clean_url(page.url), **result.item}
     if model.image_filter:

@@ -116,7 +116,7 @@ class Adapter:
             self._stats.inc_value("srv/adapt/pages")
         elif own.pause:
             own.pause -= 1
-        elif holds_item(result, own.loaded.source) and self._may_sample(own):
+        elif holds_item(result, own.loaded.model) and self._may_sample(own):
             example = Example(page.url, "", own.site, {}, time=page.time)
             sample = own.samples[kind := _kind(result)]
             sample.append((example, zlib.compress(extraction.html.encode(errors="replace"), 1)))

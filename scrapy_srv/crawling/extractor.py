@@ -15,7 +15,7 @@ from scrapy.http import Response
 from scrapy_srv.crawling.adapting import Adapter
 from scrapy_srv.crawling.config import Config
 from scrapy_srv.crawling.extraction import Extraction, LoadedModel
-from scrapy_srv.crawling.items import is_empty
+from scrapy_srv.crawling.items import is_empty, tells_kinds
 from scrapy_srv.errors import PageError, SettingsError, SrvError
 from scrapy_srv.images.recurrence import Recurrence
 from scrapy_srv.loading import load
@@ -119,6 +119,11 @@ class Extractor:
                     "Requests with meta['srv_model'] = %r get no fields: %s", source, error
                 )
         return self._models[source]
+
+    def varying_fields(self) -> list[str]:
+        """The fields that an item has or lacks by its page's kind."""
+        models = [it.model for it in self._models.values() if it and tells_kinds(it.model)]
+        return [name for model in models for name in model.fields]
 
     def _load_configured(self) -> None:
         config = self.config

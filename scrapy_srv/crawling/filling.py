@@ -42,7 +42,7 @@ class Filler:
         try:
             values = dict(extraction.result.item)
             spec = extraction.model.fields.get(self.config.split_records or "") if split else None
-            records = values.pop(spec.name) if spec else None
+            records = values.pop(spec.name, None) if spec else None
             if extraction.model.image_filter:
                 self._fill_images(item, extraction)
             if self.config.meta_field:

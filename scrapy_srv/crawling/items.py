@@ -8,9 +8,12 @@ from typing import TYPE_CHECKING, Any
 from itemadapter import ItemAdapter
 from scrapy import Item
 
+from scrapy_srv.model.switch import Switch
+
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from scrapy_srv.model.model import Model
     from scrapy_srv.model.result import Result
 
 ITEM_KINDS = ("product", "article")
@@ -63,9 +66,14 @@ def assign(item: Any, name: str, value: object) -> None:
         item.model_fields_set.add(name)
 
 
-def holds_item(result: Result, source: str, kinds: Collection[str] = ()) -> bool:
-    """Whether the model of that source found a value. `builtin:auto` finds a kind in any page."""
-    kinds = kinds or (ITEM_KINDS if source == "builtin:auto" else ())
+def tells_kinds(model: Model) -> bool:
+    """Whether it gives each kind of page its own fields, as `builtin:auto` does."""
+    return any(isinstance(stage, Switch) for stage in model.stages)
+
+
+def holds_item(result: Result, model: Model, kinds: Collection[str] = ()) -> bool:
+    """Whether a model found a value. One that tells kinds finds some in any page."""
+    kinds = kinds or (ITEM_KINDS if tells_kinds(model) else ())
     values = dict(result.item) or {"images": result.images}
     if kinds and values.pop("kind", None) not in kinds:
         return False

@@ -44,7 +44,7 @@ class Listing:
     def records(self, item: dict[str, Any]) -> Records:
         return {
             record[self._link]: {name: record[name] for name in self.blank}
-            for record in reversed(item[self._field])
+            for record in reversed(item.get(self._field) or ())
             if record[self._link]
         }
 
@@ -94,7 +94,7 @@ class Visitor:
         return await read(response, response.url, source, optional=True)
 
     def _holds_item(self, extraction: Extraction, is_counted: bool = True) -> bool:
-        holds = holds_item(extraction.result, extraction.loaded.source, self._kinds)
+        holds = holds_item(extraction.result, extraction.model, self._kinds)
         if is_counted and not holds:
             self._stats.inc_value("srv/pages/skipped")
         return holds

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 import scrapy_srv
@@ -115,3 +117,21 @@ def test_sitemaps_depth_and_lost_redirects(serve, website, shop_model):
     assert len(crawl(SrvSpider, **start).items) == 1
     assert crawl(SrvSpider, {"DEPTH_LIMIT": 1}, **start).items == []
     assert len(crawl(SrvSpider, sitemap_urls=site.url + "/map", model=shop_model).items) == 1
+
+
+def test_with_no_labels_it_gives_each_product_and_article_once_and_nothing_else(website, tmp_path):
+    feeds = {"FEEDS": {str(tmp_path / "items.csv"): {"format": "csv"}}}
+    done = crawl(SrvSpider, feeds, start_urls=website.url + "/", model="builtin:auto")
+    wanted = [(it.path, "product", it.name) for it in website.products]
+    wanted += [(it.path, "article", it.title) for it in website.articles]
+    with (tmp_path / "items.csv").open(newline="", encoding="utf-8") as file:
+        rows = [(it["url"], it["kind"], it["name"] or it["title"]) for it in csv.DictReader(file)]
+    assert sorted(rows) == sorted((website.url + path, *rest) for path, *rest in wanted)
+    assert done.stats["response_received_count"] <= 1.5 * len(wanted)
+
+
+def test_kinds_and_the_built_in_listing(website):
+    arguments = {"model": "builtin:auto", "kinds": "product", "listing": "builtin:listing"}
+    done = crawl(SrvSpider, {"SRV_ADAPT": False}, start_urls=website.url + "/", **arguments)
+    assert sorted(it["url"] for it in done.items) == sorted(product_urls(website))
+    assert done.stats["srv/spider/merged"] == 48
