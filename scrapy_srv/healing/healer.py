@@ -50,6 +50,7 @@ class Healer:
         self._spec = spec
         self._fallback = Fallback(spec, field.spelling)
         self._new_amounts = NewAmounts()
+        self._has_amounts = False
         self._score: Counter[str] = Counter()
 
     def rule(
@@ -104,7 +105,8 @@ class Healer:
             return answer == past.value and guess.confidence >= least
         is_usual = looks_usual(answer, self._field.looks)
         if is_tested:
-            return guess.confidence >= SURE if past.was_empty or not is_usual else True
+            is_proven = guess.confidence >= SURE and not self._has_amounts
+            return not past.was_empty and (is_usual or is_proven)
         is_credible = is_usual and self._is_credible(guess)
         if past.was_empty or not is_broken:
             return is_credible and guess.by_rule and guess.confidence >= SURE
@@ -131,6 +133,7 @@ class Healer:
         stands = all(amounts.still_holds(form, scalar) for scalar in scalars)
         if stands and (places := amounts.showing(form, scalars[0])):
             # A page may show its old price beside a new one. Only some pages' amounts are known.
+            self._has_amounts = True
             self._new_amounts.note(amounts)
             if "amounts" in entry:
                 is_rivalled = bool(self._new_amounts.rivals(amounts, places, entry))

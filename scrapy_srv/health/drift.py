@@ -17,7 +17,7 @@ MOST_EVIDENCE = 300
 """Pages are not independent draws, so more than this many are no more convincing."""
 ENOUGH_PAGES = 10
 
-_MISREADINGS = ("lost", "swapped", "displaced", "supplanted", "replaced", "changed")
+_MISREADINGS = ("lost", "swapped", "displaced", "supplanted", "replaced", "changed", "wavered")
 
 
 @dataclass(frozen=True)
@@ -257,13 +257,10 @@ def _harmed(now: Tally, usual: Tally, *, is_redesign: bool) -> Iterator[Symptom]
             yield Symptom(column, "wrong", detail, "grown", True)
         faults = sum(counts[trait] for trait in _MISREADINGS)
         expected = sum(share(usual[column], trait, "remembered") for trait in _MISREADINGS)
-        if (
-            faults
-            and (is_redesign or is_shaken)
-            and faults > (0.02 + 2 * expected) * counts["remembered"]
-        ):
+        known = counts["remembered"] + counts["wavered"]
+        if (is_redesign or is_shaken) and faults > (0.02 + 2 * expected) * known:
             trait = max(_MISREADINGS, key=counts.__getitem__)
-            pages = f"{faults:.0f} of {counts['remembered']:.0f} remembered pages"
+            pages = f"{faults:.0f} of {known:.0f} remembered pages"
             detail = f"its markup has changed, and {pages} no longer give the value that they show"
             yield Symptom(column, "missing" if trait == "lost" else "wrong", detail, trait, True)
 

@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 
 SAMPLE = 80
 SURE = 0.7
+"""A value that was less sure is never taught, and counts only where the markup has changed."""
 LARGEST_VALUE = 20_000
 
 
 class Entry(TypedDict):
-    """A page's confident values. An empty one says that the page showed no sign of the field."""
+    """A page's values. An empty one says that the page showed no sign of the field."""
 
     item: dict[str, Any]
     confidence: dict[str, float]
@@ -92,7 +93,7 @@ class Reading:
         item = {
             name: clean_label(value)
             for name, value in self.item.items()
-            if not WORTH_MENTIONING <= confidence[name] < SURE
+            if (has_value(value) or confidence[name] < WORTH_MENTIONING)
             and len(json.dumps(value)) <= LARGEST_VALUE
         }
         entry: Entry = {"item": item, "confidence": {name: confidence[name] for name in item}}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy_srv.health.amounts import Amounts, is_amount
 from scrapy_srv.health.drift import ENOUGH_PAGES
-from scrapy_srv.health.memory import Entry, Memory, Reading, keys_of
+from scrapy_srv.health.memory import SURE, Entry, Memory, Reading, keys_of
 from scrapy_srv.health.traits import Traits, columns, has_value, is_guessed
 from scrapy_srv.values import forms
 from scrapy_srv.values.choices import Choice
@@ -106,6 +106,9 @@ class Recall:
                     continue
                 column = _Column(title, spec.form, values, given, *doubts)
                 fate = self._fate(column, entry, reading, before)
+                if entry["confidence"][name] < SURE:
+                    traits[title] = {"wavered"} if fate in FAULTS else set()
+                    continue
                 traits[title] = {"recalled", "remembered", fate} if fate else {"recalled"}
                 if fate == "same" and before[title] < reading.keys[title]:
                     traits[title].add("grown")

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapy_srv.errors import PageError
 from scrapy_srv.health.amounts import Amounts, is_amount
-from scrapy_srv.health.memory import Entry, Memory
+from scrapy_srv.health.memory import SURE, Entry, Memory
 from scrapy_srv.health.presence import Presence
 from scrapy_srv.health.recall import RESCALED, NewAmounts
 from scrapy_srv.health.traits import columns, has_value
@@ -85,7 +85,7 @@ class _Relabeller:
     def case(self, specs: Mapping[str, FieldSpec]) -> Case:
         case = self._case
         for name, value in self._entry["item"].items():
-            if name not in specs:
+            if name not in specs or (has_value(value) and self._entry["confidence"][name] < SURE):
                 continue
             scalars = [
                 (column, spec.form, scalar)

@@ -214,5 +214,5 @@ class ModelWatch(Watch):
             spec = self.model.fields[name]
             old, new = columns(spec, entry["item"][name]), columns(spec, reading.item[name])
             for (column, _, before), (*_, after) in zip(old, new, strict=True):
-                if before and not fates[column] & {"same", "repriced"}:
+                if before and before != after and not fates[column] & {"same", "repriced"}:
                     self.note_change(column, url, before, after)
