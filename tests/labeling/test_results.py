@@ -70,12 +70,14 @@ def test_the_first_few_of_a_list_stand_for_all_in_the_download(label_pages):
     assert [item["tags"] for item in download(person, "jsonl")] == [tags]
 
 
+@pytest.mark.parametrize("given", ["/", "/login"])
 @pytest.mark.parametrize(("entries", "field"), [("products", "price"), ("articles", "title")])
-def test_the_built_in_model_is_chosen_by_its_answers(store, website, entries, field):
-    for path in ["/login", *(entry.path for entry in getattr(website, entries)[:3])]:
+def test_the_built_in_model_is_chosen_by_its_answers(store, website, given, entries, field):
+    for path in [given, *(entry.path for entry in getattr(website, entries)[:3])]:
         store.pages.queue(website.url + path, website.html(path), reason="collected")
     assert choose_builtin(store, 1) != 1
     assert field in store.fields.all()
+    assert not {"kind", "products"} & store.fields.all().keys()
 
 
 def test_options_for_collecting_need_a_good_url(srv, tmp_path):
