@@ -162,6 +162,21 @@ def test_a_records_parts_are_renamed_removed_and_added(label_pages, store):
     assert crawled(person, store, reviewed(9)).item == {"reviews": expected}
 
 
+def test_a_retrain_leaves_the_selected_entry_selected(label_pages, store):
+    def teach(number):
+        fields = {"authors": [f"user{number}{n}" for n in (1, 2, 3)]}
+        page = {"url": f"https://shop.example/{number}", "html": reviewed(number)}
+        store.labels.add_example(page | {"fields": fields}, Origin.IMPORT)
+
+    person = label_pages({"https://shop.example/1": reviewed(1)})
+    teach(8)
+    person.wait_until_taught(1)
+    person.use(".cell >> nth=1")
+    teach(9)
+    person.wait_until_taught(2)
+    assert person.tab.inner_text(".cell.current") == "user12"
+
+
 def test_widening_touches_no_other_record(label_pages):
     person = label_pages({"https://shop.example/1": reviewed(1)})
     person.add_field("authors", shape="many")

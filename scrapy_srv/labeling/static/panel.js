@@ -31,7 +31,7 @@ function fieldCard(session, field, index, act, choose) {
   return h(
     "section",
     { class: ["field", active ? "active" : field.shape === "one" && "brief"], colour: colourOf(index), "data-field": field.name, onclick },
-    h("header", {}, h("kbd", {}, index < 9 ? String(index + 1) : "·"), h("b", { class: "clip" }, field.name), h("small", { class: "muted" }, kind), badge(session, field)),
+    h("header", {}, h("kbd", {}, String(index + 1)), h("b", { class: "clip" }, field.name), h("small", { class: "muted" }, kind), badge(session, field)),
     h("div", { class: "rows" }, [...rows, ...(blank ? [null] : [])].map((cells, row) => rowOf(session, field, row, cells, act))),
     options,
     guess && h("button", { class: "quiet guess", "data-action": "takeGuess" }, h("span", { class: "clip" }, `Perhaps: ${spelled(guess.value)}`), h("kbd", {}, "G")),

@@ -1,7 +1,7 @@
 // What is open and selected, and moving from page to page.
 
 import { get, post } from "./api.js";
-import { same, toast } from "./dom.js";
+import { $, same, toast } from "./dom.js";
 import { Draft, rowsIn, said, widthOf } from "./draft.js";
 
 export class Session {
@@ -51,6 +51,7 @@ export class Session {
     if (this.draft?.edited) this.unsaved.set(this.page.id, this.draft);
     this.unsaved.delete(id);
     Object.assign(this, { page, draft: current, slot: null, picture: null });
+    $("panel").scrollTop = 0;
     history.replaceState(null, "", page ? `#${id}` : "#");
     await Promise.all([this.showPage(), this.refresh(), this.list(page?.template ?? null)]);
     if (this.isStale) await this.reload();
@@ -71,6 +72,7 @@ export class Session {
   async reload() {
     const { draft, slot } = this;
     const shown = draft.keys.map((key) => said(draft.state, key));
+    const rowCount = slot && draft.rows(slot.field)?.length;
     const page = await get(`pages/${this.page.id}`);
     Object.assign(this, { page, draft: await upToDate(draft, page) });
     if (!same(shown, draft.keys.map((key) => said(this.draft.state, key)))) {
@@ -78,7 +80,8 @@ export class Session {
       if (draft.edited && same(draft.fields, page.fields)) toast("The model has changed answers that you had left alone.");
     }
     const field = this.fields.find(({ id }) => id === slot?.field.id);
-    if (slot && !(same(field, slot.field) && this.draft.isTouched(field.id))) this.select(field);
+    const isAsItWas = slot && same(field, slot.field) && rowCount === this.draft.rows(field)?.length;
+    if (slot && !isAsItWas) this.select(field);
     if (this.picture >= page.pictures.length) this.picture = null;
   }
 
