@@ -49,6 +49,10 @@ class Model:
     def __repr__(self) -> str:
         return f"<Model fields={list(self.fields)} images={self.images is not None}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model pickles as its file, since what it has cached may not."""
+        return self.loads, (self.dumps(),), {"version": self.version, "report": self.report}
+
     @property
     def image_filter(self) -> ImageFilter | None:
         return load_builtin("images").image_filter if self.images == "builtin" else self.images

@@ -38,12 +38,13 @@ def map_in_order(
             break
     else:
         return
+    parcel = pickle.dumps(work)
     context = multiprocessing.get_context("spawn")
     # An argument of the initialiser would hold this process up until the other had started.
     parcels = context.Queue()
     parcels.cancel_join_thread()
     pool = ProcessPoolExecutor(jobs - 1, context, _start, (parcels, imports))
-    for parcel in [pickle.dumps(work)] * (jobs - 1):
+    for _ in range(jobs - 1):
         parcels.put(parcel)
     waiting: deque[Future[Outcome]] = deque()
     sent: list[Future[Outcome]] = []

@@ -1,4 +1,5 @@
 import json
+import pickle
 import sys
 
 import pytest
@@ -59,3 +60,13 @@ def test_diff_compares_versions_on_the_pages_of_their_store(srv, website, shop_m
     assert sku | {"new": examples[0]["fields"]["sku"]} in map(json.loads, lines)
     assert srv("diff", 1, 1, "--exit-code").out == "No answer differs on 4 page(s).\n"
     assert "no version 7" in srv("diff", 1, 7, status=1).err
+
+
+@pytest.mark.parametrize("source", ["taught", "builtin:auto", "builtin:images"])
+def test_a_model_that_has_been_used_can_be_sent_to_another_process(website, source):
+    *taught, page = map(website.example, website.products[:4])
+    model = scrapy_srv.train(taught) if source == "taught" else scrapy_srv.load(source)
+    before = model.extract(page["html"], page["url"])
+    sent = pickle.loads(pickle.dumps(model))
+    after = sent.extract(page["html"], page["url"])
+    assert (after.item, after.images, sent.version) == (before.item, before.images, model.version)
