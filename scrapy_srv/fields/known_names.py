@@ -17,6 +17,7 @@ from scrapy_srv.values.rendered import read_pairs
 MAX_NAMES = 1000
 MAX_TRIED = 30
 MAX_LEVELS = 5
+MAX_LENGTH = 5000
 FILLED = 0.8
 """The share of an element's text that its names and values must make up."""
 
@@ -65,7 +66,8 @@ def _answer(page: Page, known: frozenset[str]) -> Answer:
     )
     tables: list[tuple[list[str], int, Element]] = []
     for element in dict.fromkeys(around):
-        pairs, (start, end) = pairs_in(element, flow), flow.spans[element]
+        start, end = flow.spans[element]
+        pairs = pairs_in(element, flow) if end - start <= MAX_LENGTH else {}
         if sum(len(name) + len(own) + 3 for name, own in pairs.items()) >= FILLED * (end - start):
             tables.append(
                 ([name for name in pairs if value_key(name) in known], len(pairs), element)

@@ -22,7 +22,6 @@ from scrapy_srv.utils.trees import Trees, sigmoid
 TERMS = "terms"
 """The name of a scorer's only block."""
 IN_LIST = 0.4
-MAX_RECORDS = 2000
 RECORD_MEASURES, LINK_MEASURES = 4, 1
 CUES = 5
 
@@ -131,7 +130,7 @@ def choose(cards: Cards, chances: Floats) -> list[int]:
         if not taken[lines].any():
             taken[lines] = True
             chosen.append(card)
-    return sorted(chosen)[:MAX_RECORDS]
+    return sorted(chosen)
 
 
 class RecordModel(Struct, tag="records", eq=False):
