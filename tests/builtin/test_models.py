@@ -151,3 +151,14 @@ def test_a_suggestions_price_is_not_that_of_a_sold_out_product(heading):
     html = f"""<div class="product"><h1>Oak stool</h1><p>Sold out</p><p>{"Sturdy. " * 20}</p></div>
         <div><h2>{heading}</h2><div><b>Pine bench</b> <span class=price>£45</span></div></div>"""
     assert scrapy_srv.load("builtin:product").extract(html).item["price"] is None
+
+
+@pytest.mark.parametrize("cards", [0, 3])
+def test_a_bare_product_among_menus_and_cards_is_a_product(cards):
+    menu = "".join(f'<li><a href="/c/{n}">Room {n}</a></li>' for n in range(15))
+    card = '<li><a href="/index.php?id={0}">Pine shelf</a> <b>£{0}.50</b></li>'
+    html = f"""<title>Oak stool</title><nav><ul>{menu}</ul></nav><main><h1>Oak stool</h1>
+        <div><p class="price">£22.47</p><p>Code: <b>K5Z</b></p></div>
+        <aside><ul>{"".join(map(card.format, range(1, cards + 1)))}</ul></aside></main>"""
+    found = item("auto", html, "http://site.example/index.php?id=9")
+    assert (found["kind"], found["price"]) == ("product", 22.47)

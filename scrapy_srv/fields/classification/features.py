@@ -14,6 +14,7 @@ from lxml import etree
 from scrapy_srv.page import Page, text_of
 from scrapy_srv.page.declared import declarations
 from scrapy_srv.page.json_ld import top_nodes, types_of
+from scrapy_srv.page.teasers import in_teaser
 from scrapy_srv.values.money import CURRENCY
 
 MAX_TERMS = 200
@@ -101,12 +102,35 @@ def controls(page: Page) -> Iterable[str]:
             yield from (f"{state} {word}" for word in words)
 
 
+def _headline(page: Page) -> int:
+    blocks = page.blocks
+    has_one = "h1" in blocks.tags
+    return blocks.regions.firsts.item(blocks.owners[blocks.tags.index("h1")]) if has_one else 0
+
+
+def offer(page: Page) -> Iterable[str]:
+    """Whether the first prices after the headline are the page's own, or those of cards."""
+    blocks, flow, first = page.blocks, page.flow, _headline(page)
+    prices = [own.start() for own in islice(_PRICE.finditer(flow.text, blocks.starts[first]), 12)]
+    if not prices:
+        return ["no price"]
+    regions, lines = blocks.regions, blocks.starts.searchsorted(prices, "right") - 1
+    # The smallest region with both the headline and a price has all of a list's prices.
+    shared = int(np.flatnonzero(regions.around(first) & regions.around(lines[0]))[0])
+    is_teased = in_teaser(flow, prices[0])
+    is_near = lines[0] - first < OPENING_LINES // 2
+    is_alone = np.count_nonzero(lines < min(regions.lasts[shared], lines[0] + OPENING_LINES)) < 3
+    names = ("in a card", "near the headline", "alone")
+    terms = [
+        f"{name} {bool(own)}"
+        for name, own in zip(names, (is_teased, is_near, is_alone), strict=True)
+    ]
+    return [*terms, ", ".join(terms), ", ".join(terms[:2])]
+
+
 def opening(page: Page) -> Iterable[str]:
     """The words of the short lines just after the headline."""
-    blocks = page.blocks
-    first = (
-        blocks.regions.firsts[blocks.owners[blocks.tags.index("h1")]] if "h1" in blocks.tags else 0
-    )
+    blocks, first = page.blocks, _headline(page)
     lines = blocks.lines[first + 1 : first + OPENING_LINES]
     for words in (_words(line) for line in lines if len(line) <= SHORT_LINE):
         yield from words
@@ -145,7 +169,7 @@ def _at_least(name: str, amount: float) -> list[str]:
 
 SOURCES: dict[str, Callable[[Page], Iterable[str]]] = {
     read.__name__: read
-    for read in (markup, address, declared, stated, title, text, controls, opening, shape)
+    for read in (markup, address, declared, stated, title, text, controls, opening, offer, shape)
 }
 
 

@@ -36,7 +36,7 @@ class View(NamedTuple):
 
 
 VIEWS = (
-    View(("markup", "address", "declared", "title", "text", "shape"), focus=False),
+    View(("markup", "address", "declared", "title", "text", "offer", "shape"), focus=False),
     View(("stated", "controls"), focus=True),
     View(("stated", "controls", "opening", "address", "title"), focus=True),
 )

@@ -52,7 +52,7 @@ def example(seed: int) -> RawExample:
     number, folder = rng.randint(1, last), f"/{shop.words(1)}"
     path = folder + shop.pick("?page={}|?p={}|/page/{}/|/{}|-{}.html|?seite={}")
     grid = f'<{tag} class="{shop.called("products|grid|results")}">{"".join(cards)}</{tag}>'
-    main = f"<h1>{heading}</h1>{grid}{pager(shop, path, number, last)}"
+    main = shop.framed(f"<h1>{heading}</h1>{grid}{pager(shop, path, number, last)}")
     following = shop.origin + path.format(number + 1) if number < last else None
     labels = {"products": records, "next_page": following}
     url = shop.origin + (path.format(number) if number > 1 else folder)

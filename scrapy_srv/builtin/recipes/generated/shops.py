@@ -62,6 +62,7 @@ SALES = [
 CARDS = [
     ("ul", '<li><a href="/p/{0}">{1} {2}</a></li>'),
     ("ul", '<li><h3><a href="/p/{0}">{1}</a></h3>{2}</li>'),
+    ("ul", '<li class="card"><a href="/p/{0}">{1}</a> {2} <a href="/cart?add={0}">+</a></li>'),
     ("div", '<a href="/p/{0}">{1} {2}</a>'),
     ("div", "<div><span>{1}</span> {2} <button>+</button></div>"),
     ("div", "<div><h4>{1}</h4>{2}</div>"),
@@ -82,6 +83,17 @@ class Shop(Site):
         self.language = self.rng.choice(LANGUAGES)
         self.raises_cents = self.chance(0.15)
         self.currency = self.pick(self.language.currency)
+
+    def links(self, most: int) -> str:
+        """A menu, or a list of tags."""
+        words = self.words(self.rng.randint(2, most)).split()
+        items = "".join(f'<li><a href="/{word}">{word.title()}</a></li>' for word in words)
+        return f"<ul>{items}</ul>"
+
+    def framed(self, main: str) -> str:
+        """Content between long menus, as most shops have it."""
+        top = f"<nav>{self.links(25)}</nav>" * self.chance(0.6)
+        return top + main + self.links(6) * self.chance(0.4)
 
     def amount(self) -> float:
         return round(10 ** self.rng.uniform(0.5, 3.3)) + self.rng.choice([0, 0.5, 0.95, 0.99])
@@ -153,7 +165,10 @@ class Shop(Site):
         )
         kind = f' class="{self.called("related|upsell|similar|cross-sell")}"' * self.chance(0.6)
         heading = self.pick("<h2>{}</h2>|<h3>{}</h3>").format(self.pick(self.language.related))
-        return f"<div{kind}>{heading}<{tag}>{''.join(cards)}</{tag}></div>"
+        section = self.pick("div|div|aside")
+        if "href" in card and self.chance(0.3):
+            heading = ""
+        return f"<{section}{kind}>{heading}<{tag}>{''.join(cards)}</{tag}></{section}>"
 
 
 def example(seed: int) -> RawExample:
@@ -184,7 +199,7 @@ def example(seed: int) -> RawExample:
     facts, specs = shop.facts(labels)
     labels |= {"specs": specs} if specs else {}
     parts = [offer, facts, f'<div class="{kind}"><p>{labels["description"]}</p></div>']
-    if shop.chance(0.25):
+    if shop.chance(0.35):
         parts, labels["specs"] = [offer], None
         labels |= dict.fromkeys(("sku", "brand", "description"))
     rng.shuffle(parts)
@@ -196,4 +211,6 @@ def example(seed: int) -> RawExample:
     )
     head = shop.pick('||<meta property="og:type" content="product">')
     head += shop.declared(labels) if is_declared else ""
-    return shop.example(name, head, main, labels | {"kind": "product"}, language=shop.language.code)
+    labels["kind"] = "product"
+    page = shop.example(name, head, shop.framed(main), labels, language=shop.language.code)
+    return page | {"url": f"{shop.origin}/index.php?id={seed}"} if shop.chance(0.2) else page
