@@ -200,7 +200,7 @@ def _stages(
         if (layout := own.layout.without(names.intersection(fitted))).rules
     }
     alone = {name: spec for name, spec in flat.items() if name not in (*fitted, *base.fields)}
-    likeness = Likeness.train(alone, checked) if alone and with_layouts else None
+    likeness = Likeness.train(alone, checked).tested(checked) if alone and with_layouts else None
     rules = SiteRules(layouts, likeness, yields=bool(fitted or base.fields))
     return [rules, *whole, *rankers] if layouts or likeness else [*whole, *rankers]
 

@@ -165,3 +165,13 @@ def test_the_order_of_the_examples_changes_nothing():
     examples = orders(8)
     versions = {scrapy_srv.train(random.Random(n).sample(examples, 8)).version for n in range(3)}
     assert len(versions) == 1
+
+
+def test_an_optional_field_does_not_take_its_neighbour_s_value_after_a_redesign():
+    on_sale = PLANTS[0] | {"price": "<del class=was>£9.00</del> <b>£2.40</b>"}
+    facts = [{name: plant[name] for name in ("name", "height", "family")} for plant in PLANTS]
+    model = teach(
+        (plant_page(on_sale), facts[0] | {"regular_price": 9.0}),
+        (plant_page(PLANTS[1]), facts[1] | {"regular_price": None}),
+    )
+    assert item(model, redesigned_plant_page(PLANTS[2])) == facts[2] | {"regular_price": None}

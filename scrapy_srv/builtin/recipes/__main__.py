@@ -22,7 +22,14 @@ def examples_of(recipe: Recipe, manifest: Manifest, folder: Path) -> Iterator[Ra
     for selection in recipe.examples:
         pages = read_source(manifest.sources[selection.source], folder, manifest.seed)
         # Weights are fitted to whole sources, by their sites, layouts and other right answers.
-        yield from select(selection, pages) if recipe.learner == "train" else pages
+        if recipe.learner == "train":
+            yield from select(selection, pages)
+            continue
+        for page in pages:
+            names = [
+                name for name in page["fields"] if name in (selection.fields or page["fields"])
+            ]
+            yield page | {"fields": {name: page["fields"][name] for name in names}}
 
 
 def switching(switch: Switch) -> Model:

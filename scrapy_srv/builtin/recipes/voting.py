@@ -54,8 +54,7 @@ def polls(raw_examples: Iterable[Mapping[str, Any]]) -> Iterator[Poll]:
     sites = defaultdict(list)
     for number, raw in enumerate(raw_examples, 1):
         example = checked_example(raw, number)
-        single = {n: own for n, own in example.labels.items() if not isinstance(own, list | bool)}
-        sites[example.site].append(_Page(replace(example, labels=single), raw.get("accept", {})))
+        sites[example.site].append(_Page(example, raw.get("accept", {})))
     for site, pages in sites.items():
         for count in (1, 3)[: 1 + (len(pages) > 3)] if len(pages) > 1 else ():
             order = random.Random(f"{site}{count}").sample(pages, len(pages))
@@ -69,6 +68,8 @@ def _episode(taught: list[_Page], tested: list[_Page]) -> Iterator[Poll]:
     parsed = [ParsedExample(example) for example in examples]
     views = [View(page.example.parse()) for page in tested]
     for name, spec in specs.items():
+        if spec.shape != "one" or spec.is_choice:
+            continue
         spec = replace(spec.as_found, hidden=any(name in own.hidden for own in examples))
         pages = [own.taught(spec) for own in parsed if name in own.example.labels]
         found = [own for template in hypotheses(pages, spec) for own in template]

@@ -1,6 +1,6 @@
 """Working out which occurrences of a field's labels belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
@@ -34,12 +34,14 @@ class PageLabels:
     """One page's labels for one field, with the occurrences of each. No labels: it is absent.
 
     `continuations` have the things that follow, where only the first few are labelled.
+    `company` gives the places of each other field's first label.
     """
 
     view: View
     labels: list[Scalar]
     occurrences: list[list[Occurrence]]
     continuations: list[Continuation] = field(default_factory=list)
+    company: Callable[[], list[list[Place]]] = list
 
     def unlabelled(self, place: Place) -> int | None:
         """Which of the things after the labelled ones a place is in, if any."""

@@ -1,10 +1,11 @@
 """Cues: independent things that can be said of a place, and how well each kind tends to last."""
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import dropwhile, islice
+from itertools import accumulate, dropwhile, islice
 from typing import NamedTuple
 
 from scrapy_srv.fields.layouts import surroundings
@@ -78,7 +79,7 @@ def _family(
 def family_named(name: str) -> Family:
     """A family of this package or of the project. An unknown name is a KeyError or ModelError."""
     if not name.startswith(PROJECT):
-        return (MARKUP_FAMILIES | JSON_FAMILIES | DATA_FAMILIES | URL_FAMILIES)[name]
+        return ChainMap(MARKUP_FAMILIES, JSON_FAMILIES, DATA_FAMILIES, URL_FAMILIES)[name]
     feature = feature_named(name.removeprefix(PROJECT), relational=False)
 
     def values(place: Place) -> Iterable[str]:
@@ -206,11 +207,9 @@ def _rank(place: Place) -> Iterable[str]:
 def _section(place: Place) -> Iterable[str]:
     """The address of every ancestor, so that a place near the taught one shares most of them."""
     if place.in_head:
-        return
-    address = ""
-    for step in lineage(place.element)[2:40]:
-        address += f"/{step.tag}[{place.view.rank(step) + 1}]"
-        yield address
+        return ()
+    rank = place.view.rank
+    return accumulate([f"/{step.tag}[{rank(step) + 1}]" for step in lineage(place.element)[2:40]])
 
 
 @_family(0.9, "text")

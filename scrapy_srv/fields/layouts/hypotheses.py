@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from math import exp, log
+from statistics import fmean
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,6 +25,8 @@ from scrapy_srv.values.matching import same_value, value_key
 MAX_TRIALS = 32
 MAX_VOTERS = 6
 MAX_TEMPLATES = 12
+NEARBY = 40
+"""In text nodes."""
 
 _ALIGNING = "label role name parent within tag nesting path section rank".split()
 _NAMING = ("labelled with the field's name", "a class has the field's name")
@@ -180,6 +183,7 @@ def _try(group: Group, pages: Sequence[PageLabels], spec: FieldSpec) -> Hypothes
         "twins": log(locator.twins or 1),
     }
     traits |= _of_cut(group, spec) | _of_place(group.seed.place) | _of_names(locator, spec)
+    traits |= _of_company(group.seed.place, by_view[group.seed.place.view].company())
     is_named = traits["labelled with the field's name"]
     traits["under a label with the field's name"] = is_named and traits.get("labelled", False)
     return Hypothesis(locator, traits | {"bias": 1.0}, frozenset(right), wrong, group.seed.place)
@@ -221,6 +225,27 @@ def _of_place(place: Place) -> Features:
         "a link": "a" in tags,
         "in a margin": not _MARGINS.isdisjoint(place.trail.path.split("/")),
     }
+
+
+def _of_company(place: Place, company: list[list[Place]]) -> Features:
+    """The share of the other fields that are in the same JSON object, or close by in the text."""
+    flow = place.view.page.flow
+
+    def node(own: Place) -> int:
+        return flow.node_at(flow.spans.get(own.element, (0, 0))[0])
+
+    def is_with(other: Place) -> bool:
+        if place.in_json:
+            depth = len(place.json.path) - 1 if place.kind == DATA else 1
+            return (
+                other.kind == place.kind and other.json.owners[:depth] == place.json.owners[:depth]
+            )
+        return place.is_shown and other.is_shown and abs(node(other) - node(place)) <= NEARBY
+
+    share = fmean(
+        [any(map(is_with, places)) for places in company] or [place.in_json or place.is_shown]
+    )
+    return {"in one object with other fields" if place.in_json else "near other fields": share}
 
 
 def _of_names(locator: Locator, spec: FieldSpec) -> Features:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
+from operator import contains, eq
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
@@ -60,12 +61,16 @@ _GENERIC_SUBJECTS = frozenset(
 
 
 class Hit(NamedTuple):
-    """A place, its value, and its share of the locator's weight."""
+    """A place, its value, and its share of the locator's weight.
+
+    A `repeated` one only has another locator's value, and takes that one's share.
+    """
 
     place: Place
     value: Scalar
     share: float
     contested: bool = False
+    repeated: bool = False
 
 
 class Locator(Struct, dict=True):
@@ -145,7 +150,10 @@ class Locator(Struct, dict=True):
 
     def _matches(self, place: Place) -> list[float]:
         """How much of each family's weight a place has."""
-        found, known = [], place.cues
+        if place.matches and place.matches[0] is self:
+            return place.matches[1]
+        found, known = list[float](), place.cues
+        place.matches = self, found
         for name, family, weights, cap in self._terms:
             matched = 0.0
             for value in known[name] if name in known else values_of(place, family):
@@ -236,10 +244,9 @@ class Locator(Struct, dict=True):
     def repeats(self, view: View, form: Form, other: Hit, key: str) -> Hit | None:
         """A taught address that has another locator's value, which is far cheaper than its cues."""
         for place in self.at_addresses(view)[:MAX_REPEATS]:
-            if place.text == other.place.text and self.cut.is_whole:
-                return other._replace(place=place)
-            if (value := self._value(place, form)) is not None and value_key(value) == key:
-                return other._replace(place=place)
+            is_same = (eq if self.cut.is_whole else contains)(place.text, other.place.text)
+            if is_same or value_key(self._value(place, form) or "") == key:
+                return Hit(place, other.value, other.share, repeated=True)
         return None
 
     def _search(self, places: list[Place], form: Form) -> list[Hit]:

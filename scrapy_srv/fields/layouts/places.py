@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from urllib.parse import parse_qsl, unquote
 
 from scrapy_srv.errors import PageError
@@ -35,7 +35,6 @@ ADDRESS = r"\A[^ ]+ [0-9]{1,8}(?: [^ ]+ [0-9]{1,8})*\Z"
 MAX_CHARACTERS = 4 * MAX_BYTES
 
 _FLAGS = frozenset({"@checked", "@disabled", "@selected"})
-_SHARED_STEPS = 40
 _BARE_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MANY_WALKS, _MANY_CHARACTERS = 300, 200_000
 _WEB_URL = re.compile(r"https?://[^/?#]*([^?#]{0,2000})\??([^#]{0,2000})", re.IGNORECASE)
@@ -79,7 +78,18 @@ class Place:
     one. JSON values and the steps and parameters of the URL belong to the root element.
     """
 
-    __slots__ = ("_text", "_trail", "after", "cues", "element", "index", "json", "kind", "view")
+    __slots__ = (
+        "_text",
+        "_trail",
+        "after",
+        "cues",
+        "element",
+        "index",
+        "json",
+        "kind",
+        "matches",
+        "view",
+    )
     json: JsonValue
 
     def __init__(
@@ -94,6 +104,7 @@ class Place:
         self.view, self.element, self.kind, self.index = view, element, kind, index
         self.after = after
         self.cues: dict[str, tuple[str, ...]] = {}
+        self.matches: tuple[object, list[float]] | None = None
         self._text = text
         self._trail: Trail | None = None
 
@@ -159,6 +170,11 @@ def lineage(element: Element) -> list[Element]:
     return [*reversed(list(element.iterancestors())), element]
 
 
+class _Step(NamedTuple):
+    element: Element | None
+    below: "dict[tuple[str, int], _Step]"
+
+
 class View:
     """One page, and what has been worked out about its elements so far."""
 
@@ -171,7 +187,7 @@ class View:
         self._trails: dict[Element, Trail] = {}
         self._seats: dict[Element, tuple[int, int]] = {}
         self._ranks: dict[Element, int] = {}
-        self._steps: dict[Address, Element | None] = {}
+        self._steps: dict[tuple[str, int], _Step] = {}
         self._places: dict[tuple[Element, str], list[Place]] = {}
         self._json_places: dict[object, Place] = {}
         self._tables: set[Element] = set()
@@ -199,8 +215,8 @@ class View:
 
     @cached_property
     def folded(self) -> str:
-        """The visible text, without its case."""
-        return self.page.flow.text.casefold()
+        """All the text, seen or not, without its case. lxml gives it far sooner than a flow."""
+        return "".join(str(root.xpath("string()")) for root in self.page.roots).casefold()
 
     def flow(self, element: Element) -> tuple[Flow, int, int]:
         """Where an element's text is. Once many are read, one walk of the page serves the rest."""
@@ -283,20 +299,17 @@ class View:
 
     def at_address(self, address: Address) -> Element | None:
         """The element at an address. Fields share the steps they have in common."""
-        known = min(len(address), _SHARED_STEPS)
-        while known and address[:known] not in self._steps:
-            known -= 1
-        element = self._steps.get(address[:known])
-        for depth in range(known, len(address)):
-            tag, rank = address[depth]
-            if depth and element is None:
+        element, known = None, self._steps
+        for step in address:
+            if step not in known:
+                tag, rank = step
+                peers = self.page.roots if element is None else element.iterchildren(tag)
+                known[step] = _Step(found := next(islice(peers, rank, None), None), {})
+                if found is not None:
+                    self._ranks[found] = rank
+            element, known = known[step]
+            if element is None:
                 break
-            peers = self.page.roots if element is None else element.iterchildren(tag)
-            element = next(islice(peers, rank, None), None)
-            if depth < _SHARED_STEPS:
-                self._steps[address[: depth + 1]] = element
-            if element is not None:
-                self._ranks[element] = rank
         return element
 
     def at_path(self, path: str) -> list[Element]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -14,12 +14,13 @@ from scrapy_srv.fields.layouts.hypotheses import learn_single
 from scrapy_srv.fields.layouts.layout import FieldRule, Layout, LayoutTemplate
 from scrapy_srv.fields.layouts.lists import ListRule, mark_continuations
 from scrapy_srv.fields.layouts.locating import Finder
-from scrapy_srv.fields.layouts.places import HEAD_TAGS, View
+from scrapy_srv.fields.layouts.places import HEAD_TAGS, Place, View
 from scrapy_srv.fields.layouts.record_learning import PageRecords, learn_records
 from scrapy_srv.fields.layouts.voting import shipped_weights
 from scrapy_srv.page import Element, Page
 from scrapy_srv.page.names import names_of
 from scrapy_srv.schema.spec import Example, FieldSpec, as_list
+from scrapy_srv.values.forms import form_of
 from scrapy_srv.values.matching import same_value, value_key
 
 FIRST_PAGES = 6
@@ -38,6 +39,7 @@ class ParsedExample:
         self.is_used = False
         self.finders: dict[bool, Finder] = {}
         self._taught: dict[str, Any] = {}
+        self._places: dict[str, list[Place]] = {}
 
     @cached_property
     def view(self) -> View:
@@ -64,7 +66,15 @@ class ParsedExample:
         holders = (page.element_at(at) if isinstance(at, str) else None for at in positions)
         pairs = zip(labels, holders, strict=True)
         found = [[] if spec.is_choice else finder.find(v, spec.form, at) for v, at in pairs]
-        return PageLabels(finder.view, labels, found)
+        return PageLabels(finder.view, labels, found, company=partial(self._company, spec))
+
+    def _company(self, spec: FieldSpec) -> list[list[Place]]:
+        for name in self.example.labels.keys() - self._places.keys() - {spec.name}:
+            labels = _leaves(self.example.labels[name])[:1]
+            forms = ((own, form_of(own)) for own in labels if not isinstance(own, bool))
+            found = (self.finder(spec).find(*own) for own in forms)
+            self._places[name] = [occurrence.place for own in found for occurrence in own]
+        return [own for name, own in self._places.items() if name != spec.name and own]
 
     def _records(self, spec: FieldSpec, records: list[Any], positions: list[Any]) -> PageRecords:
         parts = {}

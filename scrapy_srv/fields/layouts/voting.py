@@ -109,6 +109,8 @@ def _sources(votes: Iterable[Vote]) -> int:
 
 def _of_hit(vote: Vote, wholes: list[str]) -> Features:
     locator, hit, key = vote
+    if hit.repeated:
+        return {"cues lost": 1 - hit.share, "repeats another": 1.0}
     is_cut = not locator.cut.is_whole and isinstance(hit.value, str)
     return {
         "cues lost": 1 - hit.share,

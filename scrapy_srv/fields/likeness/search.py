@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import resources
+from itertools import islice
 from math import exp, log
 from statistics import fmean
 from typing import Any, NamedTuple, Self
@@ -29,6 +30,7 @@ MAX_PAGES = 40
 OTHER_SITES_PAGES = 5
 """With fewer taught pages, too little is known of a kind of page to tell it on another site."""
 
+_TESTED = 3
 _TOPIC_WORDS, _NEAR_NODES, _FRAME_NAMES = 120, 25, 20
 
 
@@ -112,6 +114,18 @@ class Likeness:
             len(examples),
             weights,
         )
+
+    def tested(self, examples: Sequence[Example]) -> Self:
+        """Without the fields that it finds on pages whose labels say that they lack them."""
+        wrong = set()
+        for name in self.profiles:
+            lacking = (own for own in examples if name in own.labels and not own.values(name))
+            others = (own for own in lacking if any(map(own.values, own.labels)))
+            pages = (segments_of(View(own.parse()), self.specs) for own in islice(others, _TESTED))
+            guesses = [self.guess(name, page, self.weights) for page in pages]
+            if 2 * sum(bool(own and own.chance >= 0.5) for own in guesses) > len(guesses):
+                wrong.add(name)
+        return self.without(wrong)
 
     def search(self, view: View, names: Iterable[str]) -> tuple[dict[str, Answer], float]:
         """The likeliest values if the page is of the taught kind, and the chance of that."""
