@@ -21,8 +21,9 @@ MAX_KERNEL_ROWS = 12_000
 """Fitting a kernel takes quadratic time, so a larger table is sampled."""
 MARGIN_SCALE = 3.0
 """Brings a support vector machine's margins, and a vote's, near log odds."""
-NOISY_ROWS = 10_000
-MAX_COPIES = 20
+NOISY_ROWS = 30_000
+MIN_COPIES, MAX_COPIES = 3, 20
+"""With fewer copies of each row, the luck of the draw shows in the filter's accuracy."""
 NOISE = 0.15
 BOOSTING_ROUNDS = 10
 
@@ -51,7 +52,7 @@ def fit_trees(rows: Floats, labels: Flags, weights: Floats) -> Trees:
     On a new site some cue always misleads, so the trees must not lean on any single one.
     """
     random = np.random.default_rng(0)
-    size = max(min(NOISY_ROWS, MAX_COPIES * len(rows)), len(rows))
+    size = min(max(NOISY_ROWS, MIN_COPIES * len(rows)), MAX_COPIES * len(rows))
     chosen = random.choice(len(rows), size, p=weights / weights.sum())
     copies = rows[chosen].round(2)
     noisy = np.where(random.random(copies.shape) < NOISE, random.permuted(copies, axis=0), copies)

@@ -98,19 +98,28 @@ def test_a_rollback_stands_until_the_repair_is_asked_for_again(healthy, srv):
     assert "promoted version 3" in srv("repair", "--redo").out
 
 
-@pytest.mark.parametrize(
-    "markup", ["<p>Some weeks ago: <i>${:.2f}</i></p>", "<meta itemprop=highPrice content={:.2f}>"]
-)
-def test_an_old_price_that_is_still_there_is_not_learned(healthy, srv, markup):
+def test_an_old_price_that_is_still_there_is_not_learned(healthy, srv):
     def render(number):
         old = product(number)["price"]
-        return redesigned(number, 1 + number % 4 / 10, markup.format(old))
+        return redesigned(number, 1 + number % 4 / 10, f"<p>Some weeks ago: <i>${old:.2f}</i></p>")
 
     before = healthy.crawl(render)
     assert "left to `scrapy srv label`: price" in srv("repair", status=1).out
     after = healthy.crawl(render)
     assert [it["price"] for it in map(after.get, before)] == [it["price"] for it in before.values()]
     srv("check", status=1)
+
+
+def test_an_old_price_in_the_metadata_loses_to_the_one_that_is_shown(healthy, srv):
+    def render(number):
+        old = f"<meta itemprop=highPrice content={product(number)['price']:.2f}>"
+        return redesigned(number, 1 + number % 4 / 10, old)
+
+    healthy.crawl(render)
+    srv("repair")
+    for url, item in healthy.crawl(render).items():
+        number = int(str(url).rpartition("/")[2])
+        assert item["price"] == labels(number, 1 + number % 4 / 10)["price"]
 
 
 def test_a_repair_keeps_the_layout_that_most_pages_still_have(healthy):

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from lxml import etree
 
-from scrapy_srv.page import Page, text_of
+from scrapy_srv.page import Element, Page, text_of
 from scrapy_srv.page.declared import declarations
 from scrapy_srv.page.json_ld import top_nodes, types_of
 from scrapy_srv.page.teasers import in_teaser
@@ -23,7 +23,7 @@ OPENING_LINES = 25
 
 _WORD = re.compile(r"[^\W\d_]{2,20}|\d+")
 _NUMBER = re.compile(r"\d+")
-_PRICE = re.compile(rf"{CURRENCY} ?\d|\d ?{CURRENCY}")
+_PRICE = re.compile(rf"{CURRENCY} ?\d|\d ?{CURRENCY}|\d[.,]\d\d [A-Z]{{3}}\b")
 _SCHEMA = re.compile(r"https?://schema\.org/|[\W_]")
 _TERM = re.compile(r"[^\W\d]{2,24}")
 _ITEM_TYPES = etree.XPath("descendant::*/@itemtype", smart_strings=False)
@@ -112,6 +112,7 @@ def offer(page: Page) -> Iterable[str]:
     """Whether the first prices after the headline are the page's own, or those of cards."""
     blocks, flow, first = page.blocks, page.flow, _headline(page)
     prices = [own.start() for own in islice(_PRICE.finditer(flow.text, blocks.starts[first]), 12)]
+    prices = [at for at in prices if not _is_in_footer(flow.holders[flow.node_at(at)])]
     if not prices:
         return ["no price"]
     regions, lines = blocks.regions, blocks.starts.searchsorted(prices, "right") - 1
@@ -126,6 +127,10 @@ def offer(page: Page) -> Iterable[str]:
         for name, own in zip(names, (is_teased, is_near, is_alone), strict=True)
     ]
     return [*terms, ", ".join(terms), ", ".join(terms[:2])]
+
+
+def _is_in_footer(element: Element) -> bool:
+    return element.tag == "footer" or next(element.iterancestors("footer"), None) is not None
 
 
 def opening(page: Page) -> Iterable[str]:

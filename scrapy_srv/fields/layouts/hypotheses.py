@@ -245,7 +245,10 @@ def _of_company(place: Place, company: list[list[Place]]) -> Features:
     share = fmean(
         [any(map(is_with, places)) for places in company] or [place.in_json or place.is_shown]
     )
-    return {"in one object with other fields" if place.in_json else "near other fields": share}
+    if not place.in_json:
+        return {"near other fields": share}
+    is_shared = place.kind == JSON and share == 1 and len(company) > 1
+    return {"in one object with other fields": share, "in the object of all fields": is_shared}
 
 
 def _of_names(locator: Locator, spec: FieldSpec) -> Features:

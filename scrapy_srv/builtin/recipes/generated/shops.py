@@ -205,7 +205,7 @@ def example(seed: int) -> RawExample:
     rng.shuffle(parts)
     related = shop.related(6 if labels["price"] else 2) * shop.chance(0.6)
     basket = f'<a class="cart" href="/cart">{shop.money(0)}</a>' * shop.chance(0.5)
-    own = f"<h1>{name}</h1>{''.join(parts)}"
+    own = shop.pick("<h1>{}</h1>|" * 6 + "<h2>{}</h2>").format(name) + "".join(parts)
     main = (
         basket + shop.pick('<div class="product">{}</div>|<div>{}</div>|{}').format(own) + related
     )
