@@ -67,22 +67,23 @@ def configure(project, text=""):
 
 
 def test_the_readme(shell, shop, tmp_path):
-    start, train, extract, crawl = commands_of("README")
+    start, unlabelled, train, extract, crawl = commands_of("README")
     shell(start, tmp_path)
     project = tmp_path / "shop"
     [examples], [settings] = blocks("README", "csv"), blocks("README", "python")
     (project / "examples.csv").write_text(examples.replace("https://shop.example", shop))
-    configure(project)
+    configure(project, settings)
     shell(train, project)
     items = [
         {"url": f"{shop}/{path}", "name": name, "price": price}
         for path, (name, price) in SHOP.items()
     ]
     assert json.loads(shell(extract, project)) == items[2]
-    configure(project, settings)
-    shell(crawl, project)
-    crawled = [*map(json.loads, (project / "items.jsonl").read_text().splitlines())]
-    assert sorted(crawled, key=str) == sorted(items, key=str)
+    for command in unlabelled, crawl:
+        shell(command, project)
+        crawled = map(json.loads, (project / "items.jsonl").read_text().splitlines())
+        found = [{name: item[name] for name in items[0]} for item in crawled]
+        assert sorted(found, key=str) == sorted(items, key=str)
 
 
 @pytest.fixture
