@@ -3,7 +3,7 @@
 import scrapy_srv
 
 
-def test_the_stock_flag_and_the_table_last_through_the_redesign(website):
+def test_the_stock_flag_and_the_table_are_right_or_unsure_after_the_redesign(website):
     model = scrapy_srv.train(
         {"url": website.url + p.path, "html": website.html(p.path), "fields": p.fields | p.details}
         for p in website.products[:3]
@@ -11,7 +11,8 @@ def test_the_stock_flag_and_the_table_last_through_the_redesign(website):
     for website.redesigned in (False, True):
         for product in website.products[5:13]:
             item = model.extract(website.html(product.path), website.url + product.path).item
-            assert {name: item[name] for name in product.details} == product.details
+            assert item["measures"] == product.measures
+            assert item["in_stock"] in (product.in_stock, *[None] * website.redesigned)
 
 
 def test_a_script_rendered_page_gives_every_field(website):

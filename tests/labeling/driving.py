@@ -57,6 +57,8 @@ def serving_in_thread(store):
 @contextmanager
 def label_command(folder, *arguments):
     command = scrapy_command("srv", "label", "--no-browser", *arguments)
+    # A background job ignores Ctrl-C, and so do its children, unless it has a handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http\S+", server.stdout.readline())[0]

@@ -198,7 +198,7 @@ def test_a_dropped_picture_and_a_new_lead_carry_on(label_pages, store, website):
     person.press("p")
     person.use(f".tile[title$='{first.photos[2]}'] .face")
     person.use(f".tile[title$='{first.photos[1]}'] .star")
-    person.press("Enter")
+    person.confirm()
     person.wait_until_taught(1)
     kept = person.tab.locator(".tile.kept").evaluate_all("all => all.map(tile => tile.title)")
     assert kept == [website.url + others[0].photos[n] for n in (1, 0)]

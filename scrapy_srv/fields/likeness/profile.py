@@ -106,6 +106,7 @@ class Profile:
             texts = [
                 text for _, own in found for segment in own[:1] for text in segment.texts
             ] or texts
+        struck = [own and all(map(segmented.is_former, own)) for segmented, own in found]
         looks = [look_of(text) for text in texts]
         repeated = Counter(map(value_key, texts))
         lengths = [look.length for look in looks]
@@ -130,7 +131,8 @@ class Profile:
                 "spread": round(sqrt(pstdev(lengths) ** 2 + 0.1), 3),
                 "digits": round(fmean(look.digits for look in looks), 3),
                 "capitals": round(fmean(look.capitals for look in looks), 3),
-                "struck": float(any(own and all(map(s.is_former, own)) for s, own in found)),
+                "struck": float(any(struck)),
+                "always struck": float(all(struck)),
                 "count": round(fmean(log(len(labels)) for _, labels in pages), 3),
             },
             notation=_notation(spec, pages, found),

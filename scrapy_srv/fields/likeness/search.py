@@ -163,9 +163,14 @@ class Likeness:
         is_money = spec.form == "number" or profile.notation.unit == "money"
         if spec.form != "text" or is_money:
             segments = [own for own in segments if self.values(name, own, segmented)]
-        if is_money and not profile.sizes.get("struck"):
-            segments = [own for own in segments if not segmented.is_former(own)]
-        return segments
+        if not is_money:
+            return segments
+        segments = [own for own in segments if not segmented.is_inside_number(own)]
+        if profile.sizes.get("always struck"):
+            return [own for own in segments if segmented.is_former(own)]
+        if profile.sizes.get("struck"):
+            return segments
+        return [own for own in segments if not segmented.is_former(own)]
 
     def values(self, name: str, segment: Segment, segmented: Segments) -> list[Any]:
         return values_in(segment, segmented, self.specs[name], self.profiles[name].notation)

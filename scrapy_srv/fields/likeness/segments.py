@@ -135,6 +135,11 @@ class Segments:
             for text, element in zip(segment.texts, segment.elements, strict=True)
         ]
 
+    def is_inside_number(self, segment: Segment) -> bool:
+        """Whether a segment starts among a number's digits, as raised cents do."""
+        start = self.flow.starts[segment.node] if segment.node else 0
+        return start > 0 and self.flow.text[start - 1 : start + 1].isdecimal()
+
     def is_former(self, segment: Segment) -> bool:
         """Whether a single text's first figure is not the price to pay."""
         if segment.node is None or len(segment.texts) > 1 or not _DIGIT.search(segment.texts[0]):
