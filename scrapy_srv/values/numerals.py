@@ -37,7 +37,7 @@ def numerals(text: str) -> Iterator[Offsets]:
 
 
 def _with_ascii_marks(text: str) -> str:
-    if text.isascii() or not _OTHER_DIGIT.search(text):
+    if text.isascii() or not (_OTHER_DIGIT.search(text) or "٫" in text or "٬" in text):
         return text
     return text.translate(locales.ascii_separators())
 

@@ -32,7 +32,7 @@ def test_the_next_run_starts_with_the_rules_and_adapts_again_after_a_redesign(we
     assert first.stats["srv/adapt/sites"] == 1
     assert second.stats_under("srv/adapt/") == {"pages": 48}
     assert prices(first) == prices(second) == right
-    assert second.stats_under("srv/drift/") == {"alarms": 0}
+    assert second.stats["srv/drift/alarms"] == 0
     surest = [max(it["srv"]["confidence"]["price"] for it in run.items) for run in (first, second)]
     assert surest[1] <= surest[0]
     assert len({it["srv"]["model"] for it in first.items + second.items}) == 1

@@ -27,7 +27,7 @@ def test_a_date_is_read_in_its_language(language, day):
     assert read("date", format_date(day, "long", language), page(language)) == day.isoformat()
 
 
-@pytest.mark.parametrize("language", ["ar", "de", "fr", "hi", "ru"])
+@pytest.mark.parametrize("language", ["ar", "de", "fa", "fr", "hi", "ru"])
 @settings(max_examples=15)
 @given(st.integers(1, 10**9).filter(lambda cents: cents % 10))
 def test_a_number_is_read_in_its_language(language, cents):
