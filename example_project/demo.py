@@ -90,7 +90,9 @@ def break_and_repair(site: Website) -> bool:
 
 def learn_and_heal(site: Website) -> bool:
     def night(log: str) -> tuple[dict[str, dict], bool]:
-        items = crawl(site, f"-L INFO --logfile output/{log}.log", "handwritten")
+        # One request at a time, so that every run heals the same pages first.
+        options = f"-s CONCURRENT_REQUESTS=1 -L INFO --logfile output/{log}.log"
+        items = crawl(site, options, "handwritten")
         return items, all_right(site, items, without=("added", "reviews"))
 
     say("A spider with its own selectors runs as ever, and its items are learned")
